@@ -1,0 +1,83 @@
+"""Environments and evaluation sets: what a dataset hands to training."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+# At width 390, the activations of this many rows still fit in the processor's cache.
+PIECE_ROWS = 2048
+
+
+class OneChannel(NamedTuple):
+    """Images that are zero in every channel but one, stored without the zeros."""
+
+    pixels: Tensor  # rows × (height · width)
+    channel: int
+
+
+Piece = Tensor | OneChannel
+
+
+class Environment(ABC):
+    """Labelled examples. Indices live on the same device as the labels."""
+
+    labels: Tensor
+    resident: bool = True
+    """Whether all inputs fit on the device at once. Photographs stream instead."""
+    rows_at_once: int = PIECE_ROWS
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @abstractmethod
+    def inputs(self, indices: Tensor) -> Tensor: ...
+
+    def pieces(self, indices: Tensor) -> tuple[list[Piece], Tensor]:
+        """The same inputs in cache-sized pieces for the MLP, and the indices in their new order."""
+        return [self.inputs(part) for part in indices.split(PIECE_ROWS)], indices
+
+    def all_indices(self) -> Tensor:
+        return torch.arange(len(self), device=self.labels.device)
+
+
+class TensorEnvironment(Environment):
+    def __init__(self, inputs: Tensor, labels: Tensor) -> None:
+        self._inputs = inputs
+        self.labels = labels
+
+    def inputs(self, indices: Tensor) -> Tensor:
+        return self._inputs.index_select(0, indices)
+
+
+@dataclass(frozen=True)
+class ShiftSet:
+    """Examples with clean labels, parted by whether their attribute agrees with the label."""
+
+    agree: Environment
+    disagree: Environment
+    label_noise: float
+    pairing: tuple[Tensor, Tensor] | None = None
+    """If both hold the same images, repainted: the indices that put each in one shared order."""
+
+
+@dataclass(frozen=True)
+class DomainSet:
+    domains: dict[str, Environment]
+    held_out: str | None = None
+
+
+EvaluationSet = ShiftSet | DomainSet
+
+
+@dataclass(frozen=True)
+class Data:
+    train: list[Environment]
+    validation: EvaluationSet
+    test: EvaluationSet
+    input_shape: tuple[int, ...]
+    classes: int

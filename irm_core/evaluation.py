@@ -1,0 +1,184 @@
+"""From accuracies to a curve, its figures and a verdict. Runs and audits share this."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from irm_core import checks
+from irm_core.errors import InputError
+
+Grid = Sequence[float]
+
+DEFAULT_GRID: Grid = tuple(step / 20 for step in range(1, 20))
+MAX_GRID_POINTS = 1_001
+VERDICT_MARGIN = 0.05
+
+
+def checked_grid(betas: Iterable[object] | None) -> Grid:
+    if betas is None:
+        return DEFAULT_GRID
+    grid = tuple(checks.number("Each test β", beta, 0, 1) for beta in betas)
+    if not 1 <= len(grid) <= MAX_GRID_POINTS:
+        raise InputError(f"Give 1 to {MAX_GRID_POINTS:,} test β values; got {len(grid):,}.")
+    return grid
+
+
+class Score(ABC):
+    """How one model does across test environments."""
+
+    @abstractmethod
+    def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]: ...
+
+    @abstractmethod
+    def curve(self, grid: Grid = DEFAULT_GRID) -> list[dict[str, Any]]: ...
+
+    @abstractmethod
+    def signed_gap(self, grid: Grid = DEFAULT_GRID) -> float: ...
+
+    @abstractmethod
+    def training_accuracy(self, train_betas: Grid | None) -> float:
+        """The mean accuracy over environments like those trained on."""
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def average(self, grid: Grid = DEFAULT_GRID) -> float:
+        return fmean(self.accuracies(grid))
+
+    def gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        return abs(self.signed_gap(grid))
+
+    def worst(self, grid: Grid = DEFAULT_GRID) -> float:
+        return min(self.accuracies(grid))
+
+    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """The public figures. The verdict always uses the default grid."""
+        return {
+            "avg_acc": self.average(grid),
+            "acc_gap": self.gap(grid),
+            "signed_gap": self.signed_gap(grid),
+            "worst_acc": self.worst(grid),
+            "verdict": self.verdict,
+            "curve": self.curve(grid),
+        }
+
+
+@dataclass(frozen=True)
+class ShiftScore(Score):
+    """Accuracy when the spurious attribute agrees with the label (A₊) and when it does not (A₋).
+
+    An environment mixes the two cases, so these fix the whole curve. The variances and the
+    covariance are those of the two estimates, from the finite test set.
+    """
+
+    agree: float
+    disagree: float
+    chance: float
+    ceiling: float = 1.0
+    agree_variance: float = 0.0
+    disagree_variance: float = 0.0
+    covariance: float = 0.0
+
+    def with_label_noise(self, noise: float) -> ShiftScore:
+        """The score against binary labels flipped at this rate, given the one on clean labels."""
+        # A flip turns an agreeing example into a disagreeing one, and right answers into wrong.
+        keep, plus, minus = 1 - noise, self.agree_variance, self.disagree_variance
+        cross = 2 * keep * noise * self.covariance
+        return ShiftScore(
+            agree=keep * self.agree + noise * (1 - self.disagree),
+            disagree=keep * self.disagree + noise * (1 - self.agree),
+            chance=keep * self.chance + noise * (1 - self.chance),
+            ceiling=keep,
+            agree_variance=keep**2 * plus + noise**2 * minus - cross,
+            disagree_variance=keep**2 * minus + noise**2 * plus - cross,
+            covariance=(keep**2 + noise**2) * self.covariance - keep * noise * (plus + minus),
+        )
+
+    def accuracy(self, beta: float) -> float:
+        return self.agree + beta * (self.disagree - self.agree)
+
+    def standard_error(self, beta: float) -> float:
+        variance = (
+            (1 - beta) ** 2 * self.agree_variance
+            + beta**2 * self.disagree_variance
+            + 2 * beta * (1 - beta) * self.covariance
+        )
+        return math.sqrt(max(variance, 0.0))
+
+    def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]:
+        return [self.accuracy(beta) for beta in grid]
+
+    def curve(self, grid: Grid = DEFAULT_GRID) -> list[dict[str, Any]]:
+        return [{"beta": beta, "acc": self.accuracy(beta)} for beta in grid]
+
+    def signed_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        return self.accuracy(min(grid)) - self.accuracy(max(grid))
+
+    def training_accuracy(self, train_betas: Grid | None) -> float:
+        return self.average(train_betas or DEFAULT_GRID)
+
+    @property
+    def verdict(self) -> str:
+        if self.gap() > VERDICT_MARGIN:
+            return "follows-shortcut" if self.signed_gap() > 0 else "opposes-shortcut"
+        # No lower bound: always answering the rarer class is well below chance, and flat.
+        return "collapsed" if self.average() <= self.chance + VERDICT_MARGIN else "invariant"
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    acc: float
+    held_out: bool
+    examples: int
+    chance: float
+
+
+@dataclass(frozen=True)
+class DomainScore(Score):
+    """Accuracy on each natural domain. Domains have no β, so the grid is ignored."""
+
+    domains: tuple[Domain, ...]
+
+    def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]:
+        return [domain.acc for domain in self.domains]
+
+    def curve(self, grid: Grid = DEFAULT_GRID) -> list[dict[str, Any]]:
+        return [
+            {"environment": domain.name, "acc": domain.acc, "held_out": domain.held_out}
+            for domain in self.domains
+        ]
+
+    def signed_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        return max(self.accuracies()) - min(self.accuracies())
+
+    def training_accuracy(self, train_betas: Grid | None) -> float:
+        return fmean(domain.acc for domain in self.domains if not domain.held_out)
+
+    @property
+    def verdict(self) -> str:
+        if all(domain.acc <= domain.chance + VERDICT_MARGIN for domain in self.domains):
+            return "collapsed"
+        return "drops" if self.gap() > VERDICT_MARGIN else "holds"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}
+
+
+def score_from_dict(values: Mapping[str, Any]) -> Score:
+    if "domains" in values:
+        return DomainScore(tuple(Domain(**domain) for domain in values["domains"]))
+    return ShiftScore(**{name: float(value) for name, value in values.items()})

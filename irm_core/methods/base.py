@@ -1,0 +1,185 @@
+"""What a method is: an objective with no side effects, and optional hooks for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from irm_core.errors import InputError
+from irm_core.lazy import torch
+from irm_core.methods.outputs import Head, Outputs
+from irm_core.settings import Range, Search
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from irm_core.config import RunConfig
+    from irm_core.datasets.environments import Environment, Piece
+    from irm_core.models import Architecture, Network
+    from irm_core.plan import Plan
+
+    Parts = tuple[Callable[[Piece], Tensor], Head]
+
+# What `irm-lab tune` searches, unless a method says otherwise.
+OPTIMISER_SEARCH: Mapping[str, Search] = {"lr": Range(1.5e-3, 1e-2), "l2": Range(3e-4, 3e-3)}
+PENALTY_SEARCH: Mapping[str, Search] = {
+    **OPTIMISER_SEARCH,
+    "penalty_weight": Range(3e3, 1e6),
+    "warmup": Range(0.3, 0.85, log=False),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """What the objective sees."""
+
+    environments: list[Outputs]
+    head: Head
+    index: int
+    warming_up: bool
+    noise: Any = None
+
+    def risks(self) -> Tensor:
+        return torch.stack([outputs.risk for outputs in self.environments])
+
+    def mean(self, term: Callable[[Outputs], Tensor]) -> Tensor:
+        """The mean of a term over the environments."""
+        return torch.stack([term(outputs) for outputs in self.environments]).mean(dim=0)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The loop minimises risk + penalty weight × penalty + l2 × ‖weights‖²."""
+
+    risks: Tensor
+    penalty: Tensor | None = None
+    risk: Tensor | None = None
+    """What to minimise in place of the mean of the risks."""
+    state: Any = None
+    """Handed to `commit`. It must not hold on to the graph."""
+
+
+@dataclass(frozen=True)
+class ParameterGroup:
+    """Tensors that share an optimiser."""
+
+    parameters: list[Tensor]
+    rate_factor: float = 1.0
+    is_weights: bool = True
+    """Only weights get the L2 term, SAM's perturbation and LALR's scaling."""
+
+
+class Method:
+    """Subclass this and write `penalty`. docs/own-method.md describes the other hooks."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    source: ClassVar[str] = ""
+    colour: ClassVar[str] = ""
+    in_paper: ClassVar[bool] = True
+    revision: ClassVar[int | str] = 1
+    """Raise it when results change, so that stored runs are not reused."""
+
+    penalised: ClassVar[bool] = True
+    squares_batch_mean: ClassVar[bool] = False
+    """Whether the estimator setting applies."""
+    min_environments: ClassVar[int] = 2
+    cost: ClassVar[float] = 1.0
+    """The time of a step, relative to IRMv1's. It only feeds estimates."""
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    search: ClassVar[Mapping[str, Search]] = PENALTY_SEARCH
+
+    def __init__(self, plan: Plan, network: Network, environments: Sequence[Environment]) -> None:
+        self.plan, self.config = plan, plan.config
+        self.network, self.environments = network, environments
+        self.unbiased = self.config.estimator == "unbiased"
+        self.state: Any = None
+        self.set_up()
+
+    # The objective. It may run twice in a step, and must change nothing.
+
+    def penalty(self, step: Step) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} must define penalty or objective.")
+
+    def objective(self, step: Step) -> Objective:
+        return Objective(step.risks(), self.penalty(step) if self.penalised else None)
+
+    def parts(self, index: int, noise: Any) -> Parts:
+        """The body and the head that this step's batch goes through."""
+        return self.network.body, Head(self.network.head.weight, self.network.head.bias)
+
+    # Once a step.
+
+    def turn(self, index: int) -> Sequence[int]:
+        """The parameter groups that move in this step."""
+        return (0,)
+
+    def noise(self, index: int, sizes: Sequence[int], source: torch.Generator) -> Any:
+        """This step's random numbers, drawn from `source`, given each environment's batch size."""
+        return None
+
+    def commit(self, state: Any, index: int) -> None:
+        """Take on the objective's next state, after the update."""
+        self.state = state
+
+    def should_stop(self, steps_done: int) -> bool:
+        return False
+
+    # Once a run, or once a checkpoint.
+
+    def set_up(self) -> None:
+        """Create extra parameters and the first state, on `self.device`."""
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        return [ParameterGroup(list(self.network.parameters()))]
+
+    def example_weights(self, train: Callable[[RunConfig], Network]) -> list[Tensor] | None:
+        """A weight for each training example. `train` runs an earlier phase on the same data."""
+        return None
+
+    def model(self) -> Network:
+        """The network to score and store."""
+        return self.network
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.head.weight.device
+
+    # Before training.
+
+    @classmethod
+    def architecture(
+        cls, plain: Architecture, config: RunConfig, environments: int
+    ) -> Architecture:
+        return plain
+
+    @classmethod
+    def data_config(cls, config: RunConfig) -> RunConfig:
+        """The config whose environments are trained on. Only an oracle changes it."""
+        return config
+
+    @classmethod
+    def min_batch_size(cls, config: RunConfig) -> int:
+        return 2 if cls.squares_batch_mean and config.estimator == "unbiased" else 1
+
+    @classmethod
+    def check(cls, config: RunConfig) -> None:
+        """Refuse a config that this method cannot train. Unset fields are None."""
+        if config.train_betas is not None:
+            cls.check_environments(len(config.train_betas), f" (β = {config.train_betas[0]:g})")
+        smallest = cls.min_batch_size(config)
+        if isinstance(config.batch_size, int) and config.batch_size < smallest:
+            raise InputError(
+                f"{cls.name} with the {config.estimator or 'default'} estimator needs a batch size "
+                f"of at least {smallest}; got {config.batch_size}."
+            )
+
+    @classmethod
+    def check_environments(cls, count: int, detail: str = "") -> None:
+        if count < cls.min_environments:
+            raise InputError(
+                f"{cls.name} compares environments, so it needs at least {cls.min_environments} "
+                f"training environments; got {count}{detail}. ERM can train on one."
+            )

@@ -1,0 +1,47 @@
+"""Bayesian IRM, in the form of its authors' code: IRMv1 at randomly scaled logits.
+
+That code takes the risk at the last noisy multiplier. Here the risk has no noise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from irm_core.lazy import torch
+from irm_core.methods.base import Method, Step
+from irm_core.methods.estimators import squared_mean
+from irm_core.settings import Range, Setting
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class Birm(Method):
+    name = "birm"
+    title = "BIRM"
+    summary = "IRMv1's penalty, averaged over random scalings of the last layer."
+    source = "Lin et al. 2022"
+    colour = "#8C6BD9"
+
+    squares_batch_mean = True
+    cost = 1.15
+
+    noise_sd = Setting(
+        0.024,
+        "Standard deviation of the multiplier; 0 gives IRMv1.",
+        high=10,
+        search=Range(0.01, 0.2),
+    )
+    draws = Setting(10, "Multipliers drawn for each environment and step.", low=1, high=100)
+
+    def noise(self, index: int, sizes: Sequence[int], source: torch.Generator) -> Tensor:
+        shape = (len(sizes), self.draws, 1, 1)
+        return 1 + self.noise_sd * torch.randn(shape, generator=source, device=self.device)
+
+    def penalty(self, step: Step) -> Tensor:
+        terms = []
+        for outputs, multipliers in zip(step.environments, step.noise, strict=True):
+            residuals = outputs.residuals_at(multipliers * outputs.logits)  # draws×B×C
+            terms.append(squared_mean((residuals * outputs.logits).sum(dim=2), self.unbiased))
+        return torch.stack(terms).mean()

@@ -1,0 +1,57 @@
+"""BLOC-IRM: bi-level optimisation with a consensus head.
+
+The paper's code is unpublished. The lower level here is unrolled gradient descent from the last
+consensus, and the upper level differentiates through it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irm_core.methods.base import Method, Objective, ParameterGroup, Step
+from irm_core.methods.estimators import squared_head_gradient
+from irm_core.methods.outputs import Head, Outputs
+from irm_core.settings import Range, Setting
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class BlocIrm(Method):
+    name = "bloc-irm"
+    title = "BLOC-IRM"
+    summary = (
+        "Each environment fits its own last layer; their average must then suit every environment."
+    )
+    source = "Zhang et al. 2023"
+    colour = "#E05A1E"
+
+    squares_batch_mean = True
+    cost = 1.45
+
+    lower_steps = Setting(1, "Gradient steps that each environment's head takes.", low=1, high=50)
+    lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.02, 1))
+
+    def set_up(self) -> None:
+        self.network.head.requires_grad_(False)
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        return [ParameterGroup(list(self.network.body.parameters()))]
+
+    def objective(self, step: Step) -> Objective:
+        start = step.head.joined()
+        consensus = step.mean(lambda outputs: self._lower_level(outputs, start))
+        head = Head.from_joined(consensus)
+        shared = [outputs.through(head) for outputs in step.environments]
+        upper = Step(shared, head, step.index, step.warming_up)
+        penalty = upper.mean(lambda outputs: squared_head_gradient(outputs, self.unbiased))
+        return Objective(upper.risks(), penalty, state=Head.from_joined(consensus.detach()))
+
+    def _lower_level(self, outputs: Outputs, head: Tensor) -> Tensor:
+        head = head - self.lower_rate * outputs.head_gradient
+        for _ in range(self.lower_steps - 1):
+            head = head - self.lower_rate * outputs.through(Head.from_joined(head)).head_gradient
+        return head
+
+    def commit(self, state: Head, index: int) -> None:
+        state.copy_to(self.network.head)

@@ -1,0 +1,15 @@
+"""Empirical risk minimisation: the baseline."""
+
+from irm_core.methods.base import OPTIMISER_SEARCH, Method
+
+
+class Erm(Method):
+    name = "erm"
+    title = "ERM"
+    summary = "Ordinary training: minimises the average loss, with whatever feature helps."
+    colour = "#8A8F98"
+
+    penalised = False
+    min_environments = 1
+    cost = 0.9
+    search = OPTIMISER_SEARCH

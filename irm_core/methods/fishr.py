@@ -1,0 +1,71 @@
+"""Fishr: the variance of the head's per-example gradients should match across environments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from irm_core.lazy import torch
+from irm_core.methods.base import Method, Objective, Step
+from irm_core.methods.outputs import Outputs, mean_outer_product
+from irm_core.settings import Setting
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from irm_core.config import RunConfig
+
+
+def gradient_variance(residuals: Tensor, features: Tensor) -> Tensor:
+    """C×(d+1), with divisor B."""
+    second_moment = mean_outer_product(residuals * residuals, features * features)
+    return second_moment - mean_outer_product(residuals, features).square()
+
+
+class Fishr(Method):
+    name = "fishr"
+    title = "Fishr"
+    summary = "Penalises differences between environments in how much the gradients vary."
+    source = "Rame et al. 2022"
+    colour = "#D670AD"
+
+    squares_batch_mean = True
+    cost = 1.4
+
+    memory = Setting(0.0, "Decay of a moving average of the variances; 0 keeps none.", high=0.999)
+
+    @classmethod
+    def min_batch_size(cls, config: RunConfig) -> int:
+        return 4 if config.estimator == "unbiased" else 2
+
+    def noise(self, index: int, sizes: Sequence[int], source: torch.Generator) -> list[Tensor]:
+        """A random order for each batch, to halve it by."""
+        if not self.unbiased:
+            return []
+        return [torch.randperm(size, generator=source, device=self.device) for size in sizes]
+
+    def objective(self, step: Step) -> Objective:
+        variances = self._variances(step)  # environments × (1, or 2 halves) × C × (d+1)
+        average = (1 - self.memory) * variances
+        if self.state is not None:
+            average = average + self.memory * self.state
+        corrected = average / (1 - self.memory ** (step.index + 1))
+        deviations = corrected - corrected.mean(dim=0)
+        penalty = (deviations[:, 0] * deviations[:, -1]).sum()
+        return Objective(step.risks(), penalty, state=average.detach())
+
+    def _variances(self, step: Step) -> Tensor:
+        if self.unbiased:
+            return torch.stack(list(map(_variances_of_halves, step.environments, step.noise)))
+        whole = [gradient_variance(env.residuals, env.features) for env in step.environments]
+        return torch.stack(whole)[:, None]
+
+
+def _variances_of_halves(outputs: Outputs, order: Tensor) -> Tensor:
+    return torch.stack(
+        [
+            gradient_variance(outputs.residuals[rows], outputs.features[rows])
+            * (len(rows) / (len(rows) - 1))
+            for rows in order.tensor_split(2)
+        ]
+    )

@@ -1,0 +1,46 @@
+"""The oracle: ERM with the spurious attribute taken away."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+from irm_core import datasets
+from irm_core.errors import InputError
+from irm_core.methods.erm import Erm
+
+if TYPE_CHECKING:
+    from irm_core.config import RunConfig
+    from irm_core.models import Architecture
+
+
+class Grayscale(Erm):
+    """Sums the colour channels where that removes the attribute; elsewhere trains at β = 0.5."""
+
+    name = "grayscale"
+    title = "Grayscale (oracle)"
+    summary = "ERM with the shortcut removed beforehand: the best that a method can hope for."
+    source = "Arjovsky et al. 2019"
+    colour = "#A6761D"
+
+    @classmethod
+    def architecture(
+        cls, plain: Architecture, config: RunConfig, environments: int
+    ) -> Architecture:
+        summed = datasets.get(config.dataset).colour_is_channel
+        return dataclasses.replace(plain, sum_channels=summed)
+
+    @classmethod
+    def data_config(cls, config: RunConfig) -> RunConfig:
+        if datasets.get(config.dataset).colour_is_channel:
+            return config
+        return config.with_values(train_betas=[0.5] * len(config.train_betas or ()))
+
+    @classmethod
+    def check(cls, config: RunConfig) -> None:
+        super().check(config)
+        if not datasets.get(config.dataset).has_betas(config):
+            raise InputError(
+                f"grayscale removes a known spurious attribute, and the domains of "
+                f"{config.dataset} have none. Use erm as the baseline."
+            )

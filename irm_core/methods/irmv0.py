@@ -1,0 +1,25 @@
+"""IRMv0: the real head should be stationary in every environment."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irm_core.methods.base import Method, Step
+from irm_core.methods.estimators import squared_head_gradient
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class IrmV0(Method):
+    name = "irmv0"
+    title = "IRMv0"
+    summary = "Penalises any environment that would gain from changing the last layer."
+    source = "Zhang et al. 2023"
+    colour = "#56C4E9"
+
+    squares_batch_mean = True
+    cost = 1.2
+
+    def penalty(self, step: Step) -> Tensor:
+        return step.mean(lambda outputs: squared_head_gradient(outputs, self.unbiased))

@@ -1,0 +1,24 @@
+"""IRMv1: no environment should gain from scaling the logits."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irm_core.methods.base import Method, Step
+from irm_core.methods.estimators import squared_mean
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class IrmV1(Method):
+    name = "irmv1"
+    title = "IRMv1"
+    summary = "Penalises any environment that would gain from more or less confident answers."
+    source = "Arjovsky et al. 2019"
+    colour = "#2F86D6"
+
+    squares_batch_mean = True
+
+    def penalty(self, step: Step) -> Tensor:
+        return step.mean(lambda outputs: squared_mean(outputs.scale_gradients, self.unbiased))

@@ -1,0 +1,107 @@
+"""A network's outputs for one environment's batch, and the gradients that have a closed form.
+
+B is the batch size, d the number of features and C the number of logits. Everything here stays in
+the graph, so one ordinary backward pass differentiates a gradient penalty.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from irm_core.lazy import torch
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class Head(NamedTuple):
+    weight: Tensor  # C×d
+    bias: Tensor  # C
+
+    def __call__(self, features: Tensor) -> Tensor:
+        return torch.nn.functional.linear(features, self.weight, self.bias)
+
+    def joined(self) -> Tensor:
+        """C×(d+1), with the bias last: the shape of the head's gradient."""
+        return torch.cat([self.weight, self.bias[:, None]], dim=1)
+
+    @classmethod
+    def from_joined(cls, joined: Tensor) -> Head:
+        return cls(joined[:, :-1], joined[:, -1])
+
+    def copy_to(self, layer: torch.nn.Linear) -> None:
+        layer.weight.copy_(self.weight)
+        layer.bias.copy_(self.bias)
+
+
+@dataclass
+class Outputs:
+    feature_pieces: list[Tensor]
+    logits: Tensor  # B×C
+    labels: Tensor  # B
+    weights: Tensor | None = None  # B
+
+    def __len__(self) -> int:
+        return self.labels.shape[0]
+
+    @cached_property
+    def features(self) -> Tensor:
+        """B×d. Joined only on request, since most methods need just the logits."""
+        pieces = self.feature_pieces
+        return pieces[0] if len(pieces) == 1 else torch.cat(pieces)
+
+    def through(self, head: Head) -> Outputs:
+        """The same features under another head."""
+        return Outputs([self.features], head(self.features), self.labels, self.weights)
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """B×C: the label itself for one logit, else one-hot."""
+        column, count = self.labels.unsqueeze(1), self.logits.shape[1]
+        if count > 1:
+            column = column == torch.arange(count, device=column.device)
+        return column.to(self.logits.dtype)
+
+    @cached_property
+    def losses(self) -> Tensor:
+        """B: the cross-entropy of each example."""
+        return self._loss("none").flatten()
+
+    @cached_property
+    def risk(self) -> Tensor:
+        return self._loss("mean") if self.weights is None else (self.losses * self.weights).mean()
+
+    def _loss(self, reduction: str) -> Tensor:
+        functional = torch.nn.functional
+        if self.logits.shape[1] > 1:
+            return functional.cross_entropy(self.logits, self.labels, reduction=reduction)
+        return functional.binary_cross_entropy_with_logits(
+            self.logits, self.targets, reduction=reduction
+        )
+
+    def residuals_at(self, logits: Tensor) -> Tensor:
+        """…×B×C: the derivative of each example's loss by its logits."""
+        chances = logits.sigmoid() if logits.shape[-1] == 1 else logits.softmax(dim=-1)
+        return chances - self.targets
+
+    @cached_property
+    def residuals(self) -> Tensor:
+        return self.residuals_at(self.logits)
+
+    @cached_property
+    def scale_gradients(self) -> Tensor:
+        """B: the derivative of each example's loss by a multiplier on its logits, at 1."""
+        return (self.residuals * self.logits).sum(dim=1)
+
+    @cached_property
+    def head_gradient(self) -> Tensor:
+        """C×(d+1): the gradient of the risk by the head."""
+        return mean_outer_product(self.residuals, self.features)
+
+
+def mean_outer_product(residuals: Tensor, features: Tensor) -> Tensor:
+    """The mean over examples of r·(h, 1)ᵀ, without building one for each."""
+    totals = torch.cat([residuals.T @ features, residuals.sum(dim=0)[:, None]], dim=1)
+    return totals / residuals.shape[0]

@@ -1,0 +1,67 @@
+"""Rebalance: find the shortcut with a weak model, then weight it away.
+
+Not from the paper; it is a relative of JTT, EIIL and XRM. It never sees the spurious attribute,
+and assumes that the shortcut is what a weak model learns first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from irm_core.lazy import torch
+from irm_core.methods.base import OPTIMISER_SEARCH, Method
+from irm_core.settings import Range, Setting
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from irm_core.config import RunConfig
+    from irm_core.models import Network
+
+PROBE_BATCH_SIZE = 128
+PROBE_RATE = 2e-3
+
+
+def balancing_weights(predictions: Tensor, labels: Tensor) -> Tensor:
+    """The inverse size of each example's (prediction, label) group, scaled to a mean of 1."""
+    groups = predictions * (labels.max() + 1) + labels
+    weights = 1 / groups.bincount()[groups]
+    return weights / weights.mean()
+
+
+class Rebalance(Method):
+    name = "rebalance"
+    title = "Rebalance"
+    summary = "Lets a weak model find the shortcut, then weights the data so that it stops paying."
+    colour = "#D9B300"
+    in_paper = False
+
+    penalised = False
+    min_environments = 1
+    search = OPTIMISER_SEARCH
+
+    probe_steps = Setting(200, "Steps that the weak model trains for.", low=1, high=100_000)
+    probe_l2 = Setting(
+        0.01, "The L2 weight that keeps that model weak.", high=10, search=Range(3e-3, 3e-2)
+    )
+
+    def example_weights(self, train: Callable[[RunConfig], Network]) -> list[Tensor]:
+        from irm_core.training.scoring import predict
+
+        probe = train(
+            self.config.with_values(
+                method="erm",
+                recipe="plain",
+                settings={},
+                batch_size=PROBE_BATCH_SIZE,
+                steps=self.probe_steps,
+                lr=PROBE_RATE,
+                l2=self.probe_l2,
+            )
+        )
+        weights = balancing_weights(
+            torch.cat([predict(probe, environment) for environment in self.environments]),
+            torch.cat([environment.labels for environment in self.environments]),
+        )
+        return list(weights.split([len(environment) for environment in self.environments]))

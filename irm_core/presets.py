@@ -1,0 +1,99 @@
+"""Presets: the values of the fields that a config leaves unset.
+
+Later layers win: common values, the preset, the dataset, the method, the values tuned for that
+dataset and method, and last the user's own.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+from statistics import pvariance
+from typing import TYPE_CHECKING, Any
+
+from irm_core import datasets, methods
+from irm_core.paths import ASSETS
+
+if TYPE_CHECKING:
+    from irm_core.config import RunConfig
+
+TUNED_FOLDER = ASSETS / "presets"
+
+_COMMON: dict[str, Any] = {
+    "lr": 3e-3,
+    "schedule": "cosine",
+    "l2": 1e-3,
+    "penalty_weight": 1e4,
+    "warmup": 0.6,
+    "estimator": "plain",
+    "rescale_loss": True,
+    "reset_optimiser": False,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {"hidden": 64, "batch_size": 1024, "epochs": 30},
+    "full-batch": {"hidden": 64, "batch_size": "full", "steps": 500},
+    "paper": {"hidden": 390, "batch_size": 1024, "epochs": 100, "lr": 1e-3, "warmup": 0.25},
+}
+PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "reset_optimiser")
+_MAX_WEIGHT_FACTOR = 100.0
+
+
+def filled(config: RunConfig) -> dict[str, Any]:
+    """Every field of the resolved config."""
+    dataset, method = datasets.get(config.dataset), methods.get(config.method)
+    declared = config.declared_settings()
+    values = merged(
+        {"settings": {name: setting.default for name, setting in declared.items()}},
+        _COMMON,
+        PRESETS[config.preset],
+        dataset.defaults(config),
+        method.defaults,
+        tuning_of(config).get("values", {}),
+    )
+    if config.train_betas and "train_betas" in values:
+        weight = values["penalty_weight"] * weight_factor(config.train_betas, values["train_betas"])
+        values["penalty_weight"] = float(f"{weight:.3g}")
+    values = merged(values, config.to_dict())
+    unused = unused_fields(config)
+    return {name: value for name, value in values.items() if name not in unused}
+
+
+def unused_fields(config: RunConfig) -> set[str]:
+    """Fields with no effect on this method. They are cleared, so that they do not change the id."""
+    method = methods.get(config.method)
+    unused = set() if method.penalised else set(PENALTY_FIELDS)
+    return unused if method.squares_batch_mean else unused | {"estimator"}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    values: dict[str, Any] = {"settings": {}}
+    for layer in layers:
+        if "epochs" in layer or "steps" in layer:
+            values.pop("epochs", None)
+            values.pop("steps", None)
+        values |= {**layer, "settings": {**values["settings"], **layer.get("settings", {})}}
+    return values
+
+
+def weight_factor(betas: Sequence[float], tuned_betas: Sequence[float]) -> float:
+    """How much the default penalty weight changes with the training β values.
+
+    A model that leans on the shortcut pays a penalty in proportion to the variance of β over the
+    environments, so the weight goes the other way. Equal values leave nothing to scale by.
+    """
+    spread, tuned_spread = pvariance(betas), pvariance(tuned_betas)
+    if spread == 0 or tuned_spread == 0:
+        return 1.0
+    return min(tuned_spread / spread, _MAX_WEIGHT_FACTOR)
+
+
+def tuning_of(config: RunConfig) -> Mapping[str, Any]:
+    """What `irm-lab tune` found for this dataset, preset and method; empty if it is untuned."""
+    return _tuned(config.dataset).get(config.preset, {}).get(config.method, {})
+
+
+@cache
+def _tuned(dataset: str) -> dict[str, dict[str, dict[str, Any]]]:
+    path = TUNED_FOLDER / f"{dataset}.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}

@@ -1,0 +1,37 @@
+"""What a run reports while it trains."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irm_core.run import Checkpoint
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one stage has come: "Training" in steps, or preparing data in images."""
+
+    stage: str
+    done: int = 0
+    total: int = 0
+    seconds: float = 0.0
+    history: tuple[Checkpoint, ...] = ()
+    penalty_starts: int | None = None
+
+    @property
+    def share(self) -> float:
+        return self.done / self.total if self.total else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.seconds * (self.total - self.done) / self.done if self.done else None
+
+
+class Cancelled(Exception):
+    """Raised by an observer to stop the run that it is watching."""
+
+
+Observer = Callable[[Progress], None]
+
+
+def ignore(progress: Progress) -> None:
+    """The observer for when nobody watches."""

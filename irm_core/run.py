@@ -1,0 +1,183 @@
+"""The record of one run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from irm_core import datasets, methods
+from irm_core.config import RunConfig
+from irm_core.errors import IrmLabError
+from irm_core.evaluation import DEFAULT_GRID, Grid, Score, checked_grid, score_from_dict
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from torch import nn
+
+Status = Literal["finished", "diverged", "failed", "cancelled"]
+
+SUMMARY_FILE = "run.json"
+HISTORY_FILE = "history.json"
+WEIGHTS_FILE = "weights.safetensors"
+
+# These say where values came from, not what they are.
+_NOT_IN_ID = ("preset", "data")
+
+
+def current_revisions(config: RunConfig) -> dict[str, Any]:
+    """What a result depends on beside the config."""
+    dataset = datasets.get(config.dataset)
+    return {
+        "method": methods.get(config.method).revision,
+        "dataset": dataset.revision,
+        "data": dataset.fingerprint(config),
+    }
+
+
+def identifying_values(config: RunConfig) -> dict[str, Any]:
+    return {name: value for name, value in config.to_dict().items() if name not in _NOT_IN_ID}
+
+
+def run_id(config: RunConfig) -> str:
+    config = config.resolve()
+    return short_hash(identifying_values(config), current_revisions(config))
+
+
+def short_hash(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The model after `step` steps, with the risks and the penalty of that step's batch."""
+
+    step: int
+    score: Score
+    risks: tuple[float, ...] = ()
+    penalty: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"score": self.score.to_dict()}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Checkpoint:
+        score = score_from_dict(values["score"])
+        return cls(values["step"], score, tuple(values["risks"]), values["penalty"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A run's outcome. Only a finished run has a score; the others' figures are NaN."""
+
+    id: str
+    status: Status
+    config: RunConfig
+    score: Score | None = None
+    message: str = ""
+    steps: int = 0
+    epochs: float = 0.0
+    penalty_starts: int | None = None
+    selected_step: int | None = None
+    train_seconds: float = 0.0
+    created: str = ""
+    revisions: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    architecture: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    machine: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+    folder: Path | None = field(default=None, repr=False, compare=False)
+    cached: bool = field(default=False, compare=False)
+    shipped: bool = field(default=False, compare=False)
+
+    @classmethod
+    def failed(cls, run_id: str, config: RunConfig, cause: str) -> Run:
+        return cls(id=run_id, status="failed", config=config, message=cause)
+
+    @classmethod
+    def cancelled(cls, run_id: str, config: RunConfig) -> Run:
+        return cls(id=run_id, status="cancelled", config=config, message="Cancelled.")
+
+    @cached_property
+    def group_key(self) -> str:
+        """Shared by runs that differ only in their seed."""
+        return short_hash(identifying_values(self.config) | {"seed": None}, self.revisions)[:10]
+
+    @property
+    def avg_acc(self) -> float:
+        return self.score.average() if self.score else math.nan
+
+    @property
+    def acc_gap(self) -> float:
+        return self.score.gap() if self.score else math.nan
+
+    @property
+    def signed_gap(self) -> float:
+        return self.score.signed_gap() if self.score else math.nan
+
+    @property
+    def worst_acc(self) -> float:
+        return self.score.worst() if self.score else math.nan
+
+    @property
+    def verdict(self) -> str | None:
+        if self.score:
+            return self.score.verdict
+        return "diverged" if self.status == "diverged" else None
+
+    def curve(self, betas: Iterable[float] | None = None) -> pd.DataFrame:
+        """Columns beta and acc; for domains, environment, acc and held_out."""
+        import pandas as pd
+
+        if not self.score:
+            return pd.DataFrame(columns=["beta", "acc"])
+        return pd.DataFrame(self.score.curve(checked_grid(betas)))
+
+    def history(self) -> list[Checkpoint]:
+        path = self._file(HISTORY_FILE, "history")
+        try:
+            return [Checkpoint.from_dict(entry) for entry in json.loads(path.read_bytes())]
+        except (ValueError, KeyError, TypeError) as error:
+            raise IrmLabError(f"{path} is damaged: {error}") from error
+
+    @property
+    def has_weights(self) -> bool:
+        return self.folder is not None and (self.folder / WEIGHTS_FILE).is_file()
+
+    def load_model(self, device: str = "cpu") -> nn.Module:
+        """The trained network, in evaluation mode: images in [0, 1] go in, logits come out."""
+        from irm_core import devices, models
+
+        weights = self._file(WEIGHTS_FILE, "weights")
+        return models.load(self.architecture, weights).to(devices.choose(device))
+
+    def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """What `--json` prints."""
+        no_figures = dict.fromkeys(["avg_acc", "acc_gap", "signed_gap", "worst_acc"])
+        return {
+            "id": self.id,
+            "status": self.status,
+            "message": self.message,
+            "config": self.config.to_dict(),
+            "cached": self.cached,
+            "steps": self.steps,
+            "epochs": self.epochs,
+            "selected_step": self.selected_step,
+            "train_seconds": self.train_seconds,
+            "created": self.created,
+            "machine": dict(self.machine),
+        } | (
+            self.score.summary(grid)
+            if self.score
+            else no_figures | {"verdict": self.verdict, "curve": []}
+        )
+
+    def _file(self, name: str, contents: str) -> Path:
+        if self.folder is None or not (self.folder / name).is_file():
+            kind = "shipped" if self.shipped else self.status
+            raise IrmLabError(f"Run {self.id} ({kind}) has no stored {contents}.")
+        return self.folder / name

@@ -1,0 +1,23 @@
+"""Writing rows as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_text(cell: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
+
+
+def to_csv(rows: Sequence[Mapping[str, Any]], first_columns: Sequence[str] = ()) -> str:
+    columns = list(dict.fromkeys([*first_columns, *(name for row in rows for name in row)]))
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(map(as_text, columns))
+    writer.writerows([as_text(row.get(name)) for name in columns] for row in rows)
+    return buffer.getvalue()

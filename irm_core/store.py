@@ -1,0 +1,195 @@
+"""Runs on disk: a folder for each, written under a temporary name and then renamed."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from irm_core.config import RunConfig
+from irm_core.errors import InputError, IrmLabError
+from irm_core.evaluation import score_from_dict
+from irm_core.paths import ASSETS, cache_folder
+from irm_core.run import HISTORY_FILE, SUMMARY_FILE, WEIGHTS_FILE, Checkpoint, Run
+
+FORMAT = 1
+SHIPPED_FOLDER = ASSETS / "runs"
+
+_PLAIN_FIELDS: dict[str, type | tuple[type, ...]] = {
+    "id": str,
+    "status": str,
+    "message": str,
+    "steps": int,
+    "epochs": (int, float),
+    "penalty_starts": (int, type(None)),
+    "selected_step": (int, type(None)),
+    "train_seconds": (int, float),
+    "created": str,
+    "revisions": dict,
+    "architecture": dict,
+    "machine": dict,
+}
+
+
+class Store:
+    """The runs in one folder. Several processes may use it at once."""
+
+    def __init__(self, folder: Path | str | None = None, *, shipped: bool = False) -> None:
+        self.folder = Path(folder) if folder else cache_folder() / "runs"
+        self.shipped = shipped
+        self.damaged: dict[str, str] = {}
+        """What the last listing skipped: folder name to reason."""
+        self._parsed: dict[str, tuple[tuple[int, int], Run]] = {}
+
+    @classmethod
+    def of_shipped_runs(cls) -> Store:
+        return cls(SHIPPED_FOLDER, shipped=True)
+
+    def get(self, run_id: str) -> Run | None:
+        """The run, or None if it is absent or damaged."""
+        if not run_id.isalnum():
+            return None
+        try:
+            return self._read(run_id)
+        except _UNREADABLE:
+            return None
+
+    def runs(self) -> list[Run]:
+        """Every readable run, newest first."""
+        found: dict[str, Run] = {}
+        damaged = {}
+        for name in self._folder_names():
+            try:
+                run = self._read(name)
+            except _UNREADABLE as error:
+                damaged[name] = _reason(error)
+            else:
+                # A run copied in under another folder name must not count as a second seed.
+                if name == run.id or run.id not in found:
+                    found[run.id] = run
+        self.damaged = damaged
+        return sorted(found.values(), key=lambda run: (run.created, run.id), reverse=True)
+
+    def check_writable(self) -> None:
+        """Fail now, and not after the training."""
+        try:
+            self._new_draft().rmdir()
+        except OSError as error:
+            raise InputError(self._cannot_write(error)) from error
+
+    def save(self, run: Run, history: Sequence[Checkpoint], weights: bytes | None) -> Run:
+        """Store the run. If another process got there first, its copy stays."""
+        files = {
+            SUMMARY_FILE: _encode(_summary_of(run), indent=1),
+            HISTORY_FILE: _encode([checkpoint.to_dict() for checkpoint in history]),
+        } | ({WEIGHTS_FILE: weights} if weights else {})
+        draft = None
+        try:
+            draft = self._new_draft()
+            for name, contents in files.items():
+                _write_durably(draft / name, contents)
+            self._publish(draft, run.id)
+        except OSError as error:
+            raise IrmLabError(self._cannot_write(error)) from error
+        finally:
+            if draft:
+                shutil.rmtree(draft, ignore_errors=True)
+        return dataclasses.replace(run, folder=self.folder / run.id)
+
+    def _new_draft(self) -> Path:
+        draft = self.folder / f".draft-{uuid.uuid4().hex}"
+        draft.mkdir(parents=True)
+        return draft
+
+    def _publish(self, draft: Path, run_id: str) -> None:
+        target = self.folder / run_id
+        if target.exists() and not self.get(run_id):
+            # Set aside, not deleted: it may be repairable, or from a newer version.
+            target.rename(self.folder / f".replaced-{run_id}-{uuid.uuid4().hex[:8]}")
+        try:
+            draft.rename(target)
+        except OSError:
+            if not self.get(run_id):
+                raise
+
+    def _cannot_write(self, error: OSError) -> str:
+        return (
+            f"Cannot store runs in {self.folder}: {error.strerror}. "
+            "Set IRM_LAB_CACHE to a writable folder with free space."
+        )
+
+    def _folder_names(self) -> list[str]:
+        try:
+            with os.scandir(self.folder) as entries:
+                return [e.name for e in entries if e.is_dir() and not e.name.startswith(".")]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise IrmLabError(f"Cannot list runs in {self.folder}: {error.strerror}.") from error
+
+    def _read(self, name: str) -> Run:
+        # Pages list thousands of runs on every redraw: skip pathlib, and parse each file once.
+        path = f"{self.folder}/{name}/{SUMMARY_FILE}"
+        status = os.stat(path)  # noqa: PTH116
+        stamp = (status.st_mtime_ns, status.st_size)
+        known = self._parsed.get(name)
+        if known and known[0] == stamp:
+            return known[1]
+        with open(path, "rb") as file:  # noqa: PTH123
+            run = _run_from(json.loads(file.read()), self.folder / name, self.shipped)
+        self._parsed[name] = (stamp, run)
+        return run
+
+
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return f"it has no {SUMMARY_FILE}"
+    if isinstance(error, KeyError):
+        return f"{SUMMARY_FILE} lacks {error}"
+    if isinstance(error, json.JSONDecodeError):
+        return f"{SUMMARY_FILE} is not valid JSON ({error})"
+    return str(error)
+
+
+def _summary_of(run: Run) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        **{name: getattr(run, name) for name in _PLAIN_FIELDS},
+        "config": run.config.to_dict(),
+        "score": run.score.to_dict() if run.score else None,
+    }
+
+
+def _run_from(summary: dict[str, Any], folder: Path, shipped: bool) -> Run:
+    if summary["format"] > FORMAT:
+        raise ValueError(f"it has format {summary['format']}; upgrade IRM Lab to open it")
+    for name, kind in _PLAIN_FIELDS.items():
+        if not isinstance(summary[name], kind):
+            raise ValueError(f"{name} in {SUMMARY_FILE} has the wrong type")
+    return Run(
+        **{name: summary[name] for name in _PLAIN_FIELDS},
+        config=RunConfig.from_record(summary["config"]),
+        score=score_from_dict(summary["score"]) if summary["status"] == "finished" else None,
+        folder=folder,
+        cached=True,
+        shipped=shipped,
+    )
+
+
+def _encode(value: object, indent: int | None = None) -> bytes:
+    return json.dumps(value, indent=indent, allow_nan=False).encode() + b"\n"
+
+
+def _write_durably(path: Path, contents: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(contents)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,99 @@
+"""From a base and some axes to the configs of a sweep."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from irm_core import checks, estimate, methods, recipes
+from irm_core.config import FIELDS, RunConfig
+from irm_core.errors import InputError
+from irm_core.run import run_id
+from irm_core.settings import declared_by
+from irm_core.store import Store
+
+HOLDS = ("epochs", "steps")
+MAX_RUNS = 10_000
+
+# These decide which preset applies, so each combination of them is resolved on its own.
+_PRESET_AXES = ("dataset", "preset", "method", "recipe")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    configs: dict[str, RunConfig]
+    """Resolved configs by run id."""
+
+    def missing(self, store: Store) -> dict[str, RunConfig]:
+        return {key: config for key, config in self.configs.items() if not store.get(key)}
+
+    def describe(self, store: Store, workers: int = 1) -> str:
+        """For example "36 runs, 12 done, about 5 min"."""
+        missing = self.missing(store)
+        count = len(self.configs)
+        text = f"{count:,} run{'s' * (count != 1)}, {count - len(missing):,} done"
+        if not missing:
+            return text
+        seconds = estimate.seconds(missing.values(), store.runs()) / min(workers, len(missing))
+        return f"{text}, about {estimate.duration(seconds)}"
+
+
+def plan_sweep(
+    base: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], hold: str | None = None
+) -> Sweep:
+    """Every combination of the axes, which are config fields or methods' own settings.
+
+    The base is resolved once for each method, so nothing varies but the axes. `hold` says what
+    stays equal across batch sizes; by default, whichever of the two the base or its preset gives.
+    """
+    count = math.prod(len(values) for values in axes.values())
+    if not 1 <= count <= MAX_RUNS:
+        raise InputError(f"A sweep may have 1 to {MAX_RUNS:,} runs; this one has {count:,}.")
+    if hold is not None:
+        checks.choice("hold", hold, HOLDS)
+    outer = {name: values for name, values in axes.items() if name in _PRESET_AXES}
+    inner = {name: values for name, values in axes.items() if name not in _PRESET_AXES}
+    starts = [{**base, **choice} for choice in _combinations(outer)]
+    _check_names(
+        starts, [*base.get("settings", {}), *(name for name in inner if name not in FIELDS)]
+    )
+
+    configs = {}
+    for start in starts:
+        declared = _declared(start)
+        own = {name: value for name, value in start.get("settings", {}).items() if name in declared}
+        resolved = _held(RunConfig(**{**start, "settings": own}).resolve(), hold)
+        for choice in _combinations(inner):
+            fields = {name: value for name, value in choice.items() if name in FIELDS}
+            own = {name: value for name, value in choice.items() if name in declared}
+            config = resolved.with_values(**fields, settings={**resolved.settings, **own}).resolve()
+            estimate.plan_of(config)  # refuses a run that is too long
+            configs[run_id(config)] = config
+    return Sweep(configs)
+
+
+def _combinations(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
+
+
+def _declared(values: Mapping[str, Any]) -> list[str]:
+    method = methods.get(values.get("method", RunConfig.method))
+    return list(declared_by(method, recipes.get(values.get("recipe", RunConfig.recipe))))
+
+
+def _check_names(starts: Sequence[Mapping[str, Any]], settings: Sequence[str]) -> None:
+    """A setting may apply to only some of the methods, but not to none."""
+    declared = dict.fromkeys(name for start in starts for name in _declared(start))
+    for name in settings:
+        checks.choice("setting", name, declared if name in FIELDS else [*declared, *FIELDS[:-1]])
+
+
+def _held(config: RunConfig, hold: str | None) -> RunConfig:
+    if hold == "steps":
+        return config.with_values(steps=estimate.plan_of(config).steps)
+    if hold == "epochs":
+        return config.with_values(epochs=max(1, round(estimate.plan_of(config).epochs)))
+    return config

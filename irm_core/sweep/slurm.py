@@ -1,0 +1,165 @@
+"""Training a sweep's runs as a SLURM job array.
+
+Results come back through the store, which the nodes must share. `squeue` tells which tasks are
+alive, because `sacct` is absent on clusters without accounting.
+"""
+
+from __future__ import annotations
+
+import getpass
+import json
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from irm_core import checks, plugins
+from irm_core.config import RunConfig
+from irm_core.errors import InputError, IrmLabError
+from irm_core.run import Run, run_id
+from irm_core.runner import attempt
+from irm_core.store import Store
+
+MAX_ARRAY_SIZE = 1_000  # SLURM's default limit
+FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
+# A shared file system may show a task's result a little after the task has gone.
+POLLS_BEFORE_GIVING_UP = 3
+
+
+@dataclass(frozen=True)
+class SlurmOptions:
+    partition: str | None = None
+    account: str | None = None
+    gpus: int = 0
+    cpus: int = 1
+    minutes: int = 60
+
+    def __post_init__(self) -> None:
+        checks.whole("GPUs for each run", self.gpus, 0, 16)
+        checks.whole("CPUs for each run", self.cpus, 1, 1024)
+        checks.whole("The time limit in minutes", self.minutes, 1, 1_000_000)
+
+
+def train_on_slurm(
+    configs: Mapping[str, RunConfig], store: Store, options: SlurmOptions, device: str = "auto"
+) -> Iterator[Run]:
+    """Yield each run as it ends. Tasks that an earlier call left in the queue are waited for."""
+    if not shutil.which("sbatch"):
+        raise InputError("--slurm needs sbatch, which is not on the PATH. Here, use --workers.")
+    notes = _Notes(store.folder.parent / "slurm")
+    alive = _live_tasks()
+    if alive is None:
+        raise IrmLabError("squeue cannot reach the SLURM controller, so nothing was submitted.")
+    tasks = {key: task for key in configs if (task := notes.task(key)) in alive}
+    unsent = [key for key in configs if key not in tasks]
+    for start in range(0, len(unsent), MAX_ARRAY_SIZE):
+        array = {key: configs[key] for key in unsent[start : start + MAX_ARRAY_SIZE]}
+        tasks |= _submit(array, store, notes, options, device)
+
+    absences = dict.fromkeys(tasks, 0)
+    pause = FIRST_POLL_SECONDS
+    while absences:
+        time.sleep(pause)
+        pause = min(pause * 1.1, LONGEST_POLL_SECONDS)
+        alive = _live_tasks()
+        for key in list(absences):
+            absences[key] += alive is not None and tasks[key] not in alive
+            run, cause = store.get(key), notes.failure(key)
+            if run or cause or absences[key] >= POLLS_BEFORE_GIVING_UP:
+                del absences[key]
+                cause = cause or (
+                    f"SLURM task {tasks[key]} ended with no result: it was cancelled, or ran out "
+                    f"of time or memory. Its logs are in {notes.folder}."
+                )
+                yield run or Run.failed(key, configs[key], cause)
+
+
+@dataclass(frozen=True)
+class _Notes:
+    """For each run: the task that it was given to and, if that failed, why."""
+
+    folder: Path
+
+    def task(self, key: str) -> str:
+        return self._read(f"{key}.task")
+
+    def failure(self, key: str) -> str:
+        return self._read(f"{key}.failure")
+
+    def write(self, name: str, text: str) -> None:
+        draft = self.folder / f"{name}.draft"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(self.folder / name)
+
+    def _read(self, name: str) -> str:
+        path = self.folder / name
+        return path.read_text(encoding="utf-8") if path.is_file() else ""
+
+
+def _submit(
+    configs: Mapping[str, RunConfig],
+    store: Store,
+    notes: _Notes,
+    options: SlurmOptions,
+    device: str,
+) -> dict[str, str]:
+    try:
+        import submitit
+    except ImportError as error:
+        raise InputError('--slurm needs submitit. In a clone: pip install ".[slurm]"') from error
+
+    executor = submitit.SlurmExecutor(notes.folder, max_num_timeout=0)
+    optional = {
+        "partition": options.partition,
+        "account": options.account,
+        "gres": options.gpus and f"gpu:{options.gpus}",
+    }
+    executor.update_parameters(
+        job_name="irm-lab",
+        time=options.minutes,
+        cpus_per_task=options.cpus,
+        # submitit's default warns 90 s early, which would end a short task at once.
+        signal_delay_s=5,
+        **{name: value for name, value in optional.items() if value},
+    )
+    for key in configs:
+        (notes.folder / f"{key}.failure").unlink(missing_ok=True)
+    task = partial(_train, store.folder, notes, plugins.loaded_files(), device)
+    try:
+        jobs = executor.map_array(
+            task, configs, [json.dumps(c.to_dict()) for c in configs.values()]
+        )
+    except submitit.core.utils.FailedJobError as error:
+        raise InputError(f"SLURM refused the jobs ({options}): {error}") from error
+    tasks = {key: str(job.job_id) for key, job in zip(configs, jobs, strict=True)}
+    for key, name in tasks.items():
+        notes.write(f"{key}.task", name)
+    return tasks
+
+
+def _train(
+    folder: Path, notes: _Notes, plugin_files: list[Path], device: str, key: str, values: str
+) -> None:
+    fields: dict[str, Any] = json.loads(values)
+    try:
+        plugins.load_once(plugin_files)
+        config = RunConfig(**fields)
+        if run_id(config) != key:
+            raise IrmLabError("Its method or its data changed after it was submitted.")
+        run = attempt(config, device=device, store=Store(folder))
+        if run.status == "failed":
+            raise IrmLabError(run.message)
+    except IrmLabError as error:
+        notes.write(f"{key}.failure", str(error))
+        raise
+
+
+def _live_tasks() -> set[str] | None:
+    """The user's waiting and running tasks, or None if the controller did not answer."""
+    command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    return set(answer.stdout.split()) if answer.returncode == 0 else None

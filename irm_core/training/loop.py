@@ -1,0 +1,152 @@
+"""The training loop: steps, checkpoints, progress and divergence."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from irm_core import datasets, methods
+from irm_core.config import RunConfig
+from irm_core.datasets.environments import Data, EvaluationSet
+from irm_core.methods.base import Objective
+from irm_core.models import Architecture, Network
+from irm_core.plan import Plan
+from irm_core.progress import Observer, Progress, ignore
+from irm_core.run import Checkpoint
+from irm_core.training.scoring import score
+from irm_core.training.selection import Selector
+from irm_core.training.trainer import Trainer
+
+CHECKPOINTS = 20
+REPORT_SECONDS = 0.1
+# Reading a loss waits for the device, so losses are checked in bulk.
+STEPS_BETWEEN_CHECKS = 256
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What training produced. A run that diverged has no selected checkpoint and no model."""
+
+    plan: Plan
+    architecture: Architecture
+    history: list[Checkpoint]
+    steps: int
+    seconds: float
+    selected: Checkpoint | None
+    model: Network | None
+    message: str
+
+
+def load_data(config: RunConfig, device: torch.device, observer: Observer = ignore) -> Data:
+    trained_on = methods.get(config.method).data_config(config)
+    return datasets.get(config.dataset).load(trained_on, device, observer)
+
+
+def fit(
+    config: RunConfig,
+    data: Data,
+    device: torch.device,
+    *,
+    scored_on: EvaluationSet,
+    observer: Observer = ignore,
+    checkpoints: int = CHECKPOINTS,
+) -> Fit:
+    """Train a resolved config. `scored_on` is only recorded, unless the selection is "oracle"."""
+    started = time.perf_counter()
+    with torch.enable_grad():
+        trainer = Trainer(config, data, device)
+        trainer.example_weights = trainer.method.example_weights(
+            lambda earlier: _earlier_phase(earlier, data, device, observer)
+        )
+        loop = _Loop(trainer, Selector(config, data.validation), scored_on, observer)
+        diverged_at = loop.run(checkpoints)
+
+    message = ""
+    if diverged_at is not None:
+        message = (
+            f"Diverged at step {diverged_at:,}. Try a smaller learning rate or penalty weight."
+        )
+    elif trainer.steps_done < trainer.plan.steps:
+        message = f"The method's stopping rule ended training at step {trainer.steps_done:,}."
+    return Fit(
+        plan=trainer.plan,
+        architecture=trainer.architecture,
+        history=loop.history,
+        steps=diverged_at or trainer.steps_done,
+        seconds=time.perf_counter() - started,
+        selected=None if diverged_at else loop.selector.checkpoint,
+        model=None if diverged_at else loop.selector.model,
+        message=message,
+    )
+
+
+def _earlier_phase(
+    config: RunConfig, data: Data, device: torch.device, observer: Observer
+) -> Network:
+    trainer = Trainer(config.resolve(), data, device, phase="earlier")
+    started = time.perf_counter()
+    for done in range(trainer.plan.steps):
+        observer(Progress("First phase", done, trainer.plan.steps, time.perf_counter() - started))
+        trainer.step()
+    return trainer.method.model()
+
+
+class _Loop:
+    def __init__(
+        self, trainer: Trainer, selector: Selector, scored_on: EvaluationSet, observer: Observer
+    ) -> None:
+        self.trainer, self.selector = trainer, selector
+        self.scored_on, self.observer = scored_on, observer
+        self.history = [Checkpoint(0, score(trainer.method.model(), scored_on))]
+        self.unchecked_losses: list[Tensor] = []
+        self.started = self.reported = time.perf_counter()
+
+    def run(self, checkpoints: int) -> int | None:
+        """Train to the end. Return the step at which it diverged, if it did."""
+        trainer, plan = self.trainer, self.trainer.plan
+        due = {-(-plan.steps * i // checkpoints) for i in range(1, checkpoints + 1)}
+        due.add(plan.warmup_steps)
+        self._report()
+        for done in range(1, plan.steps + 1):
+            loss, objective = trainer.step()
+            self.unchecked_losses.append(loss)
+            stopping = trainer.method.should_stop(done)
+            recording = stopping or done in due
+            checking = recording or len(self.unchecked_losses) == STEPS_BETWEEN_CHECKS
+            if checking and (diverged_at := self._first_bad_step()):
+                return diverged_at
+            if recording:
+                self._record(objective)
+            if recording or time.perf_counter() - self.reported > REPORT_SECONDS:
+                self._report()
+            if stopping:
+                break
+        return None
+
+    def _first_bad_step(self) -> int | None:
+        finite = torch.stack(self.unchecked_losses).isfinite().tolist()
+        self.unchecked_losses.clear()
+        if not all(finite):
+            return self.trainer.steps_done - len(finite) + finite.index(False) + 1
+        # The last update has met no loss yet.
+        return None if self.trainer.has_finite_outputs() else self.trainer.steps_done
+
+    def _record(self, objective: Objective) -> None:
+        model = self.trainer.method.model()
+        checkpoint = Checkpoint(
+            self.trainer.steps_done,
+            score(model, self.scored_on),
+            tuple(objective.risks.tolist()),
+            None if objective.penalty is None else objective.penalty.item(),
+        )
+        self.history.append(checkpoint)
+        self.selector.offer(checkpoint, model)
+
+    def _report(self) -> None:
+        self.reported = time.perf_counter()
+        plan, seconds = self.trainer.plan, self.reported - self.started
+        done, history = self.trainer.steps_done, tuple(self.history)
+        self.observer(Progress("Training", done, plan.steps, seconds, history, plan.penalty_starts))

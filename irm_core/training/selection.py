@@ -1,0 +1,35 @@
+"""Which checkpoint a run reports."""
+
+import copy
+import math
+
+from irm_core.config import RunConfig
+from irm_core.datasets.environments import EvaluationSet
+from irm_core.models import Network
+from irm_core.run import Checkpoint
+from irm_core.training.scoring import score
+
+
+class Selector:
+    """Keeps the best checkpoint so far, by the config's rule. A tie goes to the later one."""
+
+    def __init__(self, config: RunConfig, validation: EvaluationSet) -> None:
+        self._config, self._validation = config, validation
+        self._merit = -math.inf
+        self.checkpoint: Checkpoint | None = None
+        self.model: Network | None = None
+
+    def offer(self, checkpoint: Checkpoint, model: Network) -> None:
+        merit = self._merit_of(checkpoint, model)
+        if merit >= self._merit:
+            self._merit, self.checkpoint, self.model = merit, checkpoint, copy.deepcopy(model)
+
+    def _merit_of(self, checkpoint: Checkpoint, model: Network) -> float:
+        match self._config.selection:
+            case "train-validation":
+                return score(model, self._validation).training_accuracy(self._config.train_betas)
+            case "worst-validation":
+                return score(model, self._validation).worst()
+            case "oracle":
+                return checkpoint.score.worst()
+        return checkpoint.step

@@ -1,0 +1,145 @@
+"""One training step, for any method and recipe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from irm_core import methods, models, recipes
+from irm_core.config import RunConfig
+from irm_core.datasets.environments import Data, Piece
+from irm_core.errors import InputError
+from irm_core.methods.base import Objective, Step
+from irm_core.plan import Plan
+from irm_core.randomness import generator
+from irm_core.training.adam import Adam
+from irm_core.training.batching import MIN_BATCH_FOR_PIECES, Batch, batches, takes_pieces
+
+
+class Trainer:
+    """A network, its method and their optimisers, for a resolved config."""
+
+    def __init__(
+        self, config: RunConfig, data: Data, device: torch.device, *, phase: str = "main"
+    ) -> None:
+        self.config, self.device = config, device
+        self.steps_done = 0
+        self.plan = Plan.of(config, max(map(len, data.train)))
+        method = methods.get(config.method)
+        _check_environments(method, config, data)
+
+        shape = models.Architecture(
+            config.network or "", data.input_shape, data.classes, config.hidden or 0
+        )
+        self.architecture = method.architecture(shape, config, len(data.train))
+        network = models.build(self.architecture, generator(config.seed, f"{phase}/weights"))
+        self.method = method(self.plan, network.to(device), data.train)
+        self.recipe = recipes.get(config.recipe)(self.plan)
+        self.groups = self.method.parameter_groups()
+        self._optimisers = [Adam(group.parameters) for group in self.groups]
+        self._noise_source = generator(config.seed, f"{phase}/noise", device)
+        self._draw_batches = partial(
+            batches,
+            data.train,
+            self.plan.batch_size,
+            generator(config.seed, f"{phase}/batches"),
+            in_pieces=takes_pieces(network) and self.plan.batch_size >= MIN_BATCH_FOR_PIECES,
+        )
+        self._batches: Iterator[Batch] | None = None
+        self.example_weights: Sequence[Tensor] | None = None
+
+    def step(self) -> tuple[Tensor, Objective]:
+        """Advance by one step; return its loss and objective. Nothing here waits for the device."""
+        index = self.steps_done
+        if self._batches is None:
+            self._batches = self._draw_batches(weights=self.example_weights)
+        if self.config.reset_optimiser and index == self.plan.warmup_steps:
+            for optimiser in self._optimisers:
+                optimiser.reset()
+
+        moving = [(self.groups[i], self._optimisers[i]) for i in self.method.turn(index)]
+        moving.sort(key=lambda pair: not pair[0].is_weights)
+        weights = [p for group, _ in moving if group.is_weights for p in group.parameters]
+        others = [p for group, _ in moving if not group.is_weights for p in group.parameters]
+        batch = next(self._batches)
+        noise = self.method.noise(index, batch.sizes, self._noise_source)
+        loss, objective, gradients = self._differentiate(batch, noise, weights, others)
+
+        def recompute() -> list[Tensor]:
+            with torch.enable_grad(), _buffers_kept(self.method.network):
+                return self._differentiate(batch, noise, weights, others)[2]
+
+        rate = (self.config.lr or 0.0) * self.plan.decay(index) * self.recipe.rate_factor(index)
+        with torch.no_grad():
+            remaining = iter(self.recipe.gradients(weights, gradients, recompute))
+            for group, optimiser in moving:
+                own = [next(remaining) for _ in group.parameters]
+                if group.is_weights:
+                    self.recipe.update(optimiser, own, rate * group.rate_factor)
+                else:
+                    optimiser.step(own, rate * group.rate_factor)
+            self.method.commit(objective.state, index)
+        self.steps_done += 1
+        return loss.detach(), objective
+
+    @torch.no_grad()
+    def has_finite_outputs(self) -> bool:
+        model, environment = self.method.model(), self.method.environments[0]
+        with _buffers_kept(model):
+            return bool(model(environment.inputs(environment.all_indices()[:8])).isfinite().all())
+
+    def _differentiate(
+        self, batch: Batch, noise: Any, weights: list[Tensor], others: list[Tensor]
+    ) -> tuple[Tensor, Objective, list[Tensor]]:
+        index = self.steps_done
+        body, head = self.method.parts(index, noise)
+        outputs = batch.outputs(self._at_precision(body), head)
+        warming_up = index < self.plan.warmup_steps
+        objective = self.method.objective(Step(outputs, head, index, warming_up, noise))
+
+        loss = objective.risks.mean() if objective.risk is None else objective.risk
+        if objective.penalty is not None:
+            loss = loss.add(objective.penalty, alpha=self.plan.penalty_weight(index))
+        scale = self.plan.loss_scale(index)
+        gradients = torch.autograd.grad(loss * scale, weights + others, materialize_grads=True)
+        # The gradient of l2·‖weights‖², added by hand to keep that term out of the graph.
+        shrink = 2 * (self.config.l2 or 0.0) * scale
+        with torch.no_grad():
+            shrunk = [g.add(w, alpha=shrink) for g, w in zip(gradients, weights, strict=False)]
+        return loss, objective, [*shrunk, *gradients[len(weights) :]]
+
+    def _at_precision(self, body: Callable[[Piece], Tensor]) -> Callable[[Piece], Tensor]:
+        """Only the body is reduced: penalties are small differences, and need float32."""
+        if self.config.precision == "float32":
+            return body
+
+        def reduced(inputs: Piece) -> Tensor:
+            with torch.autocast(self.device.type, torch.bfloat16):
+                return body(inputs).float()
+
+        return reduced
+
+
+def _check_environments(method: type[methods.Method], config: RunConfig, data: Data) -> None:
+    """What the config could not check, because it depends on the data."""
+    method.check_environments(len(data.train))
+    smallest = min(map(len, data.train))
+    if smallest < method.min_batch_size(config):
+        raise InputError(
+            f"{method.name} needs at least {method.min_batch_size(config)} examples in each "
+            f"training environment; the smallest has {smallest}."
+        )
+
+
+@contextmanager
+def _buffers_kept(network: nn.Module) -> Iterator[None]:
+    """Batch norm's running statistics advance once a step, however many passes it takes."""
+    saved = [buffer.clone() for buffer in network.buffers()]
+    yield
+    for buffer, original in zip(network.buffers(), saved, strict=True):
+        buffer.copy_(original)
