@@ -1,0 +1,35 @@
+"""The irm-lab command. Each subcommand imports what is slow only when it runs."""
+
+import sys
+
+import typer
+
+from irm_core.cli import dashboard, listing, sweep, train, tune
+from irm_core.errors import InputError, IrmLabError
+
+app = typer.Typer(
+    help="Train invariant risk minimisation methods and see whether their invariance holds.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    dashboard.app
+)
+app.command()(train.train)
+app.command()(sweep.sweep)
+app.command()(tune.tune)
+app.command()(listing.runs)
+app.command("methods")(listing.list_methods)
+
+
+def main() -> None:
+    # A Windows pipe cannot encode β; a question mark beats a traceback.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="irm-lab")
+    except IrmLabError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

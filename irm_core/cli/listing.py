@@ -1,0 +1,105 @@
+"""irm-lab runs and irm-lab methods."""
+
+from typing import Annotated, Any
+
+import typer
+
+from irm_core import comparison, methods, parsing, plugins, presets, recipes, spreadsheet
+from irm_core.cli import options, output
+from irm_core.config import RunConfig
+from irm_core.errors import InputError
+from irm_core.evaluation import Grid
+from irm_core.glossary import FIELD_HELP
+from irm_core.run import Run
+from irm_core.settings import Range, Search, declared_by
+from irm_core.store import Store
+
+_CSV_RESULTS = (
+    *("id", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
+    *("steps", "epochs", "train_seconds", "created"),
+)
+
+
+def runs(
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
+) -> None:
+    """List your stored runs, newest first."""
+    if as_json and as_csv:
+        raise InputError("Give --json or --csv, not both.")
+    grid, store = parsing.grid(test_betas), Store()
+    stored = store.runs()
+    for name, reason in store.damaged.items():
+        output.note(f"Skipped {store.folder / name}: {reason}.")
+    if as_json:
+        output.print_json([run.to_json(grid) for run in stored])
+    elif as_csv:
+        print(spreadsheet.to_csv([_csv_row(run, grid) for run in stored], _CSV_RESULTS), end="")
+    elif stored:
+        header = ["Id", "Dataset", "Method", "Batch", "Seed", "Average %", "Gap", "Verdict"]
+        output.print_table(header, [_table_row(run, grid) for run in stored])
+    else:
+        print(f"No runs in {store.folder} yet. Try: irm-lab train")
+
+
+def _csv_row(run: Run, grid: Grid) -> dict[str, Any]:
+    record = run.to_json(grid)
+    settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
+    if run.config.train_betas:
+        settings["train_betas"] = " ".join(map(str, run.config.train_betas))
+    return settings | {name: record[name] for name in _CSV_RESULTS}
+
+
+def _table_row(run: Run, grid: Grid) -> list[str]:
+    config, score = run.config, run.score
+    return [
+        run.id,
+        config.dataset,
+        config.method + " (oracle selection)" * (config.selection == "oracle"),
+        str(config.batch_size),
+        str(config.seed),
+        output.percent(score.average(grid)) if score else "",
+        output.percent(score.gap(grid)) if score else "",
+        run.verdict or run.status,
+    ]
+
+
+def list_methods(
+    name: Annotated[str | None, typer.Argument(help="A method or a recipe.")] = None,
+    plugin: options.Plugins = None,
+) -> None:
+    """List the methods and recipes, or the settings that apply to one."""
+    plugins.load_once(plugin or [])
+    if name is None:
+        rows = [
+            [m.name, "yes" if m.in_paper else "no", m.summary] for m in methods.available().values()
+        ]
+        output.print_table(["Method", "In the paper", ""], rows)
+        print()
+        output.print_table(["Recipe", ""], [[r.name, r.summary] for r in recipes.RECIPES.values()])
+        return
+
+    rows = []
+    owner: type[methods.Method | recipes.Recipe]
+    if name in recipes.RECIPES:
+        owner, config = recipes.get(name), RunConfig(recipe=name).resolve()
+    else:
+        owner, config = methods.get(name), RunConfig(method=name).resolve()
+        for field in ("batch_size", "epochs", "lr", "l2", *presets.PENALTY_FIELDS, "estimator"):
+            if (value := getattr(config, field)) is not None:
+                flag = "--" + field.replace("_", "-")
+                rows.append(_setting_row(flag, value, owner.search.get(field), FIELD_HELP[field]))
+    for key, setting in declared_by(owner).items():
+        rows.append(
+            _setting_row(f"--set {key}=", config.settings[key], setting.search, setting.help)
+        )
+    print(f"{owner.title}: {owner.summary}\n")
+    output.print_table(["Option", "Quick preset", "Tuned over", ""], rows)
+
+
+def _setting_row(option: str, value: Any, search: Search | None, text: str) -> list[str]:
+    searched = ", ".join(map(str, search or ())) if not isinstance(search, Range) else ""
+    if isinstance(search, Range):
+        searched = f"{search.low:g} to {search.high:g}"
+    return [option, str(value).lower(), searched, text]

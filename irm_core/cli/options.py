@@ -1,0 +1,113 @@
+"""The options that describe a run, declared once for train, sweep and tune."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from irm_core import datasets, methods, parsing, plugins, presets, recipes
+from irm_core.config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
+from irm_core.glossary import FIELD_HELP
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file with your own methods."),
+]
+TestBetas = Annotated[
+    str,
+    typer.Option(metavar="LOW:HIGH:STEP", help="The β values to report. They never retrain."),
+]
+DEFAULT_TEST_BETAS = "0.05:0.95:0.05"
+
+
+def _one_of(names: Any) -> tuple[str, Callable[[str], Any]]:
+    return "|".join(names), str
+
+
+_NUMBER = ("X", parsing.value)
+_WHOLE = ("N", parsing.value)
+_SWITCH = ("true|false", parsing.value)
+
+# Field: how its value is shown in the help, and how it is read. RunConfig does the checking.
+_FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "dataset": ("NAME", str),
+    "data": ("PATH", str),
+    "method": ("NAME", str),
+    "preset": _one_of(presets.PRESETS),
+    "batch_size": ("N|full", parsing.value),
+    "recipe": _one_of(recipes.RECIPES),
+    "seed": _WHOLE,
+    "train_betas": ("B,B,...", parsing.betas),
+    "label_noise": _NUMBER,
+    "held_out": ("DOMAIN", str),
+    "epochs": _WHOLE,
+    "steps": _WHOLE,
+    "lr": _NUMBER,
+    "schedule": _one_of(SCHEDULES),
+    "l2": _NUMBER,
+    "penalty_weight": _NUMBER,
+    "warmup": _NUMBER,
+    "estimator": _one_of(ESTIMATORS),
+    "rescale_loss": _SWITCH,
+    "reset_optimiser": _SWITCH,
+    "network": ("NAME", str),
+    "hidden": _WHOLE,
+    "selection": _one_of(SELECTIONS),
+    "precision": _one_of(PRECISIONS),
+}
+_NAMES = {"dataset": list(datasets.DATASETS), "method": list(methods.BUILT_IN)}
+_Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A setting of the method or recipe: see irm-lab methods.",
+    ),
+]
+
+
+def read_field(name: str, text: str) -> Any:
+    """The value of a config field, or of a method's own setting."""
+    return _FIELDS[name][1](text) if name in _FIELDS else parsing.value(text)
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the run options to a command. Its first argument gets those given, as config fields."""
+
+    @functools.wraps(command)
+    def wrapper(*, plugin: list[Path] | None, settings: list[str] | None, **given: Any) -> None:
+        plugins.load_once(plugin or [])
+        texts = {name: given.pop(name) for name in _FIELDS}
+        fields = {name: read_field(name, text) for name, text in texts.items() if text is not None}
+        own = map(parsing.assignment, settings or [])
+        command(fields | {"settings": {name: parsing.value(text) for name, text in own}}, **given)
+
+    annotations = {name: _annotation(name) for name in _FIELDS}
+    annotations |= {"settings": _Settings, "plugin": Plugins}
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        *(
+            p.replace(kind=keyword)
+            for p in list(inspect.signature(command).parameters.values())[1:]
+        ),
+        *(
+            inspect.Parameter(n, keyword, default=None, annotation=a)
+            for n, a in annotations.items()
+        ),
+    ]
+    vars(wrapper)["__signature__"] = inspect.Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def _annotation(name: str) -> Any:
+    text = f"One of: {', '.join(_NAMES[name])}." if name in _NAMES else FIELD_HELP[name]
+    if (default := getattr(RunConfig, name)) is not None:
+        text += f"  [default: {default}]"
+    flag = "--" + name.replace("_", "-")
+    return Annotated[str | None, typer.Option(flag, metavar=_FIELDS[name][0], help=text)]

@@ -1,0 +1,162 @@
+"""irm-lab sweep."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import redirect_stdout
+from typing import Annotated, Any
+
+import typer
+
+from irm_core import checks, comparison, devices, parsing
+from irm_core.cli import options, output
+from irm_core.config import RunConfig
+from irm_core.errors import InputError
+from irm_core.run import Run
+from irm_core.runner import attempt
+from irm_core.store import Store
+from irm_core.sweep import Sweep, plan_sweep
+
+
+def _list_of(what: str) -> Any:
+    return typer.Option(metavar="A,B,...", help=f"Several {what}.")
+
+
+@options.with_run_options
+def sweep(
+    fields: dict[str, Any],
+    methods: Annotated[str | None, _list_of("methods")] = None,
+    batch_sizes: Annotated[str | None, _list_of("batch sizes")] = None,
+    seeds: Annotated[str | None, _list_of("seeds, or a range such as 0-4")] = None,
+    recipes: Annotated[str | None, _list_of("recipes")] = None,
+    penalty_weights: Annotated[str | None, _list_of("penalty weights")] = None,
+    estimators: Annotated[str | None, _list_of("estimators")] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B,...", help="Several values of any other setting."),
+    ] = None,
+    hold: Annotated[
+        str | None,
+        typer.Option(metavar="epochs|steps", help="What stays equal across batch sizes."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the runs.")] = False,
+    workers: Annotated[int, typer.Option(metavar="N", help="Local processes.")] = 1,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Submit a SLURM job array.")] = False,
+    partition: Annotated[str | None, typer.Option(help="SLURM: the partition.")] = None,
+    account: Annotated[str | None, typer.Option(help="SLURM: the account.")] = None,
+    gpus: Annotated[int, typer.Option(metavar="N", help="SLURM: GPUs for each run.")] = 0,
+    cpus: Annotated[int, typer.Option(metavar="N", help="SLURM: CPUs for each run.")] = 1,
+    time_limit: Annotated[
+        int, typer.Option(metavar="MINUTES", help="SLURM: time for each run.")
+    ] = 60,
+    test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
+    from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
+    from irm_core.sweep.workers import MAX_WORKERS, train_in_workers
+
+    grid = parsing.grid(test_betas)
+    lists = {
+        "method": methods,
+        "recipe": recipes,
+        "batch_size": batch_sizes,
+        "penalty_weight": penalty_weights,
+        "estimator": estimators,
+        **dict(map(parsing.assignment, vary or [])),
+    }
+    plan = plan_sweep(fields, _axes(fields, lists | ({"seed": seeds} if seeds else {})), hold)
+    checks.whole("--workers", workers, 1, MAX_WORKERS)
+    cluster = SlurmOptions(partition, account, gpus, cpus, time_limit)
+    if slurm and workers > 1:
+        raise InputError(f"Give --slurm or --workers {workers}, not both.")
+    if not slurm and cluster != SlurmOptions():
+        raise InputError("--partition, --account, --gpus, --cpus and --time-limit need --slurm.")
+    # A cluster's nodes may have a GPU that this machine lacks.
+    if devices.check_name(device) != "auto" and not slurm:
+        devices.choose(device)
+
+    store = Store()
+    output.note(plan.describe(store, workers) + (" of computing" if slurm else ""))
+    if dry_run:
+        _print_plan(plan, store, as_json)
+        return
+
+    stored = {key: run for key in plan.configs if (run := store.get(key))}
+    missing = {key: config for key, config in plan.configs.items() if key not in stored}
+    trained: Iterable[Run] = ()
+    if missing:
+        store.check_writable()
+        if slurm:
+            output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
+            trained = train_on_slurm(missing, store, cluster, device)
+        elif workers > 1:
+            trained = train_in_workers(missing, store, workers, device)
+        else:
+            trained = (attempt(config, device=device, store=store) for config in missing.values())
+    with redirect_stdout(sys.stderr):
+        stored |= {run.id: run for run in _reported(trained, missing)}
+
+    runs = [stored[key] for key in plan.configs]
+    if as_json:
+        output.print_json([run.to_json(grid) for run in runs])
+    else:
+        output.print_groups(runs, grid)
+    _exit_if_any_failed(runs)
+
+
+def _axes(fields: Mapping[str, Any], lists: Mapping[str, str | None]) -> dict[str, list[Any]]:
+    axes: dict[str, list[Any]] = {}
+    for name, text in lists.items():
+        if text is None:
+            continue
+        if name in fields or name in fields["settings"]:
+            raise InputError(f"{name} is given both as one value and as the list {text}.")
+        read = (options.read_field(name, item) for item in parsing.items(text))
+        axes[name] = parsing.seeds(text) if name == "seed" else list(read)
+    return axes
+
+
+def _names(configs: Mapping[str, RunConfig]) -> dict[str, str]:
+    labels = comparison.labels(list(configs.values()))
+    return {
+        key: f"{label} · seed {config.seed}"
+        for (key, config), label in zip(configs.items(), labels, strict=True)
+    }
+
+
+def _print_plan(plan: Sweep, store: Store, as_json: bool) -> None:
+    missing = plan.missing(store)
+    if as_json:
+        output.print_json(
+            [
+                {"id": key, "config": config.to_dict(), "cached": key not in missing}
+                for key, config in plan.configs.items()
+            ]
+        )
+        return
+    rows = [
+        [key, name, "to do" if key in missing else "done"]
+        for key, name in _names(plan.configs).items()
+    ]
+    output.print_table(["Id", "Run", "State"], rows)
+
+
+def _reported(runs: Iterable[Run], configs: Mapping[str, RunConfig]) -> Iterator[Run]:
+    names = _names(configs)
+    with output.progress_bar() as show:
+        show("Runs", 0, len(configs))
+        for count, run in enumerate(runs, 1):
+            output.note(f"[{count}/{len(configs)}] {names[run.id]}: {run.verdict or run.status}")
+            show("Runs", count, len(configs))
+            yield run
+
+
+def _exit_if_any_failed(runs: list[Run]) -> None:
+    unfinished = [run for run in runs if run.status != "finished"]
+    if unfinished:
+        names = _names({run.id: run.config for run in runs})
+        output.note(f"{len(unfinished)} of {len(runs)} runs did not finish:")
+        for run in unfinished:
+            output.note(f"  {names[run.id]} ({run.status}): {run.message}")
+        raise typer.Exit(1)

@@ -1,0 +1,66 @@
+"""irm-lab train."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import typer
+
+from irm_core import comparison, devices, estimate, methods, parsing, presets
+from irm_core.cli import options, output
+from irm_core.config import RunConfig
+from irm_core.errors import InputError, describe
+from irm_core.run import Run, run_id
+from irm_core.runner import train as train_run
+
+SUGGEST_BFLOAT16_AFTER_SECONDS = 30
+
+
+@options.with_run_options
+def train(
+    fields: dict[str, Any],
+    test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Train one run. A run that is already stored is reused."""
+    grid, asked = parsing.grid(test_betas), RunConfig(**fields)
+    for name in sorted(presets.unused_fields(asked) & set(fields)):
+        output.note(f"{asked.method} has no use for --{name.replace('_', '-')}; it is ignored.")
+    config = asked.resolve()
+    estimate.plan_of(config)  # refuses a run that is too long
+    try:
+        # A plugin may print, and standard output is for the result alone.
+        with redirect_stdout(sys.stderr), output.stage_bar() as observer:
+            run = train_run(config, device=device, observer=observer)
+    except InputError:
+        raise
+    except Exception as error:
+        run = Run.failed(run_id(config), config, describe(error))
+
+    if as_json:
+        output.print_json(run.to_json(grid))
+    elif run.score:
+        print(_heading(run))
+        output.print_score(run.score, grid)
+    if run.message:
+        output.note(run.message if run.status != "failed" else f"Failed: {run.message}")
+    if not run.score:
+        raise typer.Exit(1)
+    _suggest_bfloat16(run, device)
+
+
+def _heading(run: Run) -> str:
+    config = run.config
+    shown = ["dataset", "batch_size", "seed"] + ["selection"] * (config.selection != "last")
+    parts = [comparison.phrase(name, getattr(config, name)) for name in shown]
+    took = f"{run.steps:,} steps in {run.train_seconds:.1f} s on {run.machine.get('device')}"
+    origin = "from the store" if run.cached else "stored"
+    return f"{methods.title_of(config.method)} · {' · '.join(parts)}\n{took}; {origin} as {run.id}"
+
+
+def _suggest_bfloat16(run: Run, device: str) -> None:
+    was_slow = not run.cached and run.train_seconds > SUGGEST_BFLOAT16_AFTER_SECONDS
+    in_float32 = run.config.precision == "float32"
+    if was_slow and in_float32 and devices.has_fast_bfloat16(devices.choose(device)):
+        output.note("This hardware multiplies bfloat16: --precision bfloat16 may be faster.")

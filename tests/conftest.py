@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from irm_core import Store
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slurm", action="store_true", help="start a SLURM cluster on loopback")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slurm"):
+        for item in items:
+            if item.get_closest_marker("slurm"):
+                item.add_marker(pytest.mark.skip(reason="runs only with --slurm"))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Every test gets an empty cache, and so do the processes that it starts."""
+    folder = tmp_path / "cache"
+    monkeypatch.setenv("IRM_LAB_CACHE", str(folder))
+    monkeypatch.delenv("IRM_LAB_DATA", raising=False)
+    return folder
+
+
+@pytest.fixture
+def store(cache):
+    return Store()
