@@ -1,0 +1,15 @@
+"""The one reader of users' tables: CSV, TSV or Excel as people save them. See docs/tables.md.
+
+    table = read_table(path, expected=["file", "label", "y", "split"])
+    files = table.column("file").texts()  # a string for each row
+    labels = table.column("label", "y").categories()  # .names, and .codes for each row
+    if table.find("split"): ...
+
+Every fault is an InputError that names the file, the row and the column.
+"""
+
+from irm_core.tables.cells import header_key, value_key
+from irm_core.tables.reading import Source, read_table
+from irm_core.tables.table import Categories, Column, Table
+
+__all__ = ["Categories", "Column", "Source", "Table", "header_key", "read_table", "value_key"]

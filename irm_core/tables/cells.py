@@ -1,0 +1,68 @@
+"""What a cell's text means, however it is spelled."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_LONGEST_NUMBER = 60
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_SWITCHES = {"false": "0", "true": "1"}
+_NO_VALUE = re.compile(
+    r"|n/?a|<na>|nat|null|[+-]?(nan|inf|infinity)|#n/a|#nv|#[a-z/0]+[!?]|#{2,}", re.IGNORECASE
+)
+
+
+def tidy(text: str) -> str:
+    """Without spaces around it, and with one form for accents, full-width digits and the minus."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFKC", text).translate(_INVISIBLE).replace("−", "-").strip()
+
+
+def header_key(name: str) -> str:
+    """Equal for names of one column: "True Label", "true_label" and "# true-label"."""
+    return re.sub(r"[\s_.-]+", "_", tidy(name).lstrip("# ").casefold())
+
+
+def value_key(text: str) -> str:
+    """Equal for spellings of one value: 1, 1.0, "1,0" and true; or Cat and cat."""
+    text = " ".join(tidy(text).split())
+    if (number := plain_number(text)) is not None:
+        return number
+    if len(text) == 1:  # in a task about letters, a and A are two classes
+        return text
+    return _SWITCHES.get(text.casefold(), text.casefold())
+
+
+def plain_number(text: str) -> str | None:
+    """A tidy text's number in its shortest spelling, or None."""
+    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text) or is_ambiguous(text):
+        return None
+    return f"{(Decimal(text.replace(',', '.')) + 0).normalize():f}"
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether its comma could be decimal or mark thousands, as in 1,250."""
+    return bool(_THOUSANDS_OR_DECIMAL.fullmatch(text))
+
+
+def is_missing(text: str) -> bool:
+    """Whether a tidy text is empty, or a program's way to say so: NaN, NA, #DIV/0!."""
+    return bool(_NO_VALUE.fullmatch(text))
+
+
+def to_float(text: str) -> float:
+    """The number in a tidy text whose comma, if any, is decimal. NaN if there is none."""
+    digits = text.removesuffix("%").rstrip()
+    if len(digits) > _LONGEST_NUMBER or not _NUMBER.fullmatch(digits):
+        return float("nan")
+    return float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+
+
+def as_text(cell: object) -> str:
+    """A cell of a workbook, as it would be saved in a CSV file."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).replace("\0", "")

@@ -1,0 +1,8 @@
+"""How large a table may be. Together these keep the reader near 1 GB of memory at most."""
+
+MAX_MEGABYTES = 200
+MAX_BYTES = MAX_MEGABYTES * 1024**2
+MAX_ROWS = 3_000_000
+MAX_COLUMNS = 2_000
+MAX_SHEET_CELLS = 12_000_000
+MAX_CATEGORIES = 10_000

@@ -1,0 +1,97 @@
+"""From a path, an upload or a DataFrame to a table."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from irm_core.errors import InputError
+from irm_core.tables import delimited, workbook
+from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
+from irm_core.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | pd.DataFrame | Table"
+
+_OTHER_FORMATS = {
+    b"\x1f\x8b": "compressed with gzip. Unpack it",
+    b"PAR1": "a Parquet file. Save it as CSV",
+    b"\x93NUMPY": "a NumPy array. Save it as CSV",
+    b"%PDF": "a PDF document. Save the table as CSV",
+    b"{": "JSON. Save it as CSV",
+    b"[{": "JSON. Save it as CSV",
+    b"<!DOCTYPE": "a web page. Download the table itself",
+}
+
+
+def read_table(
+    source: Source,
+    expected: Collection[str] = (),
+    *,
+    name: str | None = None,
+    sheet: str | None = None,
+    unnamed: Sequence[str] = (),
+) -> Table:
+    """Read a path, a file's bytes or a DataFrame.
+
+    `expected` holds names that the header may have, which helps to find it and its sheet; none is
+    required. `unnamed` names the columns of a file that turns out to have no header. `name` is
+    what messages call the table.
+    """
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        name = name or path.name
+        source = _contents(path)
+    name = name or "The table"
+    if isinstance(source, bytes):
+        _check_size(name, len(source))
+        if source.startswith(workbook.STARTS):
+            return workbook.read(name, source, expected, unnamed, sheet)
+        for start, kind in _OTHER_FORMATS.items():
+            if source.startswith(start):
+                raise InputError(f"{name} is {kind}.")
+        if sheet is not None:
+            raise InputError(f"{name} is not a workbook, so it has no sheets to choose from.")
+        return delimited.read(name, source, expected, unnamed)
+    if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
+        return _from_frame(name, source)
+    raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        _check_size(path.name, path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)  # a pipe does not tell its size
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} is larger than {MAX_MEGABYTES} MB, which is the limit. "
+            "Leave out the columns that are not needed, or take a sample of the rows."
+        )
+
+
+def _from_frame(name: str, frame: pd.DataFrame) -> Table:
+    """Rows are numbered from 0, as `iloc` does."""
+    if frame.empty:
+        raise InputError(f"{name} is empty.")
+    if any(level is not None for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def cells_of(place: int) -> list[str]:
+        column = frame.iloc[:, place]
+        pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+        return ["" if missing else str(cell) for cell, missing in pairs]
+
+    return Table(name, tuple(map(str, frame.columns)), range(len(frame)), cells_of)

@@ -1,0 +1,170 @@
+"""A table that has been read, and its columns as texts, categories or numbers."""
+
+from __future__ import annotations
+
+import contextlib
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irm_core import checks
+from irm_core.errors import InputError
+from irm_core.tables import cells
+from irm_core.tables.limits import MAX_CATEGORIES
+
+# Words in at most this share of a column of numbers are slips, not values.
+_STRAY_SHARE = 0.01
+_NAMES_LISTED = 12
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(map(checks.shown, names[:_NAMES_LISTED])) + more
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    """The file's name, for messages."""
+    names: tuple[str, ...]
+    """The columns. One without a name is called "column 1", "column 2" and so on."""
+    row_numbers: Sequence[int] = field(repr=False)
+    """Each row's number as a spreadsheet shows it."""
+    cells_of: Callable[[int], list[str]] = field(repr=False)
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading it, for the user to see."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def find(self, *names: str) -> str | None:
+        """The table's spelling of the first of these columns that it has."""
+        for name in names:
+            key = cells.header_key(name)
+            found = [own for own in self.names if cells.header_key(own) == key]
+            if found:
+                return name if name in found else found[0]
+        return None
+
+    def column(self, *names: str) -> Column:
+        """The first of these columns that the table has."""
+        name = self.find(*names)
+        if name is None:
+            raise InputError(
+                f"{self.source} has no column {checks.shown(names[0])}. "
+                f"Its columns are {listed(self.names)}."
+            )
+        key = cells.header_key(name)
+        places = [place for place, own in enumerate(self.names) if cells.header_key(own) == key]
+        contents = self.cells_of(places[0])
+        for other in places[1:]:
+            if self.cells_of(other) != contents:
+                raise InputError(
+                    f"{self.source}: columns {places[0] + 1} and {other + 1} are both called "
+                    f"{checks.shown(name)}, and they differ. Rename one."
+                )
+        return Column(self, name, contents)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    names: tuple[str, ...]
+    """The distinct values: numbers in rising order, then words in alphabetical order."""
+    codes: NDArray[np.int64]
+    """For each row, the place of its value in `names`."""
+    notes: tuple[str, ...] = ()
+    """Words that were taken as one value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each way of reading it refuses an empty cell, by its row."""
+
+    table: Table
+    name: str
+    cells: list[str] = field(repr=False)
+
+    def texts(self) -> list[str]:
+        """The cells as typed, without spaces around them: for file names and the like."""
+        texts = [cell.strip() for cell in self.cells]
+        if not all(texts):
+            self._refuse_missing([cell for cell in set(self.cells) if not cell.strip()])
+        return texts
+
+    def categories(self) -> Categories:
+        """The cells as a few distinct values, in which 1 and 1.0, or Cat and cat, are one."""
+        counts = Counter(self.cells)
+        if len(counts) > MAX_CATEGORIES:
+            raise InputError(
+                f"{self.table.source}: column {checks.shown(self.name)} has {len(counts):,} "
+                f"different values; at most {MAX_CATEGORIES:,} classes or groups are allowed."
+            )
+        tidied = {cell: cells.tidy(cell) for cell in counts}
+        # Among codes such as EU and AS, NA is North America.
+        others = set(tidied.values()) - {"NA"}
+        if not (others and all(len(t) == 2 and t.isalpha() and t.isupper() for t in others)):
+            self._refuse_missing([cell for cell in counts if cells.is_missing(tidied[cell])])
+        keys = {cell: cells.value_key(cell) for cell in counts}
+        words = [cell for cell in counts if cells.plain_number(keys[cell]) is None]
+        in_words = sum(counts[word] for word in words)
+        if 0 < in_words <= max(2, _STRAY_SHARE * len(self.cells)) and in_words * 4 < counts.total():
+            self.refuse(self.cells.index(words[0]), "but the rest of the column is numbers.")
+
+        names: dict[str, str] = {}
+        notes: dict[str, None] = {}
+        for cell, _ in counts.most_common():
+            name = cells.plain_number(tidied[cell]) or unicodedata.normalize("NFC", cell.strip())
+            if names.setdefault(keys[cell], name) != name:
+                taken = f"{checks.shown(name)} as {checks.shown(names[keys[cell]])}"
+                notes[f"Column {checks.shown(self.name)}: read {taken}."] = None
+        ordered = sorted(names, key=_numbers_first)
+        place = {key: code for code, key in enumerate(ordered)}
+        code_of = {cell: place[key] for cell, key in keys.items()}
+        codes = np.fromiter(map(code_of.__getitem__, self.cells), np.int64, len(self.cells))
+        return Categories(tuple(names[key] for key in ordered), codes, tuple(notes))
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The cells as finite numbers, with a decimal point or comma. 93% is 0.93."""
+        with contextlib.suppress(ValueError):
+            numbers = np.fromiter(map(float, self.cells), np.float64, len(self.cells))
+            if np.isfinite(numbers).all():
+                return numbers
+        texts = [cells.tidy(cell) for cell in self.cells]
+        numbers = np.fromiter(map(cells.to_float, texts), np.float64, len(texts))
+        if (faulty := np.flatnonzero(~np.isfinite(numbers))).size:
+            self._refuse_missing([self.cells[r] for r in faulty if cells.is_missing(texts[r])])
+            self.refuse(int(faulty[0]), "which is not a number.")
+        with_comma = [text for text in texts if "," in text]
+        if with_comma and all(map(cells.is_ambiguous, with_comma)):
+            self.refuse(
+                texts.index(with_comma[0]),
+                "whose comma could be decimal or mark thousands. Write it with a point or without.",
+            )
+        return numbers
+
+    def refuse(self, row: int, reason: str) -> NoReturn:
+        """Raise an InputError that shows the cell in this row, counted from 0."""
+        raise InputError(f"{self._place(row)} holds {checks.shown(self.cells[row])}, {reason}")
+
+    def _refuse_missing(self, spellings: Sequence[str]) -> None:
+        if not (missing := set(spellings)):
+            return
+        rows = [row for row, cell in enumerate(self.cells) if cell in missing]
+        first = self.cells[rows[0]].strip()
+        state = f"holds {checks.shown(first)} in place of a value" if first else "is empty"
+        more = f" {len(rows):,} rows lack a value there." if len(rows) > 1 else ""
+        raise InputError(f"{self._place(rows[0])} {state}.{more} Fill it in or remove the row.")
+
+    def _place(self, row: int) -> str:
+        number = self.table.row_numbers[row]
+        return f"{self.table.source}: row {number} of column {checks.shown(self.name)}"
+
+
+def _numbers_first(key: str) -> tuple[bool, float, str]:
+    is_word = cells.plain_number(key) is None
+    return is_word, 0.0 if is_word else float(key), key
