@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from irm_core import checks
 from irm_core.errors import InputError
@@ -27,6 +27,31 @@ def checked_grid(betas: Iterable[object] | None) -> Grid:
     if not 1 <= len(grid) <= MAX_GRID_POINTS:
         raise InputError(f"Give 1 to {MAX_GRID_POINTS:,} test β values; got {len(grid):,}.")
     return grid
+
+
+class Tally(NamedTuple):
+    """The right answers in a group of examples."""
+
+    correct: int
+    examples: int
+
+    @property
+    def acc(self) -> float:
+        return self.correct / max(self.examples, 1)
+
+
+def class_shares(agree: Sequence[Tally], disagree: Sequence[Tally]) -> list[float]:
+    """P(y), given two tallies for each class."""
+    sizes = [a.examples + d.examples for a, d in zip(agree, disagree, strict=True)]
+    total = sum(sizes)
+    return [size / total for size in sizes]
+
+
+def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tuple[float, float]:
+    """Σ P(y)·acc(y), and its variance."""
+    pairs = list(zip(shares, tallies, strict=True))
+    variance = sum(share**2 * t.acc * (1 - t.acc) / max(t.examples, 1) for share, t in pairs)
+    return sum(share * tally.acc for share, tally in pairs), variance
 
 
 class Score(ABC):
@@ -88,6 +113,14 @@ class ShiftScore(Score):
     agree_variance: float = 0.0
     disagree_variance: float = 0.0
     covariance: float = 0.0
+
+    @classmethod
+    def of_groups(cls, agree: Sequence[Tally], disagree: Sequence[Tally]) -> ShiftScore:
+        """From two tallies for each class. Callers see to it that no group is empty."""
+        shares = class_shares(agree, disagree)
+        a_plus, v_plus = _weighted_by_class(agree, shares)
+        a_minus, v_minus = _weighted_by_class(disagree, shares)
+        return cls(a_plus, a_minus, max(shares), 1.0, v_plus, v_minus)
 
     def with_label_noise(self, noise: float) -> ShiftScore:
         """The score against binary labels flipped at this rate, given the one on clean labels."""

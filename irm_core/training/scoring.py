@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from irm_core.datasets.environments import DomainSet, Environment, EvaluationSet, ShiftSet
-from irm_core.evaluation import Domain, DomainScore, Score, ShiftScore
+from irm_core.evaluation import Domain, DomainScore, Score, ShiftScore, Tally
 from irm_core.models import Network
 from irm_core.training.batching import takes_pieces
 
@@ -53,22 +53,19 @@ def _domain_score(model: nn.Module, evaluation_set: DomainSet) -> DomainScore:
 def _shift_score(model: nn.Module, evaluation_set: ShiftSet) -> ShiftScore:
     agree, agree_labels = _marks(model, evaluation_set.agree)
     disagree, disagree_labels = _marks(model, evaluation_set.disagree)
-    counts = torch.cat([agree_labels, disagree_labels]).bincount().double()
-    shares = counts / counts.sum()
-    if evaluation_set.pairing:
-        pairs = torch.stack([agree[evaluation_set.pairing[0]], disagree[evaluation_set.pairing[1]]])
-        (a_plus, a_minus), errors = pairs.mean(dim=1).tolist(), (pairs.cov() / len(agree)).tolist()
-        (v_plus, covariance), v_minus = errors[0], errors[1][1]
-    else:
-        a_plus, v_plus = _weighted_by_class(agree, agree_labels, shares)
-        a_minus, v_minus = _weighted_by_class(disagree, disagree_labels, shares)
-        covariance = 0.0
-    return ShiftScore(a_plus, a_minus, float(shares.max()), 1.0, v_plus, v_minus, covariance)
+    counts = torch.cat([agree_labels, disagree_labels]).bincount()
+    if not evaluation_set.pairing:
+        return ShiftScore.of_groups(
+            _tallies(agree, agree_labels, len(counts)),
+            _tallies(disagree, disagree_labels, len(counts)),
+        )
+    pairs = torch.stack([agree[evaluation_set.pairing[0]], disagree[evaluation_set.pairing[1]]])
+    (a_plus, a_minus), errors = pairs.mean(dim=1).tolist(), (pairs.cov() / len(agree)).tolist()
+    (v_plus, covariance), v_minus = errors[0], errors[1][1]
+    chance = int(counts.max()) / int(counts.sum())
+    return ShiftScore(a_plus, a_minus, chance, 1.0, v_plus, v_minus, covariance)
 
 
-def _weighted_by_class(correct: Tensor, labels: Tensor, shares: Tensor) -> tuple[float, float]:
-    """Σ P(y)·acc(y), and its variance. Datasets see to it that no group is empty."""
-    sizes = labels.bincount(minlength=len(shares)).clamp(min=1)
-    accuracies = labels.bincount(correct, minlength=len(shares)) / sizes
-    variances = accuracies * (1 - accuracies) / sizes
-    return float(shares @ accuracies), float(shares.square() @ variances)
+def _tallies(correct: Tensor, labels: Tensor, classes: int) -> list[Tally]:
+    right = labels[correct.bool()].bincount(minlength=classes)
+    return list(map(Tally, right.tolist(), labels.bincount(minlength=classes).tolist()))
