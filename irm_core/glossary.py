@@ -32,6 +32,15 @@ FIELD_HELP = {
     "precision": "bfloat16 is faster on hardware that has it, and changes results a little.",
 }
 
+FIELD_TITLES = {name: name.replace("_", " ").capitalize() for name in FIELD_HELP} | {
+    "train_betas": "Training β",
+    "held_out": "Held-out domain",
+    "hidden": "Width",
+    "lr": "Learning rate",
+    "l2": "L2 weight",
+    "warmup": "Warm-up",
+}
+
 TERMS = {
     "beta": "β is the chance that the shortcut disagrees with the label: at 0.1 it is usually "
     "right, at 0.9 usually wrong.",
@@ -44,6 +53,14 @@ TERMS = {
     "given the label noise.",
     "penalty": "The penalty measures how differently the training environments would have the "
     "model behave.",
+    "warmup": "The warm-up is the first part of a run, before the penalty gets its full weight.",
+    "risk": "Risk is the ordinary loss, averaged over one environment's examples.",
+    "domains": "Natural domains have no β: each domain is one environment.",
+    "weight follows": "Its default follows the training β values, because closer ones give a "
+    "weaker penalty.",
+    "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "
+    "have.",
+    "oracle": "Oracle selection picks the checkpoint on test data, so its figures are optimistic.",
     "straight": "The lines are straight because a test environment is only a mix of examples where "
     "the shortcut agrees and ones where it does not. Both accuracies are measured once, so "
     "moving the test range never retrains.",

@@ -28,6 +28,7 @@ _SINGLE = ""
 class Job:
     id: str
     config: RunConfig
+    modelled_seconds: float
     wanted_by: set[str] = field(default_factory=set)
     """Names of the sweeps that want it, and "" if it was asked for alone. Empty once cancelled."""
     progress: Progress | None = None
@@ -67,7 +68,6 @@ class JobQueue:
     def submit(self, config: RunConfig) -> Job:
         """Queue one run, ahead of waiting sweeps. A stored or queued run is not trained again."""
         config = config.resolve()
-        estimate.plan_of(config)  # refuses a run that is too long
         return self._request({run_id(config): config}, _SINGLE)[0]
 
     def submit_sweep(self, sweep: Sweep, name: str) -> list[Job]:
@@ -114,12 +114,14 @@ class JobQueue:
             self._worker.join(timeout)
 
     def _request(self, configs: dict[str, RunConfig], requester: str) -> list[Job]:
+        # This also refuses a run that is too long.
+        seconds = {key: estimate.modelled_seconds(config) for key, config in configs.items()}
         with self._changed:
             jobs = {job.id: job for job in self._active if job.wanted_by}
             new = []
             for key, config in configs.items():
                 if key not in jobs:
-                    jobs[key] = Job(key, config, outcome=self.store.get(key))
+                    jobs[key] = Job(key, config, seconds[key], outcome=self.store.get(key))
                     new += [] if jobs[key].outcome else [jobs[key]]
             if len(self._active) + len(new) > MAX_WAITING:
                 raise InputError(

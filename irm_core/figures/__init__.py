@@ -1,0 +1,1 @@
+"""Plotly figures of runs. They import neither streamlit nor torch."""

@@ -1,0 +1,173 @@
+"""Accuracy across test environments: a line against β, or a bar for each natural domain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from plotly.graph_objects import Figure
+
+from irm_core.comparison import SeedGroup, Spread, group_labels
+from irm_core.evaluation import DEFAULT_GRID, DomainScore, Grid, Score, ShiftScore
+from irm_core.figures import style
+
+_PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line, or one set of bars: a score for each seed."""
+
+    label: str
+    method: str
+    scores: Sequence[Score]
+    train_betas: Sequence[float] = ()
+
+
+def series_of(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) -> list[Series]:
+    """A series for each group that has a finished run, labelled by what sets it apart."""
+    return [
+        Series(label, group.config.method, group.scores, group.config.train_betas or ())
+        for group, label in zip(groups, group_labels(groups, leave_out=leave_out), strict=True)
+        if group.scores
+    ]
+
+
+def accuracy_figure(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: Any) -> Figure:
+    """Whichever of the two figures suits the first series."""
+    if series and isinstance(series[0].scores[0], DomainScore):
+        return domain_bars(series, **layout)
+    return beta_curves(series, grid, **layout)
+
+
+def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: Any) -> Figure:
+    """The mean over seeds, in a band of one standard deviation. The axes never move."""
+    series = [entry for entry in series if isinstance(entry.scores[0], ShiftScore)]
+    bands, lines, sentences = [], [], []
+    for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
+        curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
+        points = [Spread.of(point) for point in zip(*curves, strict=True)]
+        if len(curves) > 1:
+            bands.append(_band(entry, grid, points))
+        lines.append(_line(entry, grid, points, dash))
+        sentences.append(
+            f"{entry.label}: {points[0].mean:.0f}% at β = {grid[0]:g}, "
+            f"{points[-1].mean:.0f}% at β = {grid[-1]:g}."
+        )
+    guides = [*_levels(series), *_training_marks(series)]
+    shared = {
+        "xaxis": {
+            "title": {"text": "Test β: how often the shortcut is wrong"},
+            "range": [0, 1],
+            "dtick": 0.1,
+            "fixedrange": True,
+            "zeroline": False,
+        },
+        "yaxis": style.percent_axis("Accuracy"),
+        "shapes": [shape for shape, _ in guides],
+        "annotations": [note for _, note in guides if note],
+        "hovermode": "x unified",
+    }
+    description = " ".join(["Accuracy against test β.", *sentences])
+    return style.finish([*bands, *lines], description, **(shared | layout))
+
+
+def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
+    """The mean over seeds, with whiskers of one standard deviation."""
+    series = [entry for entry in series if isinstance(entry.scores[0], DomainScore)]
+    bars, sentences = [], []
+    for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
+        by_domain: dict[str, list[float]] = {}
+        for score in entry.scores:
+            for point in score.curve():
+                name = f"{point['environment']} ({'held out' if point['held_out'] else 'train'})"
+                by_domain.setdefault(name, []).append(100 * point["acc"])
+        spreads = {name: Spread.of(values) for name, values in by_domain.items()}
+        pattern = {"shape": _PATTERNS.get(dash, "-")}
+        bars.append(
+            {
+                "type": "bar",
+                "name": style.plain(entry.label),
+                "x": [style.plain(name) for name in spreads],
+                "y": [spread.mean for spread in spreads.values()],
+                "error_y": {"array": [s.sd for s in spreads.values()], "color": style.GUIDE},
+                "marker": {"color": style.colour_of(entry.method), "pattern": pattern},
+                "hovertemplate": "%{y:.1f}%",
+            }
+        )
+        figures = ", ".join(f"{spread.mean:.0f}% on {name}" for name, spread in spreads.items())
+        sentences.append(f"{entry.label}: {figures}.")
+    shared = {
+        "xaxis": {"type": "category", "fixedrange": True},
+        "yaxis": style.percent_axis("Accuracy"),
+        "barmode": "group",
+        "hovermode": "x unified",
+    }
+    description = " ".join(["Accuracy on each domain.", *sentences])
+    return style.finish(bars, description, **(shared | layout))
+
+
+def _line(entry: Series, grid: Grid, points: Sequence[Spread], dash: str) -> dict[str, Any]:
+    last = len(grid) - 1
+    return {
+        "type": "scatter",
+        "name": style.plain(entry.label),
+        "legendgroup": entry.label,
+        "x": list(grid),
+        "y": [point.mean for point in points],
+        "mode": "lines+markers",
+        "line": {"color": style.colour_of(entry.method), "width": 3, "dash": dash},
+        "marker": {
+            "symbol": style.symbol_of(entry.method),
+            "size": [10 if index in (0, last) else 0 for index in range(len(grid))],
+            "opacity": 1,
+            "line": {"width": 0},
+        },
+        "cliponaxis": False,
+        "hovertemplate": "%{y:.1f}%",
+    }
+
+
+def _band(entry: Series, grid: Grid, points: Sequence[Spread]) -> dict[str, Any]:
+    upper = [point.mean + (point.sd or 0) for point in points]
+    lower = [point.mean - (point.sd or 0) for point in points]
+    return {
+        "type": "scatter",
+        "legendgroup": entry.label,
+        "x": [*grid, *reversed(grid)],
+        "y": [*upper, *reversed(lower)],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": style.colour_of(entry.method),
+        "opacity": 0.2,
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _levels(series: Sequence[Series]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Chance and ceiling. Runs on different tasks have their own, so there may be several."""
+    scores = [score for entry in series for score in entry.scores if isinstance(score, ShiftScore)]
+    levels = []
+    for name in ("chance", "ceiling"):
+        near: dict[int, list[float]] = {}
+        for score in scores:
+            near.setdefault(round(20 * getattr(score, name)), []).append(getattr(score, name))
+        levels += [style.level(100 * fmean(values), name) for values in near.values()]
+    return levels
+
+
+def _training_marks(series: Sequence[Series]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    betas = sorted({beta for entry in series for beta in entry.train_betas})
+    look = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    line = {"color": style.GUIDE, "width": 1, "dash": "dash"}
+    note = {"yref": "paper", "y": 0.02, "xanchor": "left", "text": "training β"}
+    return [
+        (
+            look | {"x0": beta, "x1": beta, "line": line},
+            note | {"x": beta} | style.annotation_look() if beta == betas[-1] else {},
+        )
+        for beta in betas
+    ]

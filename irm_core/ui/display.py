@@ -1,0 +1,38 @@
+"""Putting text, charts and problems on a page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from irm_core.errors import IrmLabError
+
+_CHART_OPTIONS = {"displayModeBar": False, "scrollZoom": False}
+_WORD_JOINER = "\u2060"
+
+
+def plain(text: object) -> str:
+    """Markdown that shows exactly this text, on one line. Use it for whatever a user wrote."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    # Links, emoji and icons are found after escapes are removed, so those need breaking up.
+    return re.sub(r"(\\[:@]|www(?=\\\.)|\\-(?=\\[->]))(?=\S)", rf"\1{_WORD_JOINER}", escaped)
+
+
+def chart(figure: Figure, *, key: str | None = None) -> None:
+    """Its text alternative is the one that figures.style.finish gave it."""
+    st.plotly_chart(figure, key=key, config=_CHART_OPTIONS, alt=figure.layout.meta)
+
+
+@contextmanager
+def problems() -> Iterator[None]:
+    """End the block with a message, if the core refuses something in it."""
+    try:
+        yield
+    except IrmLabError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

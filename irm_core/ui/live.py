@@ -1,0 +1,113 @@
+"""Following the queue and the store while a page is open."""
+
+from collections.abc import Callable, Collection, Hashable
+
+import streamlit as st
+
+from irm_core import estimate, methods
+from irm_core.jobs import Job
+from irm_core.progress import Progress
+from irm_core.ui import display, state, url
+
+WATCH_SECONDS = 1.0
+PROGRESS_SECONDS = 0.5
+ROWS_SHOWN = 4
+
+
+def watch() -> None:
+    """Redraw the page when a job starts or ends, or a run appears, whoever caused it."""
+    drawn = _situation()
+
+    @st.fragment(run_every=WATCH_SECONDS)
+    def poll() -> None:
+        url.catch_up()
+        if _situation() != drawn:
+            st.rerun()
+
+    # It draws nothing, and in the page's own flow it would still take up a gap.
+    with st.container(key="watcher"):
+        poll()
+    st.html("<style>div:has(> .st-key-watcher) { display: none }</style>")
+
+
+def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None) -> None:
+    """The queue's progress, with ways to cancel, and why any of these runs failed.
+
+    `above` is redrawn with the progress, for a chart that moves. An idle queue draws nothing.
+    """
+    queue = state.queue()
+    ended = queue.ended_count
+
+    @st.fragment(run_every=PROGRESS_SECONDS if queue.active() else None)
+    def refresh() -> None:
+        if queue.ended_count != ended:
+            st.rerun()
+        if above:
+            above()
+        if jobs := queue.active():
+            with st.container(border=True, gap="xsmall"):
+                _jobs(jobs)
+
+    refresh()
+    _failures(run_ids)
+
+
+def _situation() -> Hashable:
+    queue = state.queue()
+    return state.library().version(), queue.ended_count, len(queue.active())
+
+
+def _jobs(jobs: list[Job]) -> None:
+    queue = state.queue()
+    alone = [job for job in jobs if job.progress or job.is_single]
+    for job in alone[:ROWS_SHOWN]:
+        with _row():
+            progress = job.progress or Progress("Waiting")
+            st.progress(progress.share, f"**{_name(job)}** · {_status(progress)}")
+            st.button(
+                "Cancel", key=f"cancel:{job.id}:{id(job)}", on_click=queue.cancel, args=[job.id]
+            )
+    if len(alone) > ROWS_SHOWN:
+        st.caption(f"{display.count(len(alone) - ROWS_SHOWN, 'more run')} waiting.")
+    for name in sorted({name for job in jobs for name in job.sweeps}):
+        left = [job for job in jobs if name in job.sweeps]
+        with _row():
+            st.markdown(
+                f"**{display.plain(name)}** · {display.count(len(left), 'run')} left, "
+                f"about {estimate.duration(_seconds_left(left))}",
+                width="stretch",
+            )
+            st.button("Cancel all", key=f"drop:{name}", on_click=queue.cancel_sweep, args=[name])
+
+
+def _row() -> st.delta_generator.DeltaGenerator:
+    return st.container(horizontal=True, wrap=False, vertical_alignment="center")
+
+
+def _name(job: Job) -> str:
+    return display.plain(f"{methods.title_of(job.config.method)}, seed {job.config.seed}")
+
+
+def _status(progress: Progress) -> str:
+    stage = display.plain(progress.stage)
+    if progress.seconds_left is None:
+        return stage
+    left = estimate.duration(progress.seconds_left)
+    return f"{stage}, {progress.done:,} of {progress.total:,}, {left} left"
+
+
+def _seconds_left(jobs: list[Job]) -> float:
+    pace = estimate.pace(state.library().listing().own)
+    return pace * sum(
+        job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs
+    )
+
+
+def _failures(run_ids: Collection[str]) -> None:
+    queue, causes = state.queue(), dict[str, list[Job]]()
+    for job in queue.ended():
+        if job.id in run_ids and job.outcome and job.state == "failed" and queue.get(job.id) is job:
+            causes.setdefault(job.outcome.message, []).append(job)
+    for cause, jobs in causes.items():
+        others = f" and {display.count(len(jobs) - 1, 'other run')}" if len(jobs) > 1 else ""
+        st.error(f"**{_name(jobs[0])}**{others} failed. {display.plain(cause)}")

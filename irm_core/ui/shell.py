@@ -1,0 +1,77 @@
+"""The frame around every page: navigation, the heading, and links between pages."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from irm_core.paths import ASSETS, dashboard_folder
+from irm_core.ui import display, live, url
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """Its file in pages/ and its URL. A fresh server finds a deep link only if they are equal."""
+    title: str
+    icon: str
+    menu: str = ""
+    listed: bool = True
+
+
+PAGES = [
+    Page("home", "Start", "home"),
+    Page("train", "Train", "play_circle"),
+    # Menus: "Explore" for views of stored runs, "Your data" for what the user brings.
+]
+
+_in_frame = ContextVar("in_frame", default=False)
+
+
+def run() -> None:
+    """Draw the navigation and the page that the URL names."""
+    menus: dict[str, list[st.Page]] = {}
+    for page in PAGES:
+        menus.setdefault(page.menu, []).append(
+            st.Page(
+                file_of(page.name),
+                title=page.title,
+                icon=f":material/{page.icon}:",
+                url_path=page.name,
+                default=page is PAGES[0],
+                visibility="visible" if page.listed else "hidden",
+            )
+        )
+    current = st.navigation(menus, position="top")
+    st.set_page_config(f"{current.title} · IRM Lab", ASSETS / "icon.svg", layout="wide")
+    st.logo(ASSETS / "logo.svg", size="large")
+    url.enter(current.url_path)
+    live.watch()
+    token = _in_frame.set(True)
+    try:
+        with display.problems():
+            current.run()
+    finally:
+        _in_frame.reset(token)
+
+
+def set_up(title: str = "", introduction: str = "") -> None:
+    """The first call of every page."""
+    if not _in_frame.get():
+        # When a server's first request is a deep link, Streamlit runs the page without app.py.
+        run()
+        st.stop()
+    if title:
+        st.title(title, anchor=False)
+    if introduction:
+        st.markdown(introduction)
+
+
+def link(page: str, label: str, /, *, icon: str = "arrow_forward", **parameters: str) -> None:
+    """A link to a view of a page. The label is Markdown."""
+    st.page_link(file_of(page), label=label, icon=f":material/{icon}:", query_params=parameters)
+
+
+def file_of(page: str) -> Path:
+    return dashboard_folder() / "pages" / f"{page}.py"

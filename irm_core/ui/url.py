@@ -1,0 +1,65 @@
+"""A page's choices, kept in its URL and remembered while the visitor is on other pages.
+
+Streamlit's own binding writes displayed labels into the URL. These are the command line's names.
+"""
+
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+Parameters = dict[str, str]
+
+
+@dataclass
+class _Visit:
+    page: str | None = None
+    views: dict[str | None, Parameters] = field(default_factory=dict)
+    outdated: list[Parameters] = field(default_factory=list)
+    """URLs that were replaced, but that the browser may still send until it catches up."""
+
+
+def enter(page: str) -> None:
+    """Take the choices from the URL. Arriving with none brings back the last ones on this page."""
+    visit, sent = _visit(), st.query_params.to_dict()
+    arriving = visit.page != page
+    if arriving:
+        visit.page, visit.outdated = page, []
+    if sent not in visit.outdated and (sent or not arriving):
+        visit.views[page], visit.outdated = sent, []
+    _publish(sent)
+
+
+def catch_up() -> None:
+    """Once the browser has the current URL, an older one can only mean that Back was pressed."""
+    if st.query_params.to_dict() == parameters():
+        _visit().outdated.clear()
+
+
+def parameters() -> Parameters:
+    visit = _visit()
+    return visit.views.setdefault(visit.page, {})
+
+
+def get(name: str) -> str | None:
+    return parameters().get(name)
+
+
+def put(name: str, text: str | None) -> None:
+    """Set a parameter, or remove it with None. Its control follows when it is next drawn."""
+    before = dict(parameters())
+    if text is None:
+        parameters().pop(name, None)
+    else:
+        parameters()[name] = text
+    _publish(before)
+
+
+def _publish(before: Parameters) -> None:
+    visit = _visit()
+    if before != parameters():
+        visit.outdated = [old for old in (*visit.outdated, before) if old != parameters()]
+        st.query_params.from_dict(parameters())
+
+
+def _visit() -> _Visit:
+    return st.session_state.setdefault("visit", _Visit())

@@ -1,0 +1,35 @@
+"""Running a page without a browser."""
+
+import json
+
+from streamlit.testing.v1 import AppTest
+
+from irm_core.paths import dashboard_folder
+
+TINY = {"steps": "20", "hidden": "8"}
+
+
+def open_page(name, **parameters):
+    """The page as a fresh visitor sees it. Find a URL-bound control by its key, "url:NAME"."""
+    page = AppTest.from_file(str(dashboard_folder() / "app.py"), default_timeout=120)
+    page.switch_page(f"pages/{name}.py")
+    page.query_params.update(parameters)
+    page.run()
+    assert not page.exception, page.exception
+    return page
+
+
+def charts(page):
+    return [json.loads(chart.proto.spec) for chart in page.get("plotly_chart")]
+
+
+def words(page):
+    """All the page's Markdown and messages, without their escapes."""
+    kinds = (page.title, page.markdown, page.caption, page.info, page.warning, page.error)
+    text = "\n".join(element.value for kind in kinds for element in kind)
+    return text.replace("\\", "").replace("\u2060", "")
+
+
+def press(page, label):
+    next(button for button in page.button if button.label == label).click().run()
+    assert not page.exception, page.exception
