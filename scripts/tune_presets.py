@@ -14,6 +14,8 @@ from irm_core.tuning import Tuning, tune
 
 # Preset: (trials, seeds for each promising trial).
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
+# IRM-Game's stopping rule ends its runs, and 30 epochs often end before the rule applies.
+FIXED = {("quick", "irm-game"): {"epochs": 50}}
 
 
 def record(config: RunConfig, best: Tuning) -> None:
@@ -32,9 +34,10 @@ def record(config: RunConfig, best: Tuning) -> None:
 def main(dataset: str, preset: str, *names: str) -> None:
     trials, seeds = BUDGETS[preset]
     for name in names or methods.BUILT_IN:
-        config = RunConfig(dataset=dataset, preset=preset, method=name)
+        fixed = FIXED.get((preset, name), {})
+        config = RunConfig(dataset=dataset, preset=preset, method=name).with_values(**fixed)
         best = tune(config, trials=trials, seeds=seeds)
-        record(config, best)
+        record(config, dataclasses.replace(best, values=best.values | fixed))
         print(name, best, flush=True)
 
 

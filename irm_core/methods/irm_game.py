@@ -33,8 +33,8 @@ class IrmGame(Method):
 
     penalised = False
     cost = 3.0
-    defaults: ClassVar[Mapping[str, Any]] = {"schedule": "constant", "l2": 0.0}
-    search: ClassVar[Mapping[str, Search]] = {"lr": Range(3e-4, 1e-2)}
+    defaults: ClassVar[Mapping[str, Any]] = {"schedule": "constant", "lr": 7e-4, "l2": 3e-3}
+    search: ClassVar[Mapping[str, Search]] = {"lr": Range(4e-4, 2e-3), "l2": Range(1e-3, 6e-3)}
 
     features = Setting(
         "fixed",
@@ -43,13 +43,16 @@ class IrmGame(Method):
         choices=("fixed", "learned"),
     )
     stop_below = Setting(
-        0.7,
+        0.67,
         "Stop when training accuracy falls below this; 0 never stops.",
         high=1,
-        search=Range(0.6, 0.75, log=False),
+        search=Range(0.62, 0.7, log=False),
     )
     stop_after = Setting(
-        0.2, "Share of the run before stopping is allowed.", high=1, search=Range(0.05, 0.6, False)
+        0.2,
+        "Share of the run before stopping is allowed.",
+        high=1,
+        search=Range(0.1, 0.6, log=False),
     )
 
     @classmethod

@@ -71,7 +71,11 @@ class Outputs:
 
     @cached_property
     def risk(self) -> Tensor:
-        return self._loss("mean") if self.weights is None else (self.losses * self.weights).mean()
+        return self._loss("mean") if self.weights is None else self.average(self.losses)
+
+    def average(self, values: Tensor) -> Tensor:
+        """The mean of a value for each example, weighted if the method weights examples."""
+        return (values if self.weights is None else values * self.weights).mean()
 
     def _loss(self, reduction: str) -> Tensor:
         functional = torch.nn.functional

@@ -10,13 +10,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from irm_core.lazy import torch
-from irm_core.methods.base import OPTIMISER_SEARCH, Method
+from irm_core.methods.base import OPTIMISER_SEARCH, Method, Objective, Step
 from irm_core.settings import Range, Setting
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from irm_core.config import RunConfig
+    from irm_core.methods.outputs import Outputs
     from irm_core.models import Network
 
 PROBE_BATCH_SIZE = 128
@@ -45,6 +46,22 @@ class Rebalance(Method):
     probe_l2 = Setting(
         0.01, "The L2 weight that keeps that model weak.", high=10, search=Range(3e-3, 3e-2)
     )
+    robustness = Setting(
+        0.7,
+        "Exponent q of the generalised cross-entropy, which discounts labels that look wrong; "
+        "0 is the ordinary loss.",
+        high=1,
+        search=Range(0.1, 1, log=False),
+    )
+
+    def objective(self, step: Step) -> Objective:
+        return Objective(step.risks(), risk=step.mean(self._robust_risk))
+
+    def _robust_risk(self, outputs: Outputs) -> Tensor:
+        if self.robustness == 0:
+            return outputs.risk
+        # (1 − pᵠ)/q, where p = exp(−loss) is the chance given to the label.
+        return outputs.average(-(-self.robustness * outputs.losses).expm1() / self.robustness)
 
     def example_weights(self, train: Callable[[RunConfig], Network]) -> list[Tensor]:
         from irm_core.training.scoring import predict

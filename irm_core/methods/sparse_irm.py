@@ -56,7 +56,11 @@ class SparseIrm(IrmV1):
     cost = 1.7
 
     kept = Setting(
-        0.95, "Share of the weights that is kept.", low=0.01, high=1, search=Range(0.7, 0.99, False)
+        0.95,
+        "Share of the weights that is kept.",
+        low=0.01,
+        high=1,
+        search=Range(0.7, 0.99, log=False),
     )
     mask_rate = Setting(10.0, "The masks' learning rate, as a multiple of the weights'.", high=1e4)
     base_penalty = Setting(
