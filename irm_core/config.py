@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -112,11 +113,14 @@ class RunConfig:
 
     @classmethod
     def from_record(cls, values: Mapping[str, Any]) -> RunConfig:
-        """A stored config, unchecked: its method may be a plugin that is not loaded now."""
+        """A stored config. Only types are checked: its method may be a plugin that is gone."""
         config = object.__new__(cls)
         known = {name: values[name] for name in FIELDS if name in values}
+        for name, value in known.items():
+            if not isinstance(value, _STORED_TYPES[name]):
+                raise InputError(f"{name} has the wrong type: {checks.shown(value)}")
         if "train_betas" in known:
-            known["train_betas"] = tuple(known["train_betas"])
+            known["train_betas"] = tuple(map(float, known["train_betas"]))
         vars(config).update({"settings": {}} | known)
         return config
 
@@ -176,3 +180,18 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
 
 FIELDS = tuple(entry.name for entry in dataclasses.fields(RunConfig))
 _OPTIONAL = {entry.name for entry in dataclasses.fields(RunConfig) if entry.default is None}
+
+# Each field's type in JSON, by the start of its annotation.
+_JSON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "str": str,
+    "int": int,
+    "float": (int, float),
+    "bool": bool,
+    "BatchSize": (int, str),
+    "tuple": list,
+    "Mapping": dict,
+}
+_STORED_TYPES = {
+    entry.name: _JSON_TYPES[re.split(r"\W", str(entry.type))[0]]
+    for entry in dataclasses.fields(RunConfig)
+}

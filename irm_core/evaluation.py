@@ -213,5 +213,10 @@ class DomainScore(Score):
 
 def score_from_dict(values: Mapping[str, Any]) -> Score:
     if "domains" in values:
-        return DomainScore(tuple(Domain(**domain) for domain in values["domains"]))
-    return ShiftScore(**{name: float(value) for name, value in values.items()})
+        score: Score = DomainScore(tuple(Domain(**domain) for domain in values["domains"]))
+    else:
+        score = ShiftScore(**{name: float(value) for name, value in values.items()})
+    accuracies = score.accuracies((0, 1))
+    if not accuracies or not all(-1e-9 < accuracy < 1 + 1e-9 for accuracy in accuracies):
+        raise InputError(f"accuracies must be from 0 to 1; got {accuracies}")
+    return score

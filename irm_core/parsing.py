@@ -39,6 +39,8 @@ def betas(text: str) -> list[Value]:
     """Read "0.1, 0.2", "0.1 0.2", or "0,1; 0,2" where commas are decimal."""
     if ";" in text:
         text = text.replace(",", ".")
+    elif "." not in text and re.search(r"0,\d.*\s\d", text):
+        raise InputError(f"{checks.shown(text)} is ambiguous. Write β values as 0.1, 0.2.")
     return values(re.sub(r"[;\s]+", ",", text))
 
 

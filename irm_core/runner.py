@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import logging
 from datetime import UTC, datetime
 
@@ -87,7 +86,7 @@ def _train_and_store(
         train_seconds=result.seconds,
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
         revisions=current_revisions(config),
-        architecture=dataclasses.asdict(result.architecture),
+        architecture=result.architecture.to_dict(),
         machine=devices.describe(device),
     )
     return store.save(run, result.history, models.serialise(result.model) if result.model else None)

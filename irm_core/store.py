@@ -174,6 +174,8 @@ def _run_from(summary: dict[str, Any], folder: Path, shipped: bool) -> Run:
     for name, kind in _PLAIN_FIELDS.items():
         if not isinstance(summary[name], kind):
             raise ValueError(f"{name} in {SUMMARY_FILE} has the wrong type")
+    if summary["status"] not in ("finished", "diverged"):
+        raise ValueError(f"status in {SUMMARY_FILE} is neither finished nor diverged")
     return Run(
         **{name: summary[name] for name in _PLAIN_FIELDS},
         config=RunConfig.from_record(summary["config"]),

@@ -24,6 +24,9 @@ class Architecture:
     members: int = 1
     """Bodies side by side, with their features joined."""
 
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"input_shape": list(self.input_shape)}
+
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Architecture:
         return cls(**{**values, "input_shape": tuple(values["input_shape"])})
