@@ -76,9 +76,12 @@ def tune(
 
     study = _open_study(config, space, goal, seeds)
     while (done := len(_completed(study))) < trials:
-        # Seeded by its place, so that a resumed search tries the same values.
+        # Seeded by its place, and blind to a trial that a kill left open, so that a resumed
+        # search tries the same values.
         random_trials = min(RANDOM_TRIALS, trials // 2)
-        study.sampler = optuna.samplers.TPESampler(seed=done, n_startup_trials=random_trials)
+        study.sampler = optuna.samplers.TPESampler(
+            seed=done, n_startup_trials=random_trials, constant_liar=False
+        )
         trial = study.ask()
         values = _arguments(config, {name: _suggest(trial, name, space[name]) for name in space})
         candidate = RunConfig(**presets.merged(config.to_dict(), values))

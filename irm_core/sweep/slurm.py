@@ -6,6 +6,7 @@ alive, because `sacct` is absent on clusters without accounting.
 
 from __future__ import annotations
 
+import dataclasses
 import getpass
 import json
 import shutil
@@ -69,13 +70,16 @@ def train_on_slurm(
         for key in list(absences):
             absences[key] += alive is not None and tasks[key] not in alive
             run, cause = store.get(key), notes.failure(key)
-            if run or cause or absences[key] >= POLLS_BEFORE_GIVING_UP:
+            if run:
+                del absences[key]
+                yield dataclasses.replace(run, cached=False)
+            elif cause or absences[key] >= POLLS_BEFORE_GIVING_UP:
                 del absences[key]
                 cause = cause or (
                     f"SLURM task {tasks[key]} ended with no result: it was cancelled, or ran out "
                     f"of time or memory. Its logs are in {notes.folder}."
                 )
-                yield run or Run.failed(key, configs[key], cause)
+                yield Run.failed(key, configs[key], cause)
 
 
 @dataclass(frozen=True)
@@ -122,8 +126,7 @@ def _submit(
         job_name="irm-lab",
         time=options.minutes,
         cpus_per_task=options.cpus,
-        # submitit's default warns 90 s early, which would end a short task at once.
-        signal_delay_s=5,
+        use_srun=False,  # a run is one process
         **{name: value for name, value in optional.items() if value},
     )
     for key in configs:

@@ -71,6 +71,7 @@ def device_for(slot: int, requested: str, gpus: int) -> str:
 
 
 def _start_worker(lifeline: Connection, threads: int, plugin_files: list[Path]) -> None:
+    os.dup2(2, 1)  # what a plugin prints must not land in the sweep's JSON
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     torch.set_num_threads(threads)
