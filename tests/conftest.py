@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from irm_core import Store
+from irm_core import Store, methods, plugins
 
 settings.register_profile(
     "seeded",
@@ -36,3 +36,10 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def store(cache):
     return Store()
+
+
+@pytest.fixture(autouse=True)
+def no_plugins(monkeypatch):
+    """Plugins that one test loads are gone for the next."""
+    monkeypatch.setattr(methods, "_registered", {})
+    monkeypatch.setattr(plugins, "_loaded", [])
