@@ -49,6 +49,10 @@ def run_id(config: RunConfig) -> str:
     return short_hash(identifying_values(config), current_revisions(config))
 
 
+def group_key(config: RunConfig, revisions: Mapping[str, Any]) -> str:
+    return short_hash(identifying_values(config) | {"seed": None}, revisions)[:10]
+
+
 def short_hash(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -105,7 +109,7 @@ class Run:
     @cached_property
     def group_key(self) -> str:
         """Shared by runs that differ only in their seed."""
-        return short_hash(identifying_values(self.config) | {"seed": None}, self.revisions)[:10]
+        return group_key(self.config, self.revisions)
 
     @property
     def avg_acc(self) -> float:
