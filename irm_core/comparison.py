@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,7 @@ from irm_core.run import Run, identifying_values
 
 # What is being learned. Methods can be compared when these are equal.
 TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out")
+_CHOSEN_FIELDS = (*TASK_FIELDS, "preset", "recipe")
 
 _PHRASES = {
     "train_betas": "train β {}",
@@ -70,6 +71,18 @@ class SeedGroup:
     @property
     def shipped(self) -> bool:
         return all(run.shipped for run in self.runs)
+
+    @cached_property
+    def title(self) -> str:
+        """Its method and all that is not the default. Unlike a label, it needs no context."""
+        config = self.config
+        usual: dict[str, Any] = {name: getattr(RunConfig, name) for name in _CHOSEN_FIELDS}
+        with contextlib.suppress(IrmLabError):  # its data may be gone
+            plain = RunConfig(dataset=config.dataset, data=config.data, method="erm").resolve()
+            usual |= {"train_betas": plain.train_betas, "label_noise": plain.label_noise}
+        chosen = _chosen_values(config).items()
+        parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]
+        return " · ".join([methods.title_of(config.method), *parts])
 
     def average(self, grid: Grid = DEFAULT_GRID) -> Spread:
         return Spread.of([score.average(grid) for score in self.scores])
@@ -129,6 +142,10 @@ def departures(config: RunConfig) -> dict[str, Any]:
     return changed
 
 
+def _chosen_values(config: RunConfig) -> dict[str, Any]:
+    return {name: getattr(config, name) for name in _CHOSEN_FIELDS} | departures(config)
+
+
 def phrase(name: str, value: Any) -> str:
     """One setting in words, such as "batch 1,024"."""
     if name == "dataset":
@@ -143,7 +160,9 @@ def number_text(value: Any) -> str:
         return ", ".join(map(number_text, value))
     if isinstance(value, bool):
         return "on" if value else "off"
-    if isinstance(value, int) or (isinstance(value, float) and 1e3 <= value < 1e7):
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float) and 1e3 <= value < 1e7:
         return f"{value:,.0f}"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
@@ -153,11 +172,7 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
 
     Methods differ in their tuned defaults too, but those count as part of the method.
     """
-    chosen = [
-        {name: getattr(config, name) for name in (*TASK_FIELDS, "preset", "recipe")}
-        | departures(config)
-        for config in configs
-    ]
+    chosen = [_chosen_values(config) for config in configs]
     names = dict.fromkeys(name for values in chosen for name in values if name not in leave_out)
     differing = [name for name in names if len({repr(values.get(name)) for values in chosen}) > 1]
     texts = []
@@ -173,8 +188,12 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
 
 def group_labels(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) -> list[str]:
     """Labels that are all different. Groups with one config differ in their code or their data."""
-    texts = labels([group.config for group in groups], leave_out=tuple(leave_out))
+    return told_apart(labels([g.config for g in groups], leave_out=tuple(leave_out)), groups)
+
+
+def told_apart(texts: Sequence[str], groups: Sequence[SeedGroup]) -> list[str]:
+    uses = Counter(texts)
     return [
-        f"{text} · version {group.key[:4]}" if texts.count(text) > 1 else text
+        f"{text} · version {group.key[:4]}" if uses[text] > 1 else text
         for text, group in zip(texts, groups, strict=True)
     ]

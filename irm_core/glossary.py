@@ -56,6 +56,13 @@ TERMS = {
     "warmup": "The warm-up is the first part of a run, before the penalty gets its full weight.",
     "risk": "Risk is the ordinary loss, averaged over one environment's examples.",
     "domains": "Natural domains have no β: each domain is one environment.",
+    "domain figures": "Average and worst are taken over the domains, and gap is the best minus "
+    "the worst.",
+    "spread": "Bands and ± are one standard deviation over the seeds.",
+    "verdict grid": "Verdicts always use β from 0.05 to 0.95.",
+    "shipped": "Shipped runs are real results that come with IRM Lab.",
+    "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
+    "fixed, it sees more data and takes longer.",
     "weight follows": "Its default follows the training β values, because closer ones give a "
     "weaker penalty.",
     "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "

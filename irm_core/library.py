@@ -6,9 +6,12 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from irm_core.comparison import SeedGroup, group_by_seed
-from irm_core.run import Run
+from irm_core.comparison import TASK_FIELDS, SeedGroup, group_by_seed
+from irm_core.config import RunConfig
+from irm_core.errors import IrmLabError
+from irm_core.run import SUMMARY_FILE, Run, current_revisions, group_key
 from irm_core.store import Store
+from irm_core.sweep import Sweep
 
 
 class Listing:
@@ -36,10 +39,24 @@ class Library:
     def found(self, run_ids: Iterable[str]) -> list[Run]:
         return [run for run_id in run_ids if (run := self.get(run_id))]
 
+    def groups_of(self, sweep: Sweep) -> list[SeedGroup]:
+        """As much of the sweep as has been trained, in the sweep's order."""
+        return group_by_seed(self.found(sweep.configs))
+
+    def baseline(self, config: RunConfig) -> SeedGroup | None:
+        """Every seed of plain ERM on the same task, trained by today's code on today's data."""
+        try:
+            erm = baseline_config(config)
+            return self.listing().groups.get(group_key(erm, current_revisions(erm)))
+        except IrmLabError:  # its data is gone
+            return None
+
     def version(self) -> Hashable:
         """Changes when any process adds or removes a run, and is cheap enough to poll."""
-        # A folder that is still being copied in reads as damaged, and changes again when complete.
-        return tuple(_changed(self.store.folder / name) for name in ("", *self.store.damaged))
+        # A run that is still being copied in reads as damaged, and changes again when complete.
+        folder = self.store.folder
+        unfinished = [folder / name / SUMMARY_FILE for name in self.store.damaged]
+        return tuple(map(_changed, [folder, *unfinished]))
 
     def listing(self) -> Listing:
         version = self.version()
@@ -48,9 +65,14 @@ class Library:
         return self._listing
 
 
-def _changed(folder: Path) -> tuple[int, int] | None:
+def baseline_config(config: RunConfig) -> RunConfig:
+    kept = {name: getattr(config, name) for name in (*TASK_FIELDS, "data", "network", "preset")}
+    return RunConfig(**kept, method="erm").resolve()
+
+
+def _changed(path: Path) -> tuple[int, ...] | None:
     try:
-        status = folder.stat()
+        status = path.stat()
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_nlink
+    return status.st_mtime_ns, status.st_nlink, status.st_size

@@ -1,6 +1,34 @@
-"""The first page."""
+"""The point of it all, with no click and no training."""
 
-from irm_core.ui import shell
+import streamlit as st
 
-shell.set_up("A shortcut works, until it doesn't")
-shell.link("train", "Train a model")
+from irm_core import captions
+from irm_core.figures.curves import beta_curves, series_of
+from irm_core.glossary import TERMS
+from irm_core.ui import display, examples, results, shell
+
+shell.set_up(
+    "A shortcut works until the world changes",
+    "Is this digit below 5? In training, its colour nearly gives the answer away. Ordinary "
+    "training (ERM) learns the colour. Invariant risk minimisation (IRM) tries to learn the shape.",
+)
+pictures, curves = st.columns([5, 7], gap="large")
+
+with pictures:
+    examples.shift()
+    st.caption(f"Colour is the shortcut. {TERMS['beta']}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Train one yourself", type="primary", icon=":material/play_arrow:"):
+            st.switch_page(shell.file_of("train"))
+        shell.link("lessons", "Five short lessons", icon="school")
+
+with curves:
+    if groups := results.prepared("headline"):
+        display.chart(beta_curves(series_of(groups)))
+        results.finding(captions.courses(results.labelled(groups)))
+
+st.caption(
+    "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "
+    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['gap']} {TERMS['spread']}"
+)
+results.caveats(groups)

@@ -100,12 +100,17 @@ def test_grid(*, has_betas: bool = True) -> Grid:
     return parsing.grid_between(low, high, BETA_STEP)
 
 
+def snapped(beta: float) -> float:
+    """The nearest β that a slider can show."""
+    return round(round(beta / BETA_STEP) * BETA_STEP, 2)
+
+
 def _read_range(text: str) -> tuple[float, float]:
     parts = text.split(":")
     if len(parts) != 2:
         raise InputError(f"Write the test β range as LOW:HIGH; got {checks.shown(text)}.")
     ends = (checks.number("Each test β", parsing.value(part), 0, 1) for part in parts)
-    low, high = sorted(round(round(end / BETA_STEP) * BETA_STEP, 2) for end in ends)
+    low, high = sorted(map(snapped, ends))
     return low, high
 
 

@@ -22,7 +22,11 @@ class Page:
 
 PAGES = [
     Page("home", "Start", "home"),
+    Page("lessons", "Lessons", "school"),
     Page("train", "Train", "play_circle"),
+    Page("run", "Run", "replay", listed=False),
+    Page("invariance", "Invariance", "show_chart", "Explore"),
+    Page("batch_size", "Batch size", "stacks", "Explore"),
     # Menus: "Explore" for views of stored runs, "Your data" for what the user brings.
 ]
 

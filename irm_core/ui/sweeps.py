@@ -6,6 +6,8 @@ import streamlit as st
 
 from irm_core import estimate
 from irm_core.config import RunConfig
+from irm_core.library import baseline_config
+from irm_core.run import Run, run_id
 from irm_core.sweep import Sweep
 from irm_core.ui import display, state
 
@@ -37,6 +39,20 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
         with display.problems():
             state.queue().submit_sweep(Sweep(missing), name)
             st.rerun()
+
+
+def offer_baseline(config: RunConfig) -> None:
+    """For a task on which ERM has not been trained."""
+    with display.problems():
+        erm = baseline_config(config)
+        offer(Sweep({run_id(erm): erm}), "ERM baseline", "Train ERM to compare", primary=False)
+
+
+def offer_again(run: Run) -> None:
+    """For a shipped run, whose copy in the user's store will have weights."""
+    if run.shipped and st.button("Train this run", icon=":material/play_arrow:"):
+        state.queue().submit(run.config)
+        st.rerun()
 
 
 def time_for(configs: Mapping[str, RunConfig]) -> str:

@@ -1,0 +1,89 @@
+"""Average accuracy and gap against batch size."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from plotly.graph_objects import Figure
+
+from irm_core import methods
+from irm_core.comparison import SeedGroup, number_text
+from irm_core.config import BatchSize
+from irm_core.evaluation import DEFAULT_GRID, Grid
+from irm_core.figures import style
+
+HEIGHT = 310
+
+
+def in_order(sizes: Sequence[Any]) -> list[BatchSize]:
+    return sorted(set(sizes), key=lambda size: math.inf if size == "full" else size)
+
+
+def batch_size_figure(
+    groups: Sequence[SeedGroup],
+    sizes: Sequence[Any],
+    measure: Literal["average", "gap"],
+    grid: Grid = DEFAULT_GRID,
+) -> Figure:
+    """A line for each method. The axis has all the `sizes`, so that results fill in."""
+    ticks = in_order(sizes)
+    title = {"average": "Average accuracy", "gap": "Gap (points)"}[measure]
+    traces, sentences = [], [f"{title} against batch size."]
+    for method in dict.fromkeys(group.config.method for group in groups if group.scores):
+        own = {g.config.batch_size: g for g in groups if g.config.method == method and g.scores}
+        spreads = {size: getattr(own[size], measure)(grid) for size in ticks if size in own}
+        found = [spreads.get(size) for size in ticks]
+        label, colour = _label(next(iter(own.values()))), style.colour_of(method)
+        traces.append(
+            {
+                "type": "scatter",
+                "name": style.plain(label),
+                "x": list(range(len(ticks))),
+                "y": [spread and 100 * spread.mean for spread in found],
+                "error_y": {
+                    "array": [spread and spread.sd and 100 * spread.sd for spread in found],
+                    "color": colour,
+                    "thickness": 1,
+                },
+                "text": [_length(own[size]) if size in own else "" for size in ticks],
+                "hovertemplate": "%{y:.1f} after %{text}",
+                "mode": "lines+markers",
+                "line": {"color": colour, "width": 3},
+                "marker": {"symbol": style.symbol_of(method), "size": 10},
+                "cliponaxis": False,
+            }
+        )
+        figures = (f"{100 * s.mean:.0f} at {number_text(size)}" for size, s in spreads.items())
+        sentences.append(f"{label}: {', '.join(figures)}.")
+    scale = {"ticksuffix": "", "range": [-2, 102]} if measure == "gap" else _accuracy_scale(traces)
+    return style.finish(
+        traces,
+        " ".join(sentences),
+        height=HEIGHT,
+        margin={"l": 8, "r": 8, "t": 8, "b": 8},
+        hovermode="x unified",
+        xaxis={
+            "title": {"text": "Batch size"},
+            "tickvals": list(range(len(ticks))),
+            "ticktext": [number_text(size) for size in ticks],
+            "range": [-0.3, len(ticks) - 0.7],
+            "fixedrange": True,
+            "zeroline": False,
+        },
+        yaxis=style.percent_axis(title, **scale),
+    )
+
+
+def _accuracy_scale(traces: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """From 45 to 80% unless a result lies outside, so that the axis seldom moves."""
+    values = [value for trace in traces for value in trace["y"] if value is not None]
+    return {"range": [min([50, *values]) - 5, max([75, *values]) + 5], "dtick": 10}
+
+
+def _label(group: SeedGroup) -> str:
+    oracle = " · oracle selection" * (group.config.selection == "oracle")
+    return methods.title_of(group.config.method) + oracle
+
+
+def _length(group: SeedGroup) -> str:
+    return f"{group.runs[0].steps:,} steps, {group.runs[0].epochs:,.1f} epochs"

@@ -1,0 +1,94 @@
+"""The bundled images as HTML, in two colours that colour-blind viewers can tell apart."""
+
+import base64
+import html
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from irm_core.datasets.bundled import BundledDataset
+
+Grey = NDArray[np.uint8]
+
+# Colour c agrees with label c.
+COLOUR_NAMES = ("blue", "yellow")
+_INKS = np.array([(70, 150, 255), (255, 214, 40)])
+_PAPER = np.array((22, 25, 35))
+_ROW_LENGTH = 10
+_WRONG = "font-weight:700;text-decoration:underline wavy #D9534F;text-underline-offset:3px"
+
+
+def examples(dataset: BundledDataset, label: int, count: int, skip: int = 0) -> Grey:
+    """The first test images with this label. They are not picked for their answers."""
+    images, labels = dataset.images("test")
+    return images[labels == label][skip : skip + count]
+
+
+def environment(dataset: BundledDataset, beta: float, skip: int = 0) -> str:
+    """A row for each label, in which a share β of the images has the other label's colour."""
+    odd_count = round(beta * _ROW_LENGTH)
+    rows = []
+    for label in (1, 0):
+        # Steps of 3 scatter the odd ones over the row.
+        odd = [
+            (3 * place + 5 * label + 2) % _ROW_LENGTH < odd_count for place in range(_ROW_LENGTH)
+        ]
+        images = examples(dataset, label, _ROW_LENGTH, skip)
+        tiles = [_tile(grey, label ^ flip) for grey, flip in zip(images, odd, strict=True)]
+        rows.append([_heading(dataset.label_names[label]), *tiles])
+    description = (
+        f"Images at β = {beta:g}. Of ten that are {dataset.label_names[1]}, "
+        f"{_ROW_LENGTH - odd_count} are {COLOUR_NAMES[1]}; of ten that are "
+        f"{dataset.label_names[0]}, {_ROW_LENGTH - odd_count} are {COLOUR_NAMES[0]}."
+    )
+    return f'<div role="img" aria-label="{html.escape(description)}">{_grid(rows)}</div>'
+
+
+def answer_sheet(
+    dataset: BundledDataset,
+    images: Grey,
+    labels: Sequence[int],
+    colour: int,
+    answers: Mapping[str, Sequence[int]],
+) -> str:
+    """The images in one colour, over a row of answers for each model. Wrong ones are marked."""
+    names = [html.escape(name) for name in dataset.label_names]
+    pictures = [
+        _tile(grey, colour, f"{COLOUR_NAMES[colour]}, truly {names[label]}")
+        for grey, label in zip(images, labels, strict=True)
+    ]
+    rows = [[_heading(f"In {COLOUR_NAMES[colour]}"), *pictures]]
+    for model, given in answers.items():
+        cells = [
+            f"<span>{names[answer]}</span>"
+            if answer == label
+            else f'<span style="{_WRONG}">✗&nbsp;{names[answer]}</span>'
+            for answer, label in zip(given, labels, strict=True)
+        ]
+        rows.append([_heading(model), *cells])
+    return _grid(rows)
+
+
+def _tile(grey: Grey, colour: int, description: str = "") -> str:
+    pixels = _PAPER + grey[..., None] / 255 * (_INKS[colour] - _PAPER)
+    file = io.BytesIO()
+    picture = Image.fromarray(pixels.astype(np.uint8))
+    picture.resize((42, 42), Image.Resampling.BICUBIC).save(file, "PNG", compress_level=1)
+    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    look = "width:100%;max-width:64px;border-radius:4px;justify-self:center"
+    return f'<img src="{source}" alt="{description}" style="{look}">'
+
+
+def _heading(text: str) -> str:
+    return f'<span style="text-align:right;padding-right:6px">{html.escape(text)}</span>'
+
+
+def _grid(rows: Sequence[Sequence[str]]) -> str:
+    look = (
+        f"display:grid;grid-template-columns:auto repeat({len(rows[0]) - 1},minmax(0,1fr));"
+        "gap:3px;align-items:center;text-align:center;font-size:0.875rem"
+    )
+    return f'<div style="{look}">{"".join(cell for row in rows for cell in row)}</div>'

@@ -1,0 +1,55 @@
+"""A sweep over batch size, filling in as it trains."""
+
+import streamlit as st
+
+from irm_core import experiments, parsing
+from irm_core.glossary import FIELD_HELP
+from irm_core.ui import (
+    batch_size,
+    controls,
+    display,
+    form,
+    live,
+    results,
+    shell,
+    state,
+    sweeps,
+    url,
+)
+
+shell.set_up("Batch size")
+settings, view = st.columns([1, 2], gap="large")
+
+with settings:
+    values = form.dataset()
+    methods = form.several_methods(["irmv1", "rex", "bloc-irm"])
+    chosen = controls.choices(
+        "Batch sizes",
+        "batch_sizes",
+        form.batch_size_titles((url.get("batch_sizes") or "").split(",")),
+        [str(size) for size in experiments.BATCH_SIZES],
+        help=FIELD_HELP["batch_size"],
+    )
+    left, right = st.columns(2)
+    with left:
+        hold = batch_size.hold()
+    with right:
+        seeds = form.seeds()
+    values |= form.train_betas(values)
+    grid = controls.test_grid(has_betas=form.has_betas(values))
+    values |= form.more_settings(values, methods)
+
+with view, display.problems():
+    sweep = form.plan(
+        values, methods, seeds, {"batch_size": list(map(parsing.value, chosen))}, hold
+    )
+    sweeps.offer(sweep, "Batch-size sweep")
+    groups = state.library().groups_of(sweep)
+    batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
+    live.panel(sweep.configs)
+    if groups:
+        results.table(groups, grid, with_length=True)
+        results.terms(groups, grid)
+        results.caveats(groups)
+    else:
+        st.caption("Start the sweep, and its results appear here one by one.")

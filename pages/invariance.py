@@ -1,0 +1,43 @@
+"""Accuracy against β for chosen runs."""
+
+import streamlit as st
+
+from irm_core.comparison import task_of
+from irm_core.evaluation import DomainScore, ShiftScore
+from irm_core.figures.curves import accuracy_figure, series_of
+from irm_core.glossary import TERMS
+from irm_core.ui import controls, display, live, picker, results, shell, state, sweeps
+
+shell.set_up("Invariance")
+settings, view = st.columns([1, 2], gap="large")
+
+with settings:
+    chosen = picker.groups()
+    kinds = {type(score) for group in chosen for score in group.scores}
+    grid = controls.test_grid(has_betas=kinds != {DomainScore})
+    with_erm = controls.toggle("Show ERM as the baseline", "baseline", True)
+    st.caption(TERMS["domains"] if kinds == {DomainScore} else TERMS["beta"])
+    if ShiftScore in kinds:
+        st.caption(TERMS["straight"])
+
+tasks = list({task_of(group.config): group.config for group in chosen if with_erm}.values())
+baselines = [state.library().baseline(config) for config in tasks]
+groups = list({group.key: group for group in (*baselines, *chosen) if group}.values())
+
+with view:
+    for kind in (ShiftScore, DomainScore):
+        if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
+            display.chart(accuracy_figure(series, grid))
+    if groups:
+        results.table(groups, grid)
+        results.replay_links(results.labelled(groups))
+        results.terms(groups, grid)
+        results.caveats(groups)
+    else:
+        st.info("Choose some runs, or train one.")
+        shell.link("train", "Train a run", icon="play_circle")
+
+with settings:
+    if None in baselines:
+        sweeps.offer_baseline(tasks[baselines.index(None)])
+    live.panel()

@@ -1,0 +1,72 @@
+"""One run: its training replayed, its answers, its settings and its command."""
+
+import pandas as pd
+import streamlit as st
+
+from irm_core import checks
+from irm_core.command import train_command
+from irm_core.comparison import SeedGroup, flat_values, number_text
+from irm_core.figures.history import penalty_over_time, risk_over_time
+from irm_core.glossary import FIELD_HELP, FIELD_TITLES, TERMS
+from irm_core.ui import display, examples, live, replay, results, shell, state, url
+
+shell.set_up()
+library, wanted = state.library(), url.get("id")
+run = library.get(wanted) if wanted else next(iter(library.listing().runs), None)
+
+if run is None:
+    st.title("No such run", anchor=False)
+    named = f"run {display.plain(checks.shown(wanted))}" if wanted else "run yet"
+    st.info(f"This store has no {named}. A link shows a run only on the server that holds it.")
+    shell.link("train", "Train a run", icon="play_circle")
+    st.stop()
+
+url.put("id", run.id)
+alone = SeedGroup(run.group_key, (run,))
+st.title(display.plain(f"{alone.title} · seed {run.config.seed}"), anchor=False)
+results.verdict(run)
+
+with display.problems():
+    history = run.history()
+    step = replay.player(run, history)
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Risk in each environment", anchor=False)
+        display.chart(risk_over_time(run, history, step))
+        st.caption(f"{TERMS['risk']} Each point is one batch.")
+    with right:
+        st.subheader("Penalty", anchor=False)
+        if any(checkpoint.penalty is not None for checkpoint in history):
+            display.chart(penalty_over_time(run, history, step))
+            st.caption(f"{TERMS['penalty']} {TERMS['warmup']}")
+        else:
+            st.caption("This run recorded no penalty.")
+
+answers = st.container()
+
+st.subheader("Reproduce it", anchor=False)
+st.code(train_command(run.config), language="bash", wrap_lines=True)
+machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
+st.caption(
+    display.plain(f"Run {run.id}: {run.steps:,} steps in {run.train_seconds:.1f} s; {machine}.")
+)
+results.caveats([alone])
+with st.expander("Every setting", icon=":material/tune:"):
+    rows = [
+        [display.plain(text) for text in (FIELD_TITLES.get(name, name), number_text(value))]
+        + [FIELD_HELP.get(name, "A setting of this method or recipe.")]
+        for name, value in flat_values(run.config).items()
+    ]
+    settings = pd.DataFrame(rows, columns=["Setting", "Value", "Meaning"])
+    st.table(settings, border="horizontal", hide_index=True, alt="Settings")
+
+siblings = library.listing().groups.get(run.group_key, alone).runs
+with st.container(horizontal=True):
+    shell.link("invariance", "Set it beside other runs", icon="show_chart", runs=run.group_key)
+    for other in [other for other in siblings if other.id != run.id][:8]:
+        shell.link("run", f"Seed {other.config.seed}", icon="replay", id=other.id)
+
+# Last, because it may have to import torch.
+with answers, display.problems():
+    live.panel([run.id])
+    examples.answers(run)
