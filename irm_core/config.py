@@ -44,6 +44,7 @@ class RunConfig:
     train_betas: tuple[float, ...] | None = None
     label_noise: float | None = None
     held_out: str | None = None
+    environment_size: int | None = None
 
     network: str | None = None
     hidden: int | None = None
@@ -161,6 +162,7 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "train_betas": _betas,
     "label_noise": partial(checks.number, low=0, high=0.5),
     "held_out": _text,
+    "environment_size": partial(checks.whole, low=2, high=MAX_BATCH_SIZE),
     "network": _text,
     "hidden": partial(checks.whole, low=1, high=MAX_HIDDEN),
     "batch_size": _batch_size,

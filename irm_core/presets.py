@@ -60,9 +60,11 @@ def filled(config: RunConfig) -> dict[str, Any]:
 
 
 def unused_fields(config: RunConfig) -> set[str]:
-    """Fields with no effect on this method. They are cleared, so that they do not change the id."""
+    """Fields with no effect on this run. They are cleared, so that they do not change the id."""
     method = methods.get(config.method)
     unused = set() if method.penalised else set(PENALTY_FIELDS)
+    if not datasets.get(config.dataset).network_of(config).has_hidden:
+        unused.add("hidden")
     return unused if method.squares_batch_mean else unused | {"estimator"}
 
 
@@ -90,7 +92,25 @@ def weight_factor(betas: Sequence[float], tuned_betas: Sequence[float]) -> float
 
 def tuning_of(config: RunConfig) -> Mapping[str, Any]:
     """What `irm-lab tune` found for this dataset, preset and method; empty if it is untuned."""
-    return _tuned(config.dataset).get(config.preset, {}).get(config.method, {})
+    return _tuned_by_method(config).get(config.method, {})
+
+
+def tuned_methods(config: RunConfig) -> tuple[str, ...]:
+    return tuple(name for name in methods.BUILT_IN if name in _tuned_by_method(config))
+
+
+def tuning_key(config: RunConfig) -> str:
+    """Each held-out domain has its own values, since the others' were tuned on its images."""
+    held_out = config.held_out or datasets.get(config.dataset).defaults(config).get("held_out")
+    return f"{config.preset} without {held_out}" if held_out else config.preset
+
+
+def _tuned_by_method(config: RunConfig) -> Mapping[str, Any]:
+    """Only a dataset's usual network is tuned."""
+    table = _tuned(config.dataset)
+    if not table or config.network not in (None, datasets.get(config.dataset).networks[0]):
+        return {}
+    return table.get(tuning_key(config), {})
 
 
 @cache

@@ -67,10 +67,11 @@ def attempt(
 def _train_and_store(
     identifier: str, config: RunConfig, device_name: str, store: Store, observer: Observer
 ) -> Run:
-    from irm_core import models
+    from irm_core import memory, models
     from irm_core.training.loop import fit, load_data
 
     device = devices.choose(device_name)
+    memory.check_step(config, device)
     data = load_data(config, device, observer)
     result = fit(config, data, device, scored_on=data.test, observer=observer)
     run = Run(
@@ -78,7 +79,7 @@ def _train_and_store(
         status="finished" if result.selected else "diverged",
         config=config,
         score=result.selected.score if result.selected else None,
-        message=result.message,
+        message=" ".join([result.message, *data.notes]).strip(),
         steps=result.steps,
         epochs=result.steps / result.plan.steps_per_epoch,
         penalty_starts=result.plan.penalty_starts,
@@ -89,4 +90,5 @@ def _train_and_store(
         architecture=result.architecture.to_dict(),
         machine=devices.describe(device),
     )
-    return store.save(run, result.history, models.serialise(result.model) if result.model else None)
+    weights = models.serialise(result.model, data.scaling) if result.model else None
+    return store.save(run, result.history, weights)

@@ -8,14 +8,24 @@ It resumes if stopped. docs/tuning.md explains the budgets.
 import dataclasses
 import json
 import sys
+from typing import Any
 
-from irm_core import RunConfig, methods, presets
+from irm_core import RunConfig, datasets, methods, presets
 from irm_core.tuning import Tuning, tune
 
 # Preset: (trials, seeds for each promising trial).
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
 # IRM-Game's stopping rule ends its runs, and 30 epochs often end before the rule applies.
 FIXED = {("quick", "irm-game"): {"epochs": 50}}
+# The other datasets get less. On domains, the budget is for each held-out domain and weight.
+SMALL_BUDGETS = {
+    "colored-fmnist": (10, 2),
+    "cifar-mnist": (20, 2),
+    "celeba": (14, 2),
+    "pacs": (3, 1),
+}
+# The methods' own ranges suit environments that differ only in β. Domains need far less.
+DOMAIN_WEIGHTS = (1.0, 30.0)
 
 
 def record(config: RunConfig, best: Tuning) -> None:
@@ -25,20 +35,33 @@ def record(config: RunConfig, best: Tuning) -> None:
         name: round(value, 4) if isinstance(value, float) else value
         for name, value in dataclasses.asdict(best).items()
     }
-    table.setdefault(config.preset, {})[config.method] = entry
+    table.setdefault(presets.tuning_key(config), {})[config.method] = entry
     draft = path.with_suffix(f".{config.method}.draft")
     draft.write_text(json.dumps(table, indent=1, sort_keys=True) + "\n")
     draft.replace(path)
 
 
+def best_for(config: RunConfig) -> Tuning:
+    trials, seeds = SMALL_BUDGETS.get(config.dataset, BUDGETS[config.preset])
+    variants: list[dict[str, Any]] = [FIXED.get((config.preset, config.method), {})]
+    if config.held_out and methods.get(config.method).penalised:
+        variants = [variants[0] | {"penalty_weight": weight} for weight in DOMAIN_WEIGHTS]
+    found = []
+    for fixed in variants:
+        best = tune(config.with_values(**fixed), trials=trials, seeds=seeds)
+        total = best.trials * len(variants)
+        found.append(dataclasses.replace(best, values=best.values | fixed, trials=total))
+    return max(found, key=lambda best: best.score)
+
+
 def main(dataset: str, preset: str, *names: str) -> None:
-    trials, seeds = BUDGETS[preset]
+    domains: list[str | None] = [*datasets.get(dataset).domains(RunConfig(dataset=dataset))]
     for name in names or methods.BUILT_IN:
-        fixed = FIXED.get((preset, name), {})
-        config = RunConfig(dataset=dataset, preset=preset, method=name).with_values(**fixed)
-        best = tune(config, trials=trials, seeds=seeds)
-        record(config, dataclasses.replace(best, values=best.values | fixed))
-        print(name, best, flush=True)
+        for held_out in domains or [None]:
+            config = RunConfig(dataset=dataset, preset=preset, method=name, held_out=held_out)
+            best = best_for(config)
+            record(config, best)
+            print(name, held_out or "", best, flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core import checks, comparison, devices, parsing
+from irm_core import checks, comparison, devices, held_out, parsing
 from irm_core.cli import options, output
 from irm_core.config import RunConfig
 from irm_core.errors import InputError
@@ -34,6 +34,9 @@ def sweep(
         list[str] | None,
         typer.Option(metavar="NAME=A,B,...", help="Several values of any other setting."),
     ] = None,
+    leave_one_out: Annotated[
+        bool, typer.Option("--leave-one-out", help="Hold out each domain in turn.")
+    ] = False,
     hold: Annotated[
         str | None,
         typer.Option(metavar="epochs|steps", help="What stays equal across batch sizes."),
@@ -65,7 +68,11 @@ def sweep(
         "estimator": estimators,
         **dict(map(parsing.assignment, vary or [])),
     }
-    plan = plan_sweep(fields, _axes(fields, lists | ({"seed": seeds} if seeds else {})), hold)
+    axes = _axes(fields, lists | ({"seed": seeds} if seeds else {}))
+    if leave_one_out and "held_out" in {*fields, *axes}:
+        raise InputError("--leave-one-out holds out every domain in turn, so do not name one.")
+    domains = held_out.every_domain(fields) if leave_one_out else axes.pop("held_out", [])
+    plan = held_out.plan(fields, domains, axes, hold) if domains else plan_sweep(fields, axes, hold)
     checks.whole("--workers", workers, 1, MAX_WORKERS)
     cluster = SlurmOptions(partition, account, gpus, cpus, time_limit)
     if slurm and workers > 1:
@@ -102,6 +109,12 @@ def sweep(
         output.print_json([run.to_json(grid) for run in runs])
     else:
         output.print_groups(runs, grid)
+        if domains:
+            print()
+            header, rows = held_out.table(runs, domains)
+            output.print_table(list(map(output.printable, header)), rows)
+    for message in dict.fromkeys(run.message for run in runs if run.score and run.message):
+        output.note(message)
     _exit_if_any_failed(runs)
 
 

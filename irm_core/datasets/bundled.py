@@ -6,7 +6,8 @@ import hashlib
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.datasets.base import Dataset
+from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample
+from irm_core.datasets.pretrained import weights_notes
 from irm_core.errors import InputError
 from irm_core.paths import ASSETS
 
@@ -21,9 +22,12 @@ if TYPE_CHECKING:
 
     Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
 
+COLOUR_NAMES = ("red", "green")
+
 
 class BundledDataset(Dataset):
-    networks = ("mlp",)
+    networks = ("mlp", "convnet", "resnet18", "resnet18-pretrained")
+    image_size = (14, 14)
     colour_is_channel = True
 
     file: ClassVar[str]
@@ -34,7 +38,8 @@ class BundledDataset(Dataset):
     """The official training images after these are the validation images, for every seed."""
 
     def defaults(self, config: RunConfig) -> dict[str, Any]:
-        return {"network": self.networks[0], "train_betas": (0.1, 0.2), "label_noise": 0.25}
+        task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
+        return self.network_of(config).defaults(config.preset) | task
 
     def check(self, config: RunConfig) -> None:
         super().check(config)
@@ -42,7 +47,30 @@ class BundledDataset(Dataset):
             raise InputError(f"{self.name} is bundled and takes no data path; got {config.data}.")
 
     def fingerprint(self, config: RunConfig) -> str:
-        return _file_hash(self.file)
+        return _file_hash(self.file) + self.weights_fingerprint(config)
+
+    def contents(self, config: RunConfig) -> Contents:
+        return Contents(f"Bundled: {self.training_size:,} training images, at 14×14.")
+
+    def samples(self, config: RunConfig, count: int) -> dict[str, list[Sample]]:
+        import numpy as np
+
+        def painted(row: int, colour: int) -> Sample:
+            pixels = images[row, :, :, None] * np.eye(3, dtype=np.uint8)[colour]
+            return Sample(pixels, f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}")
+
+        images, labels = self.images("train")
+        rows = [np.flatnonzero(labels == place % 2)[place // 2] for place in range(count)]
+        return {
+            AGREE: [painted(row, labels[row]) for row in rows],
+            DISAGREE: [painted(row, 1 - labels[row]) for row in rows],
+        }
+
+    def flops_per_example(self, config: RunConfig) -> float:
+        if self.network_of(config).name != "mlp":
+            return super().flops_per_example(config)
+        hidden = config.hidden or 0
+        return 4 * 14 * 14 * hidden + 6 * hidden**2  # the empty channel is skipped
 
     def environment_sizes(self, config: RunConfig) -> list[int]:
         count = len(config.train_betas or ())
@@ -51,8 +79,8 @@ class BundledDataset(Dataset):
     def images(self, split: str) -> Images:
         """Grey images and their clean labels, for "train", "validation" or "test"."""
         if split == "test":
-            return _read(self.file, "test", self.label_of_class)
-        images, labels = _read(self.file, "train", self.label_of_class)
+            return read_bundle(self.file, "test", self.label_of_class)
+        images, labels = read_bundle(self.file, "train", self.label_of_class)
         rows = slice(self.training_size) if split == "train" else slice(self.training_size, None)
         return images[rows], labels[rows]
 
@@ -67,6 +95,7 @@ class BundledDataset(Dataset):
             test=colouring.evaluation_set(*self.images("test"), noise, device),
             input_shape=(2, 14, 14),
             classes=2,
+            notes=weights_notes() if self.network_of(config).pretrained else (),
         )
 
 
@@ -76,7 +105,7 @@ def _file_hash(file: str) -> str:
 
 
 @cache
-def _read(file: str, split: str, label_of_class: tuple[int, ...]) -> Images:
+def read_bundle(file: str, split: str, label_of_class: tuple[int, ...]) -> Images:
     import numpy as np
 
     with np.load(ASSETS / file) as arrays:

@@ -1,5 +1,7 @@
 """Grey images in one of two colours. Colour c puts the image in channel c."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -42,20 +44,24 @@ def flipped(bits: Tensor, rate: float, source: torch.Generator) -> Tensor:
     return bits ^ (torch.rand(len(bits), generator=source) < rate)
 
 
+def dealt_environments(clean: Tensor, config: RunConfig) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Shuffle the images and deal them out. For each training β: rows, attributes, noisy labels."""
+    source, betas = generator(config.seed, "data"), config.train_betas or ()
+    order = torch.randperm(len(clean), generator=source)
+    noisy = flipped(clean, config.label_noise or 0.0, source)
+    for first, beta in enumerate(betas):
+        rows = order[first :: len(betas)]
+        yield rows, flipped(noisy[rows], beta, source), noisy[rows]
+
+
 def training_environments(
     images: NDArray[np.uint8], clean: NDArray[np.int64], config: RunConfig, device: torch.device
 ) -> list[Environment]:
-    """Shuffle the images and deal them out, one environment for each training β."""
-    source = generator(config.seed, "data")
-    grey, betas = torch.from_numpy(images), config.train_betas or ()
-    order = torch.randperm(len(grey), generator=source)
-    noisy = flipped(torch.from_numpy(clean), config.label_noise or 0.0, source)
-    environments: list[Environment] = []
-    for first, beta in enumerate(betas):
-        rows = order[first :: len(betas)]
-        colours = flipped(noisy[rows], beta, source)
-        environments.append(ColouredEnvironment(grey[rows], colours, noisy[rows], device))
-    return environments
+    grey = torch.from_numpy(images)
+    return [
+        ColouredEnvironment(grey[rows], colours, labels, device)
+        for rows, colours, labels in dealt_environments(torch.from_numpy(clean), config)
+    ]
 
 
 def evaluation_set(

@@ -81,3 +81,7 @@ class Data:
     test: EvaluationSet
     input_shape: tuple[int, ...]
     classes: int
+    notes: tuple[str, ...] = ()
+    """What to know about this copy of the data. They are stored with the run."""
+    scaling: Tensor | None = None
+    """For frozen features: a row that was subtracted from them, and a row that multiplied them."""

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from irm_core.datasets.environments import OneChannel, Piece
 from irm_core.models.network import Architecture, Body
+from irm_core.networks import FEATURE_WIDTH, NETWORKS
 
 
 class Mlp(Body):
@@ -17,7 +18,8 @@ class Mlp(Body):
         self.width = architecture.hidden
         self.sum_channels = architecture.sum_channels
         shape = architecture.input_shape[1:] if self.sum_channels else architecture.input_shape
-        self.first = nn.Linear(math.prod(shape), self.width)
+        frozen = NETWORKS[architecture.network].frozen
+        self.first = nn.Linear(FEATURE_WIDTH if frozen else math.prod(shape), self.width)
         self.second = nn.Linear(self.width, self.width)
 
     def forward(self, inputs: Piece) -> Tensor:

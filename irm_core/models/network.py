@@ -67,3 +67,5 @@ def initialise(network: nn.Module, source: torch.Generator) -> None:
         if isinstance(layer, nn.Linear):
             nn.init.xavier_uniform_(layer.weight, generator=source)
             nn.init.zeros_(layer.bias)
+        elif isinstance(layer, nn.Conv2d):  # none has a bias: a norm follows each
+            nn.init.kaiming_normal_(layer.weight, mode="fan_out", generator=source)

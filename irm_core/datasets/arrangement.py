@@ -1,0 +1,41 @@
+"""Which pictures go where: the plain lists that a dataset decides on before anything is loaded."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import TypeVar
+
+from irm_core.datasets.caching import digest
+
+T = TypeVar("T")
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+# 70 / 10 / 20%, in an order that gives the first three images one split each.
+USUAL_DEAL = (TRAIN, TEST, VALIDATION, TRAIN, TRAIN, TRAIN, TEST, TRAIN, TRAIN, TRAIN)
+
+Examples = list[tuple[int, int]]
+"""A picture's row and its label, for each example."""
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    train: list[Examples]
+    validation: dict[str, Examples]
+    """By domain, or by AGREE and DISAGREE."""
+    test: dict[str, Examples]
+    classes: int
+    notes: tuple[str, ...] = ()
+    repainted: bool = False
+    """Whether AGREE and DISAGREE hold the same images, in the same order."""
+
+
+def scrambled(names: Iterable[str]) -> list[str]:
+    """A random order that no seed changes, so that no run tests on what another was tuned on."""
+    return sorted(names, key=digest)
+
+
+def dealt(items: Sequence[T], deal: Sequence[str] = USUAL_DEAL) -> dict[str, list[T]]:
+    splits: dict[str, list[T]] = {split: [] for split in deal}
+    for item, split in zip(items, cycle(deal)):
+        splits[split].append(item)
+    return splits

@@ -1,0 +1,74 @@
+"""Colored-Object (Ahmed et al. 2021; Lin et al. 2022): a vehicle or an animal, on grey or green."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irm_core.datasets.base import Contents
+from irm_core.datasets.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
+from irm_core.datasets.painted import PaintedDataset
+from irm_core.datasets.photographs import partial_copy
+
+if TYPE_CHECKING:
+    from irm_core.config import RunConfig
+    from irm_core.datasets.decoding import Pixels
+    from irm_core.datasets.originals import Originals
+    from irm_core.progress import Observer
+
+# Grey and green, at three quarters of their brightness as in the authors' code.
+BACKGROUNDS = ((96, 96, 96), (0, 96, 0))
+
+
+class ColoredObject(PaintedDataset):
+    name = "colored-object"
+    title = "Colored-Object"
+    invariant_feature = "the object"
+    spurious_feature = "the background's colour"
+    source = (
+        "COCO 2017, Lin et al. 2014: https://cocodataset.org/#download. Get the train and val "
+        "images and their annotations, about 20 GB. A part of the images is enough."
+    )
+    layout = (
+        "annotations/instances_train2017.json\n"
+        "annotations/instances_val2017.json\n"
+        "train2017/000000000009.jpg\n"
+        "val2017/…"
+    )
+
+    folder_names = ("coco", "coco2017", "mscoco")
+    image_size = (64, 64)
+    label_names = ("vehicle", "animal")
+    attribute_names = ("grey", "green")
+    label_noise = 0.05
+
+    def coco(self, config: RunConfig) -> Coco:
+        return find_coco(self.listing(config))
+
+    def files_fingerprint(self, config: RunConfig) -> str:
+        return self.coco(config).fingerprint
+
+    def training_images(self, config: RunConfig) -> int:
+        return len(self.coco(config).instances["train2017"])
+
+    def contents(self, config: RunConfig) -> Contents:
+        coco = self.coco(config)
+        train, test = map(len, coco.instances.values())
+        photographs = sum(map(len, coco.photographs.values()))
+        return Contents(
+            f"{train:,} objects for training and validation, and {test:,} for testing.",
+            partial_copy("COCO", photographs, OFFICIAL_PHOTOGRAPHS, "photographs"),
+        )
+
+    def read(self, config: RunConfig, observer: Observer, limit: int | None = None) -> Originals:
+        from irm_core.datasets.cutouts import cut_out
+
+        coco = self.coco(config)
+        train, test = coco.instances.values()
+        if limit:
+            train, test = train[: 4 * limit], []
+        return cut_out(coco.listing.root, train, test, self.image_size, observer)
+
+    def paint(self, original: Pixels, attribute: int) -> Pixels:
+        mask = original[:, :, 3:] / 255
+        painted = mask * original[:, :, :3] + (1 - mask) * BACKGROUNDS[attribute]
+        return painted.round().astype("uint8")
