@@ -58,7 +58,7 @@ class Dataset(ABC):
         """Values for unset fields: the network, and train_betas and label_noise or held_out."""
 
     @abstractmethod
-    def fingerprint(self, config: RunConfig) -> str:
+    def files_fingerprint(self, config: RunConfig) -> str:
         """Changes when the data does. Raises InputError if the data is not there."""
 
     @abstractmethod
@@ -76,6 +76,11 @@ class Dataset(ABC):
     @abstractmethod
     def samples(self, config: RunConfig, count: int) -> dict[str, list[Sample]]:
         """Up to `count` training images for each domain, or for each of AGREE and DISAGREE."""
+
+    def fingerprint(self, config: RunConfig) -> str:
+        """For a pretrained network, the weights are data too."""
+        files = self.files_fingerprint(config)
+        return f"{files}+{weights_hash()[:8]}" if self.network_of(config).pretrained else files
 
     def network_of(self, config: RunConfig) -> Kind:
         return NETWORKS[config.network or self.networks[0]]
@@ -110,7 +115,3 @@ class Dataset(ABC):
                 f"{self.name} trains on all of its images, so it takes no environment size; got "
                 f"{config.environment_size:,}. Only celeba and a folder with a table do."
             )
-
-    def weights_fingerprint(self, config: RunConfig) -> str:
-        """For a pretrained network the weights are data too. Raises InputError without them."""
-        return f"+{weights_hash()[:8]}" if self.network_of(config).pretrained else ""

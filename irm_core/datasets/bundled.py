@@ -46,8 +46,8 @@ class BundledDataset(Dataset):
         if config.data is not None:
             raise InputError(f"{self.name} is bundled and takes no data path; got {config.data}.")
 
-    def fingerprint(self, config: RunConfig) -> str:
-        return _file_hash(self.file) + self.weights_fingerprint(config)
+    def files_fingerprint(self, config: RunConfig) -> str:
+        return _file_hash(self.file)
 
     def contents(self, config: RunConfig) -> Contents:
         return Contents(f"Bundled: {self.training_size:,} training images, at 14×14.")

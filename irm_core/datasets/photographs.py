@@ -43,9 +43,6 @@ class Photographs(Dataset):
         """The defaults that are not about the network."""
 
     @abstractmethod
-    def files_fingerprint(self, config: RunConfig) -> str: ...
-
-    @abstractmethod
     def arrange(
         self, config: RunConfig, size: Size, observer: Observer
     ) -> tuple[Pictures, Arrangement]:
@@ -53,9 +50,6 @@ class Photographs(Dataset):
 
     def defaults(self, config: RunConfig) -> dict[str, Any]:
         return self.network_of(config).defaults(config.preset) | self.task(config)
-
-    def fingerprint(self, config: RunConfig) -> str:
-        return self.files_fingerprint(config) + self.weights_fingerprint(config)
 
     def load(self, config: RunConfig, device: torch.device, observer: Observer) -> Data:
         from irm_core.datasets.assembly import assemble
@@ -84,8 +78,8 @@ class Photographs(Dataset):
         except OSError as error:
             cause = "nothing is there" if isinstance(error, FileNotFoundError) else error.strerror
             raise InputError(
-                f"{self.title} is not at {location}: {cause}. The Datasets page and "
-                "`irm-lab data` say how to get it and lay it out."
+                f"{self.title} is not at {location}: {cause}. "
+                f"See `irm-lab data {self.name}` or the Datasets page."
             ) from error
         return list_files(location.parent if is_file else location)
 

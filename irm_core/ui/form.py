@@ -16,9 +16,10 @@ from irm_core.comparison import flat_values, number_text
 from irm_core.config import RunConfig
 from irm_core.errors import InputError, IrmLabError
 from irm_core.glossary import FIELD_HELP, FIELD_TITLES, TERMS
+from irm_core.networks import NETWORKS
 from irm_core.settings import declared_by
 from irm_core.sweep import Sweep, plan_sweep
-from irm_core.ui import controls, display, url
+from irm_core.ui import controls, data_choice, display, url
 
 Values = dict[str, Any]
 
@@ -48,8 +49,9 @@ _DECIDE_THE_PRESET = ("dataset", "data", "held_out", "network", "preset", "recip
 
 
 def dataset() -> Values:
-    titles = {name: entry.title for name, entry in datasets.DATASETS.items()}
-    return {"dataset": controls.choice("Dataset", "dataset", titles, help=FIELD_HELP["dataset"])}
+    name = data_choice.dataset(help=FIELD_HELP["dataset"])
+    values = {"dataset": name} | data_choice.folder(name)
+    return values | data_choice.held_out(values)
 
 
 def method() -> str:
@@ -116,15 +118,17 @@ def more_settings(
     linked = [
         name
         for name in url.parameters()
-        if name in (*_MORE, "preset", "recipe") or name.startswith("set.")
+        if name in (*_MORE, "preset", "recipe", "network", "environment_size")
+        or name.startswith("set.")
     ]
     with st.expander("More settings", icon=":material/tune:"):
         chosen = _preset_and_recipe(leave_out)
+        chosen |= data_choice.network(values) | data_choice.environment_size(values)
         usual = _usual(values | chosen, method_names)
         names = [name for name in _MORE if name not in leave_out]
         for name, cell in zip(names, _cells(len(names)), strict=True):
             with cell:
-                reason = _why_unused(name, values, method_names)
+                reason = _why_unused(name, values | chosen, method_names)
                 title, placeholder = FIELD_TITLES[name], _placeholder(name, usual)
                 value = _setting(title, name, _MORE[name], FIELD_HELP[name], placeholder, reason)
             chosen |= {} if value is None else {name: value}
@@ -132,6 +136,7 @@ def more_settings(
     if linked:
         st.caption("Set here: " + display.plain(", ".join(f"{n} = {url.get(n)}" for n in linked)))
     _explain_weight(values | chosen, usual)
+    data_choice.say_if_untuned(values | chosen, method_names)
     return chosen
 
 
@@ -222,6 +227,8 @@ def _why_unused(name: str, values: Values, method_names: Sequence[str]) -> str:
         return f"{subject} has no penalty."
     if name == "estimator" and not any(entry.squares_batch_mean for entry in chosen):
         return f"{subject} squares no batch mean."
+    if name == "hidden" and not NETWORKS[values["network"]].has_hidden:
+        return "ResNet-18 has its own widths."
     if name == "label_noise" and not has_betas(values):
         return "Natural domains keep their own labels."
     return ""

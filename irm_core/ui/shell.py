@@ -24,6 +24,7 @@ PAGES = [
     Page("home", "Start", "home"),
     Page("lessons", "Lessons", "school"),
     Page("train", "Train", "play_circle"),
+    Page("datasets", "Datasets", "photo_library"),
     Page("run", "Run", "replay", listed=False),
     Page("invariance", "Invariance", "show_chart", "Explore"),
     Page("batch_size", "Batch size", "stacks", "Explore"),
@@ -50,6 +51,7 @@ def run() -> None:
     current = st.navigation(menus, position="top")
     st.set_page_config(f"{current.title} · IRM Lab", ASSETS / "icon.svg", layout="wide")
     st.logo(ASSETS / "logo.svg", size="large")
+    st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
     live.watch()
     token = _in_frame.set(True)

@@ -1,0 +1,111 @@
+"""The controls that choose a dataset, its folder, its held-out domain and its network."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from irm_core import checks, datasets, methods, parsing, presets
+from irm_core.config import RunConfig
+from irm_core.datasets.domains import NO_DOMAIN
+from irm_core.datasets.listing import is_hidden
+from irm_core.datasets.photographs import Photographs
+from irm_core.errors import IrmLabError
+from irm_core.glossary import FIELD_HELP
+from irm_core.networks import NETWORKS
+from irm_core.paths import data_folder
+from irm_core.ui import controls, display, url
+
+Values = dict[str, Any]
+
+_OF_ONE_DATASET = ("data", "held_out", "network", "environment_size")
+
+
+def dataset(widget: Callable[..., Any] = st.selectbox, **options: Any) -> str:
+    """Changing it forgets the choices that made sense only for the last one."""
+    titles = {name: entry.title for name, entry in datasets.DATASETS.items()}
+    bound = controls.bind(
+        "dataset", RunConfig.dataset, lambda text: checks.choice("dataset", text, titles), str
+    )
+
+    def change() -> None:
+        bound["on_change"]()
+        for name in _OF_ONE_DATASET:
+            url.put(name, None)
+
+    look = {"format_func": titles.__getitem__, "key": bound["key"], "on_change": change}
+    return str(widget("Dataset", list(titles), **look, **options))
+
+
+def offered_folders() -> list[str]:
+    """A visitor may choose only among these. A link that leads out of the data folder is not."""
+    with contextlib.suppress(OSError):
+        root = data_folder().resolve()
+        return sorted(
+            path.name
+            for path in root.iterdir()
+            if path.is_dir()
+            and path.name.isprintable()
+            and not is_hidden(path.name)
+            and path.resolve().is_relative_to(root)
+        )
+    return []
+
+
+def folder(name: str) -> Values:
+    entry = datasets.get(name)
+    if not isinstance(entry, Photographs):
+        return {}
+    chosen = controls.optional_choice(
+        "Folder",
+        "data",
+        {found: found for found in offered_folders()},
+        placeholder=entry.usual_location().name,
+        help=f"One of the folders in {display.plain(data_folder())}.",
+    )
+    return {"data": str(data_folder() / chosen)} if chosen else {}
+
+
+def held_out(values: Values) -> Values:
+    domains: list[str] = []
+    with contextlib.suppress(IrmLabError):  # the view beside the form says why
+        domains = datasets.get(values["dataset"]).domains(_task(values))
+    if not domains:
+        return {}
+    titles = {NO_DOMAIN: "none: train on all"} | {domain: domain for domain in domains}
+    help_text = FIELD_HELP["held_out"]
+    return {
+        "held_out": controls.choice("Held out", "held_out", titles, domains[-1], help=help_text)
+    }
+
+
+def network(values: Values) -> Values:
+    names = datasets.get(values["dataset"]).networks
+    summaries = "\n".join(f"- **{NETWORKS[n].title}:** {NETWORKS[n].summary}" for n in names)
+    titles = {name: NETWORKS[name].title for name in names}
+    return {"network": controls.choice("Network", "network", titles, help=summaries)}
+
+
+def environment_size(values: Values) -> Values:
+    if not datasets.get(values["dataset"]).has_groups(_task(values)):
+        return {}
+    text = controls.text(
+        "Images in each environment",
+        "environment_size",
+        placeholder="automatic",
+        help="They are drawn from groups of label and attribute, so a small group limits them.",
+    )
+    return {"environment_size": parsing.value(text)} if text else {}
+
+
+def say_if_untuned(values: Values, method_names: Sequence[str]) -> None:
+    deciding = {name: values[name] for name in ("held_out", "network", "preset") if name in values}
+    with contextlib.suppress(IrmLabError):
+        tuned = presets.tuned_methods(_task(values).with_values(**deciding))
+        if untuned := [methods.title_of(name) for name in method_names if name not in tuned]:
+            st.caption(f"This preset is untuned for {display.plain(', '.join(untuned))}.")
+
+
+def _task(values: Values) -> RunConfig:
+    return RunConfig(dataset=values["dataset"], data=values.get("data"), method="erm")

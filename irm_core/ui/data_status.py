@@ -1,0 +1,88 @@
+"""What the Datasets page says about getting data, and its leave-one-domain-out action."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from irm_core import datasets, held_out, parsing
+from irm_core.datasets.downloads import DOWNLOADS, Download
+from irm_core.datasets.photographs import Photographs
+from irm_core.datasets.readiness import Readiness, readiness
+from irm_core.errors import InputError
+from irm_core.progress import Progress
+from irm_core.ui import data_choice, display, form, live, results, state, sweeps
+
+
+def status(name: str, found: Readiness) -> None:
+    dataset = datasets.get(name)
+    if found.found:
+        st.caption(display.plain(f"{found.summary} {found.tuning}"))
+    for note in found.notes:
+        st.caption(f":material/info: {display.plain(note)}")
+    if found.problem:
+        st.warning(f"**Not ready.** {display.plain(found.problem)}")
+    if not isinstance(dataset, Photographs):
+        return
+    if not found.found:
+        st.markdown(f"**Where to get it.** {dataset.source}")
+        st.markdown(f"**Layout,** in {display.plain(dataset.usual_location())}:")
+        st.code(dataset.layout, language=None)
+    for download in DOWNLOADS.values():
+        wanted = download.dataset is None or (download.dataset == name and not found.found)
+        if wanted and not download.path.exists():
+            _offer(download)
+
+
+def _offer(download: Download) -> None:
+    if st.button(f"Download {download.label}", icon=":material/download:"):
+        bar = st.empty()
+
+        def show(progress: Progress) -> None:
+            bar.progress(progress.share, progress.stage)
+
+        with display.problems():
+            try:
+                download.fetch(show)
+            finally:
+                bar.empty()
+            st.rerun()
+
+
+def overview() -> None:
+    rows = [
+        {
+            "Dataset": dataset.title,
+            "Invariant feature": dataset.invariant_feature,
+            "Spurious feature": dataset.spurious_feature,
+            "Here": ":green-badge[ready]" if readiness(name).ready else ":gray-badge[not ready]",
+        }
+        for name, dataset in datasets.DATASETS.items()
+    ]
+    st.table(pd.DataFrame(rows), border="horizontal", hide_index=True, alt="All datasets")
+
+
+def leave_one_out(values: dict[str, Any]) -> None:
+    st.subheader("Leave one domain out", anchor=False)
+    st.markdown("Train once without each domain, and test on all of its images.")
+    left, middle, right = st.columns([2, 2, 1])
+    with left:
+        methods = form.several_methods(["erm"])
+    with middle:
+        values = values | data_choice.network(values)
+    with right:
+        seeds = parsing.seeds(form.seeds())
+    domains = held_out.every_domain(values)
+    if not 1 <= len(methods) * len(seeds) * len(domains) <= form.MAX_RUNS:
+        raise InputError(f"Choose at least one method, and at most {form.MAX_RUNS} runs in all.")
+    sweep = held_out.plan(values, domains, {"method": methods, "seed": seeds})
+    name = f"{datasets.get(values['dataset']).title}, leaving one domain out"
+    sweeps.offer(sweep, name, "Hold out each domain")
+    live.panel(sweep.configs)
+    header, rows = held_out.table(state.library().found(sweep.configs), domains)
+    if rows:
+        cells = [list(map(display.plain, row)) for row in rows]
+        frame = pd.DataFrame(cells, columns=list(map(display.plain, header)))
+        st.table(frame, border="horizontal", hide_index=True, alt="Held-out accuracy")
+        results.caveats(state.library().groups_of(sweep))
+    data_choice.say_if_untuned(values, methods)

@@ -1,0 +1,40 @@
+"""The gallery: what each dataset teaches, what its images look like, and how to get it."""
+
+import streamlit as st
+
+from irm_core import datasets
+from irm_core.config import RunConfig
+from irm_core.datasets.readiness import readiness
+from irm_core.ui import data_choice, data_status, display, gallery, shell, url
+
+shell.set_up("Datasets")
+name = data_choice.dataset(st.segmented_control, required=True, label_visibility="collapsed")
+dataset = datasets.get(name)
+
+about, place = st.columns([3, 1], vertical_alignment="center")
+about.markdown(
+    f":green-badge[Invariant] {dataset.invariant_feature} &emsp; "
+    f":orange-badge[Spurious] {dataset.spurious_feature}"
+)
+with place:
+    values = {"dataset": name} | data_choice.folder(name)
+
+with st.spinner("Looking at the files"):
+    found = readiness(name, values.get("data"))
+with about:
+    data_status.status(name, found)
+
+config = RunConfig(dataset=name, data=values.get("data"), method="erm")
+if found.found:
+    with display.problems():
+        gallery.show(config)
+if found.ready:
+    folder = {"data": url.parameters()["data"]} if "data" in values else {}
+    shell.link("train", f"Train on {dataset.title}", icon="play_circle", dataset=name, **folder)
+    if not dataset.has_betas(config):
+        with display.problems():
+            data_status.leave_one_out(values)
+
+st.subheader("All datasets", anchor=False)
+with st.spinner("Looking at the other datasets"):
+    data_status.overview()
