@@ -60,6 +60,7 @@ class RunConfig:
     warmup: float | None = None
     estimator: str | None = None
     rescale_loss: bool | None = None
+    loss_gain: float | None = None
     reset_optimiser: bool | None = None
 
     selection: str = "last"
@@ -175,6 +176,7 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "warmup": partial(checks.number, low=0, high=1),
     "estimator": partial(checks.choice, allowed=ESTIMATORS),
     "rescale_loss": checks.switch,
+    "loss_gain": partial(checks.number, low=1e-6, high=1e6),
     "reset_optimiser": checks.switch,
     "selection": partial(checks.choice, allowed=SELECTIONS),
     "precision": partial(checks.choice, allowed=PRECISIONS),

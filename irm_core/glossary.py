@@ -26,6 +26,8 @@ FIELD_HELP = {
     "estimator": "plain squares a batch mean, which overstates the penalty of a small batch; "
     "unbiased corrects that, with more noise.",
     "rescale_loss": "Divide the whole loss by the penalty weight after the warm-up.",
+    "loss_gain": "Multiplies the loss after the warm-up. Adam remembers the warm-up's gradients, "
+    "so a larger gain means larger steps against the penalty.",
     "reset_optimiser": "Clear Adam's history when the warm-up ends.",
     "selection": "Which checkpoint is reported. worst-validation needs the spurious attribute; "
     "oracle looks at test data.",
@@ -63,6 +65,7 @@ TERMS = {
     "shipped": "Shipped runs are real results that come with IRM Lab.",
     "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
     "fixed, it sees more data and takes longer.",
+    "flat": "A flat line well above chance means that the model ignores the shortcut.",
     "weight follows": "Its default follows the training β values, because closer ones give a "
     "weaker penalty.",
     "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "

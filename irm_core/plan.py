@@ -50,7 +50,10 @@ class Plan:
 
     def loss_scale(self, step: int) -> float:
         """Dividing the whole loss by a large weight keeps the gradient at a workable size."""
-        return 1 / max(self.penalty_weight(step), 1.0) if self.config.rescale_loss else 1.0
+        if step < self.warmup_steps:
+            return 1.0
+        divisor = max(self.penalty_weight(step), 1.0) if self.config.rescale_loss else 1.0
+        return (self.config.loss_gain or 1.0) / divisor
 
     def decay(self, step: int) -> float:
         """The share of the learning rate that is left at this step."""

@@ -28,6 +28,7 @@ _COMMON: dict[str, Any] = {
     "warmup": 0.6,
     "estimator": "plain",
     "rescale_loss": True,
+    "loss_gain": 1.0,
     "reset_optimiser": False,
 }
 PRESETS: dict[str, dict[str, Any]] = {
@@ -35,8 +36,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "full-batch": {"hidden": 64, "batch_size": "full", "steps": 500},
     "paper": {"hidden": 390, "batch_size": 1024, "epochs": 100, "lr": 1e-3, "warmup": 0.25},
 }
-PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "reset_optimiser")
+PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "loss_gain", "reset_optimiser")
 _MAX_WEIGHT_FACTOR = 100.0
+_MAX_LENGTH_FACTOR = 2.0
 
 
 def filled(config: RunConfig) -> dict[str, Any]:
@@ -52,8 +54,8 @@ def filled(config: RunConfig) -> dict[str, Any]:
         tuning_of(config).get("values", {}),
     )
     if config.train_betas and "train_betas" in values:
-        weight = values["penalty_weight"] * weight_factor(config.train_betas, values["train_betas"])
-        values["penalty_weight"] = float(f"{weight:.3g}")
+        factor = weight_factor(config.train_betas, values["train_betas"])
+        values |= _strengthened(values, factor) if method.penalised else {}
     values = merged(values, config.to_dict())
     unused = unused_fields(config)
     return {name: value for name, value in values.items() if name not in unused}
@@ -87,7 +89,20 @@ def weight_factor(betas: Sequence[float], tuned_betas: Sequence[float]) -> float
     spread, tuned_spread = pvariance(betas), pvariance(tuned_betas)
     if spread == 0 or tuned_spread == 0:
         return 1.0
-    return min(tuned_spread / spread, _MAX_WEIGHT_FACTOR)
+    return min(max(tuned_spread / spread, 1 / _MAX_WEIGHT_FACTOR), _MAX_WEIGHT_FACTOR)
+
+
+def _strengthened(values: Mapping[str, Any], factor: float) -> dict[str, Any]:
+    """The defaults for a penalty that is weaker by this factor.
+
+    The weight alone would change nothing, since the loss is divided by it; the gain undoes that.
+    A weaker penalty is also noisier, so the run is longer.
+    """
+    length = "epochs" if "epochs" in values else "steps"
+    scaled = {
+        name: float(f"{values[name] * factor:.3g}") for name in ("penalty_weight", "loss_gain")
+    }
+    return scaled | {length: round(values[length] * min(max(factor, 1), _MAX_LENGTH_FACTOR))}
 
 
 def tuning_of(config: RunConfig) -> Mapping[str, Any]:

@@ -97,6 +97,14 @@ def test_the_default_penalty_weight_follows_the_spread_of_the_training_betas():
     assert weight(train_betas=[0.1, 0.15], penalty_weight=7) == 7
 
 
+def test_closer_training_betas_get_a_gain_and_a_longer_run_unless_these_are_given():
+    usual, close = (RunConfig(train_betas=[0.1, beta]).resolve() for beta in (0.2, 0.15))
+    assert close.loss_gain == pytest.approx(4 * usual.loss_gain, rel=0.01)
+    assert close.epochs == 2 * usual.epochs
+    assert RunConfig(train_betas=[0.1, 0.15], epochs=5).resolve().epochs == 5
+    assert RunConfig(method="erm", train_betas=[0.1, 0.15]).resolve().epochs == usual.epochs
+
+
 def test_the_command_keeps_users_text_as_one_word():
     config = RunConfig.from_record({"dataset": "pacs", "method": "erm", "held_out": "a; rm $x"})
     assert shlex.split(train_command(config))[-2:] == ["--held-out", "a; rm $x"]

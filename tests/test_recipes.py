@@ -65,6 +65,16 @@ def test_plain_is_adam_on_the_rescaled_loss(classes, sizes):
     assert_ends_like(trainer, twin)
 
 
+def test_the_gain_multiplies_the_loss_after_the_warm_up():
+    trainer, twin, gradients = start(loss_gain=4.0)
+
+    def with_gain(step):
+        return [gradient * (4 if step >= WARMUP_STEPS else 1) for gradient in gradients(step)]
+
+    textbook_adam(twin, with_gain, lambda step: RATE * cosine(step))
+    assert_ends_like(trainer, twin)
+
+
 def test_the_domainbed_convention_resets_adam_and_does_not_rescale():
     trainer, twin, gradients = start(rescale_loss=False, reset_optimiser=True, schedule="constant")
     textbook_adam(twin, gradients, lambda step: RATE, reset_at=WARMUP_STEPS)

@@ -12,7 +12,13 @@ CONFIG = RunConfig(method="irmv1", hidden=8, steps=6, batch_size=64)
 
 def test_given_settings_are_not_searched():
     config = RunConfig(lr=0.01, recipe="sam", settings={"lower_rate": 0.1})
-    assert set(tuning.search_space(config)) == {"l2", "penalty_weight", "warmup", "radius"}
+    assert set(tuning.search_space(config)) == {
+        "l2",
+        "penalty_weight",
+        "loss_gain",
+        "warmup",
+        "radius",
+    }
 
 
 def test_tuning_uses_validation_data_and_its_own_seeds_and_stores_no_run(monkeypatch, store):

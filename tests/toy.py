@@ -29,7 +29,7 @@ def data(classes=2, sizes=(12, 12), device=CPU):
 def config(method, **fields):
     """Independent of the tuned presets, which may change."""
     usual = {"hidden": 5, "batch_size": "full", "steps": 10, "lr": 0.01, "l2": 1e-3}
-    penalty = {"penalty_weight": 10.0, "warmup": 0.3}
+    penalty = {"penalty_weight": 10.0, "warmup": 0.3, "loss_gain": 1.0}
     return RunConfig(method=method, **usual | penalty | fields).resolve()
 
 

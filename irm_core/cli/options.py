@@ -54,6 +54,7 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "warmup": _NUMBER,
     "estimator": _one_of(ESTIMATORS),
     "rescale_loss": _SWITCH,
+    "loss_gain": _NUMBER,
     "reset_optimiser": _SWITCH,
     "network": ("NAME", str),
     "hidden": _WHOLE,

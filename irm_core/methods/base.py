@@ -28,6 +28,14 @@ PENALTY_SEARCH: Mapping[str, Search] = {
     "penalty_weight": Range(3e3, 1e6),
     "warmup": Range(0.3, 0.85, log=False),
 }
+# A penalty on the head's gradients takes longer to remove the shortcut, so it must start sooner.
+HEAD_PENALTY_SEARCH: Mapping[str, Search] = {
+    "lr": Range(1.5e-3, 8e-3),
+    "l2": Range(3e-4, 1.5e-3),
+    "penalty_weight": Range(1e3, 3e4),
+    "loss_gain": Range(0.5, 4),
+    "warmup": Range(0.15, 0.5, log=False),
+}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irm_core.methods.base import Method, Objective, ParameterGroup, Step
+from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, ParameterGroup, Step
 from irm_core.methods.estimators import squared_head_gradient
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.settings import Range, Setting
@@ -28,9 +28,10 @@ class BlocIrm(Method):
 
     squares_batch_mean = True
     cost = 1.45
+    search = HEAD_PENALTY_SEARCH
 
     lower_steps = Setting(1, "Gradient steps that each environment's head takes.", low=1, high=50)
-    lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.02, 1))
+    lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.01, 0.2))
 
     def set_up(self) -> None:
         self.network.head.requires_grad_(False)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from irm_core.lazy import torch
-from irm_core.methods.base import Method, Objective, Step
+from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, Step
 from irm_core.methods.outputs import Outputs, mean_outer_product
-from irm_core.settings import Setting
+from irm_core.settings import Range, Search, Setting
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -31,6 +31,11 @@ class Fishr(Method):
 
     squares_batch_mean = True
     cost = 1.4
+    # Stronger than this, it collapses: constant features have no gradient variance to match.
+    search: ClassVar[Mapping[str, Search]] = {
+        **HEAD_PENALTY_SEARCH,
+        "penalty_weight": Range(5e2, 1e4),
+    }
 
     memory = Setting(0.0, "Decay of a moving average of the variances; 0 keeps none.", high=0.999)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irm_core.methods.base import Method, Step
+from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Step
 from irm_core.methods.estimators import squared_head_gradient
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ class IrmV0(Method):
 
     squares_batch_mean = True
     cost = 1.2
+    search = HEAD_PENALTY_SEARCH
 
     def penalty(self, step: Step) -> Tensor:
         return step.mean(lambda outputs: squared_head_gradient(outputs, self.unbiased))

@@ -40,6 +40,7 @@ _MORE: dict[str, Sequence[str]] = {
     "estimator": config.ESTIMATORS,
     "schedule": config.SCHEDULES,
     "rescale_loss": _SWITCH,
+    "loss_gain": (),
     "reset_optimiser": _SWITCH,
     "selection": config.SELECTIONS,
     "precision": config.PRECISIONS,
