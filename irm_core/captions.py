@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from irm_core.comparison import SeedGroup, number_text
+from irm_core.comparison import SeedGroup, phrase
 from irm_core.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, ShiftScore
 
 # Two accuracies closer than this print as the same whole percent, or nearly.
@@ -17,23 +17,20 @@ def accuracy_at(group: SeedGroup, beta: float) -> float:
     return group.average([beta]).mean
 
 
-def course(label: str, group: SeedGroup, grid: Grid = DEFAULT_GRID) -> str:
-    """How accuracy goes from one end of the grid to the other."""
-    low, high = grid[0], grid[-1]
-    first, last = accuracy_at(group, low), accuracy_at(group, high)
+def courses(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
+    """How each accuracy goes from one end of the grid to the other."""
+    clauses = "; ".join(f"{label} {_course(group, grid)}" for label, group in labelled.items())
+    return f"As β goes from {grid[0]:g} to {grid[-1]:g}, {clauses}."
+
+
+def _course(group: SeedGroup, grid: Grid) -> str:
+    first, last = accuracy_at(group, grid[0]), accuracy_at(group, grid[-1])
     if abs(first - last) > VERDICT_MARGIN:
-        verb = "falls" if first > last else "rises"
-        return (
-            f"{label} {verb} from {percent(first)} at β = {low:g} to {percent(last)} at {high:g}."
-        )
+        return f"{'falls' if first > last else 'rises'} from {percent(first)} to {percent(last)}"
     average, gap = percent(group.average(grid).mean), 100 * group.gap(grid).mean
     if gap > 100 * VERDICT_MARGIN:
-        return f"{label} averages {average}, but its seeds tilt both ways (gap {gap:.0f} points)."
-    return f"{label} stays near {average}, with a gap of {gap:.1f} points."
-
-
-def courses(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
-    return " ".join(course(label, group, grid) for label, group in labelled.items())
+        return f"averages {average}, but its seeds tilt both ways (gap {gap:.0f} points)"
+    return f"stays near {average} (gap {gap:.1f} points)"
 
 
 def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
@@ -59,7 +56,7 @@ def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFA
 
     def at(group: SeedGroup) -> str:
         return (
-            f"batch {number_text(group.config.batch_size)} ({percent(group.average(grid).mean)}, "
+            f"{phrase('batch_size', group.config.batch_size)} ({percent(group.average(grid).mean)}, "
             f"gap {100 * group.gap(grid).mean:.0f}, {group.runs[0].steps:,} steps)"
         )
 

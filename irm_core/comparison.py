@@ -150,6 +150,8 @@ def phrase(name: str, value: Any) -> str:
     """One setting in words, such as "batch 1,024"."""
     if name == "dataset":
         return datasets.DATASETS[value].title if value in datasets.DATASETS else str(value)
+    if (name, value) == ("batch_size", "full"):
+        return "full batch"
     if name == "recipe":
         return recipes.RECIPES[value].title if value in recipes.RECIPES else str(value)
     return _PHRASES.get(name, name.replace("_", " ") + " {}").format(number_text(value))

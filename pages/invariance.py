@@ -27,7 +27,7 @@ groups = list({group.key: group for group in (*baselines, *chosen) if group}.val
 with view:
     for kind in (ShiftScore, DomainScore):
         if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
-            display.chart(accuracy_figure(series, grid))
+            display.chart(accuracy_figure(series, grid), key=kind.__name__)
     if groups:
         results.table(groups, grid)
         results.replay_links(results.labelled(groups))

@@ -32,12 +32,12 @@ with display.problems():
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Risk in each environment", anchor=False)
-        display.chart(risk_over_time(run, history, step))
+        display.chart(risk_over_time(run, history, step), key="risk")
         st.caption(f"{TERMS['risk']} Each point is one batch.")
     with right:
         st.subheader("Penalty", anchor=False)
         if any(checkpoint.penalty is not None for checkpoint in history):
-            display.chart(penalty_over_time(run, history, step))
+            display.chart(penalty_over_time(run, history, step), key="penalty")
             st.caption(f"{TERMS['penalty']} {TERMS['warmup']}")
         else:
             st.caption("This run recorded no penalty.")
@@ -45,7 +45,7 @@ with display.problems():
 answers = st.container()
 
 st.subheader("Reproduce it", anchor=False)
-st.code(train_command(run.config), language="bash", wrap_lines=True)
+st.code(train_command(run.config), language=None, wrap_lines=True)
 machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
 st.caption(
     display.plain(f"Run {run.id}: {run.steps:,} steps in {run.train_seconds:.1f} s; {machine}.")

@@ -68,15 +68,15 @@ def test_numbers_read_as_people_write_them(value, text):
 @pytest.mark.parametrize(
     ("ends", "sentence"),
     [
-        ([(1.0, 0.0)], "M falls from 95% at β = 0.05 to 5% at 0.95."),
-        ([(0.0, 1.0)], "M rises from 5% at β = 0.05 to 95% at 0.95."),
-        ([(0.71, 0.69)], "M stays near 70%, with a gap of 1.8 points."),
-        ([(0.9, 0.5), (0.5, 0.9)], "M averages 70%, but its seeds tilt both ways (gap 36 points)."),
+        ([(1.0, 0.0)], "falls from 95% to 5%"),
+        ([(0.0, 1.0)], "rises from 5% to 95%"),
+        ([(0.71, 0.69)], "stays near 70% (gap 1.8 points)"),
+        ([(0.9, 0.5), (0.5, 0.9)], "averages 70%, but its seeds tilt both ways (gap 36 points)"),
     ],
 )
 def test_a_caption_follows_the_curve(ends, sentence):
     runs = [record(*pair, seed=seed) for seed, pair in enumerate(ends)]
-    assert captions.course("M", group(*runs)) == sentence
+    assert captions.courses({"M": group(*runs)}) == f"As β goes from 0.05 to 0.95, M {sentence}."
 
 
 def test_the_winner_depends_on_the_test():
@@ -94,7 +94,7 @@ def test_the_batch_size_caption_names_the_best_and_the_worst():
     ]
     assert captions.batch_size_effect("M", groups) == (
         "M averages most at batch 64 (70%, gap 0, 10 steps) "
-        "and least at batch full (50%, gap 0, 10 steps)."
+        "and least at full batch (50%, gap 0, 10 steps)."
     )
 
 

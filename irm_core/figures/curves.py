@@ -61,7 +61,9 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
         "xaxis": {
             "title": {"text": "Test β: how often the shortcut is wrong"},
             "range": [0, 1],
-            "dtick": 0.1,
+            "nticks": 11,
+            "tickangle": 0,
+            "hoverformat": ".2f",
             "fixedrange": True,
             "zeroline": False,
         },

@@ -23,8 +23,8 @@ def environment_names(run: Run, history: Sequence[Checkpoint]) -> list[str]:
 def accuracy_over_time(run: Run, history: Sequence[Checkpoint], now: int, **layout: Any) -> Figure:
     like_training = [100 * c.score.training_accuracy(run.config.train_betas) for c in history]
     lines = {
-        "Like the training data": like_training,
-        "Worst test environment": [100 * checkpoint.score.worst() for checkpoint in history],
+        "At training β" if run.config.train_betas else "Training domains": like_training,
+        "Worst case": [100 * checkpoint.score.worst() for checkpoint in history],
     }
     axis = style.percent_axis("Accuracy")
     return _over_time(run, history, lines, now, "Accuracy", yaxis=axis, **layout)
@@ -47,7 +47,7 @@ def penalty_over_time(run: Run, history: Sequence[Checkpoint], now: int) -> Figu
     # The unbiased estimator goes below zero, which a log axis would hide.
     scale = {"type": "log", "dtick": 1} if min(values, default=0) > 0 else {"type": "linear"}
     axis = {"title": {"text": "Penalty"}, "exponentformat": "power", "fixedrange": True} | scale
-    lines = {"All environments together": values}
+    lines = {"Before weighting": values}
     return _over_time(run, measured, lines, now, "Penalty", yaxis=axis)
 
 
@@ -77,20 +77,17 @@ def _over_time(
     ]
     upright = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     cursor = {"type": "line", "x0": now, "x1": now, "line": {"color": style.GUIDE, "width": 2}}
-    shapes, notes = [upright | cursor], []
+    shapes = [upright | cursor]
     if run.penalty_starts is not None and run.penalty_starts < end:
-        shade = {"type": "rect", "fillcolor": style.GUIDE, "opacity": 0.14, "line": {"width": 0}}
-        shapes.append(upright | shade | {"x0": run.penalty_starts, "x1": end})
-        note = {"x": run.penalty_starts, "yref": "paper", "y": 1, "text": "penalty starts"}
-        side = "left" if run.penalty_starts < 0.75 * end else "right"
-        notes.append(note | {"xanchor": side} | style.annotation_look())
+        shade = {"type": "rect", "fillcolor": style.GUIDE, "opacity": 0.2, "line": {"width": 0}}
+        span = {"x0": run.penalty_starts, "x1": end, "name": "Penalty on", "showlegend": True}
+        shapes.append(upright | shade | span)
     ends = (f"{name}: from {v[0]:.3g} to {v[-1]:.3g}." for name, v in lines.items() if v)
     shared = {
         "height": HEIGHT,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "xaxis": {"title": {"text": "Step"}, "range": [0, end], "fixedrange": True},
         "shapes": shapes,
-        "annotations": notes,
         "hovermode": "x unified",
     }
     return style.finish(traces, " ".join([f"{title} during training.", *ends]), **(shared | layout))

@@ -77,4 +77,8 @@ def finish(traces: Sequence[Any], description: str, **layout: Any) -> Figure:
         "dragmode": False,
         "hoverlabel": {"namelength": -1},
     }
-    return Figure(list(traces), shared | layout)
+    layout = shared | layout
+    for axis in ("xaxis", "yaxis"):
+        # Large enough for a projector.
+        layout[axis] = {"tickfont": {"size": 14}} | layout.get(axis, {})
+    return Figure(list(traces), layout)

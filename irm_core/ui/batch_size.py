@@ -21,9 +21,9 @@ def hold() -> str:
 def charts(groups: Sequence[SeedGroup], sizes: Sequence[Any], grid: Grid = DEFAULT_GRID) -> None:
     left, right = st.columns(2)
     with left:
-        display.chart(batch_size_figure(groups, sizes, "average", grid))
+        display.chart(batch_size_figure(groups, sizes, "average", grid), key="average")
     with right:
-        display.chart(batch_size_figure(groups, sizes, "gap", grid))
+        display.chart(batch_size_figure(groups, sizes, "gap", grid), key="gap")
     by_method: dict[str, list[SeedGroup]] = {}
     for group in groups:
         if group.scores:

@@ -21,8 +21,9 @@ def plain(text: object) -> str:
 
 
 def chart(figure: Figure, *, key: str | None = None) -> None:
-    """Its text alternative is the one that figures.style.finish gave it."""
-    st.plotly_chart(figure, key=key, config=_CHART_OPTIONS, alt=figure.layout.meta)
+    """Its text alternative comes from figures.style.finish. With a key, it redraws unblinking."""
+    frame = st.container(key=key and f"steady-{key}")
+    frame.plotly_chart(figure, key=key, config=_CHART_OPTIONS, alt=figure.layout.meta)
 
 
 @contextmanager

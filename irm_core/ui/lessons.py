@@ -72,7 +72,7 @@ def one_test() -> None:
         figure.add_vrect(
             beta - 0.012, beta + 0.012, fillcolor=style.GUIDE, opacity=0.3, line_width=0
         )
-        display.chart(figure)
+        display.chart(figure, key="lesson")
         results.finding(captions.winner(results.labelled(groups), beta))
         _footnotes(groups, "beta", "gap")
     with text:
@@ -115,7 +115,7 @@ _DESIGNS = {
         [r"\min_{w_e}\ R_e\big(\operatorname*{mean}_k w_k\big)\quad\text{in turn}"],
     ),
     "bloc-irm": (
-        "Below, each environment fits a head. Above, the features must make their mean suit all.",
+        "Each environment fits a head (lower level). Their mean must suit all (upper level).",
         [
             r"w_e = \arg\min_w R_e(w,\theta),\quad w^* = \operatorname*{mean}_e w_e",
             r"\min_\theta\ \operatorname*{mean}_e "
@@ -127,9 +127,8 @@ _DESIGNS = {
 
 def bloc_irm() -> None:
     st.markdown(
-        "All three want features $\\varphi$, with weights $\\theta$, on which one head $w$ (the "
-        "last layer) is best in every environment. $R_e$ is the risk, or mean loss, in environment "
-        "$e$, and $\\lambda$ is the penalty weight."
+        "All three want features φ, with weights θ, on which one head $w$ (the last layer) is best "
+        "everywhere. $R_e$ is the risk (mean loss) in environment $e$; λ is the penalty weight."
     )
     columns = st.columns(len(_DESIGNS), border=True)
     for column, (name, (idea, formulas)) in zip(columns, _DESIGNS.items(), strict=True):
@@ -147,8 +146,8 @@ def bloc_irm() -> None:
         )
         st.latex(r"w^* = w - \alpha\,\nabla_w \operatorname*{mean}_e R_e(w,\theta)")
         st.markdown(
-            "The separate heads matter only from the second step on. What remains with one is "
-            "that the head follows the risk alone, and the features are trained through that step."
+            "The separate heads matter only from the second step on. Even so it differs from "
+            "IRMv1: the head follows the risk alone, and the features are trained through its step."
         )
         five_steps = {"method": "bloc-irm", "set.lower_steps": "5"}
         shell.link(
@@ -230,7 +229,7 @@ def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
 
 def _curves(groups: Sequence[SeedGroup]) -> None:
     if groups:
-        display.chart(beta_curves(series_of(groups), height=CHART_HEIGHT))
+        display.chart(beta_curves(series_of(groups), height=CHART_HEIGHT), key="lesson")
         results.finding(captions.courses(results.labelled(groups)))
 
 

@@ -24,10 +24,7 @@ def watch() -> None:
         if _situation() != drawn:
             st.rerun()
 
-    # It draws nothing, and in the page's own flow it would still take up a gap.
-    with st.container(key="watcher"):
-        poll()
-    st.html("<style>div:has(> .st-key-watcher) { display: none }</style>")
+    poll()
 
 
 def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None) -> None:

@@ -76,7 +76,8 @@ def _frame(
     with left:
         display.chart(accuracy_figure(series, height=HEIGHT), key="curve")
     with right:
-        display.chart(over_time.accuracy_over_time(run, history, now.step, height=HEIGHT))
+        figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
+        display.chart(figure, key="accuracy")
     st.markdown(
         f"**Step {now.step:,}**{_phase(run, now.step)}: average {now.score.average():.1%}, "
         f"gap {100 * now.score.gap():.1f} points, worst {now.score.worst():.1%}.",

@@ -53,7 +53,10 @@ def run() -> None:
     st.logo(ASSETS / "logo.svg", size="large")
     st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
-    live.watch()
+    with st.container(key="unseen"):
+        live.watch()
+        script = (ASSETS / "steady-charts.js").read_text(encoding="utf-8")
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     token = _in_frame.set(True)
     try:
         with display.problems():

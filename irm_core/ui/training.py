@@ -61,7 +61,7 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     if own:
         _summary(own[0], beside, grid)
     else:
-        st.caption(f"{TERMS['beta']} Press Train: a flat line means that the shortcut is ignored.")
+        st.caption(f"{TERMS['beta']} {TERMS['flat']}")
     results.caveats(beside + own)
     if own and not baseline and _first(sweep).method != "erm":
         sweeps.offer_baseline(_first(sweep))
