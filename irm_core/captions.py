@@ -55,10 +55,9 @@ def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFA
     """One method's best and worst batch size. The groups differ in nothing else."""
 
     def at(group: SeedGroup) -> str:
-        return (
-            f"{phrase('batch_size', group.config.batch_size)} ({percent(group.average(grid).mean)}, "
-            f"gap {100 * group.gap(grid).mean:.0f}, {group.runs[0].steps:,} steps)"
-        )
+        size, steps = phrase("batch_size", group.config.batch_size), group.runs[0].steps
+        average, gap = percent(group.average(grid).mean), 100 * group.gap(grid).mean
+        return f"{size} ({average}, gap {gap:.0f}, {steps:,} steps)"
 
     ranked = sorted(groups, key=lambda group: group.average(grid).mean)
     if len(ranked) == 1:

@@ -66,8 +66,7 @@ TERMS = {
     "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
     "fixed, it sees more data and takes longer.",
     "flat": "A flat line well above chance means that the model ignores the shortcut.",
-    "weight follows": "Its default follows the training β values, because closer ones give a "
-    "weaker penalty.",
+    "defaults follow": "Closer training β values give a weaker penalty, so the defaults follow.",
     "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "
     "have.",
     "oracle": "Oracle selection picks the checkpoint on test data, so its figures are optimistic.",

@@ -9,7 +9,7 @@ from irm_core.paths import dashboard_folder
 TINY = {"steps": "20", "hidden": "8"}
 
 
-def open_page(name, **parameters):
+def open_page(name, /, **parameters):
     """The page as a fresh visitor sees it. Find a URL-bound control by its key, "url:NAME"."""
     page = AppTest.from_file(str(dashboard_folder() / "app.py"), default_timeout=120)
     page.switch_page(f"pages/{name}.py")

@@ -27,6 +27,7 @@ MAX_RUNS = 500
 BATCH_SIZES = ("16", "32", "64", "128", "256", "512", "1024", "2048", "4096", "8192", "full")
 
 _SWITCH = ("true", "false")
+_LENGTH = {"epochs", "steps"}
 # The folded settings in order, with their options if they have a fixed list.
 _MORE: dict[str, Sequence[str]] = {
     "penalty_weight": (),
@@ -136,7 +137,7 @@ def more_settings(
         chosen["settings"] = _own_settings(method_names, chosen.get("recipe", "plain"), usual)
     if linked:
         st.caption("Set here: " + display.plain(", ".join(f"{n} = {url.get(n)}" for n in linked)))
-    _explain_weight(values | chosen, usual)
+    _explain_defaults(values | chosen, usual)
     data_choice.say_if_untuned(values | chosen, method_names)
     return chosen
 
@@ -250,13 +251,20 @@ def _placeholder(name: str, usual: Sequence[Values]) -> str:
     return "per method" if len(texts) > 1 else next(iter(texts), "")
 
 
-def _explain_weight(values: Values, usual: Sequence[Values]) -> None:
-    if "train_betas" not in values or "penalty_weight" in values or len(usual) != 1:
+def _explain_defaults(values: Values, usual: Sequence[Values]) -> None:
+    """Say which defaults the chosen training β values have moved."""
+    if "train_betas" not in values or len(usual) != 1:
         return
     tuned = _usual(values | {"train_betas": None}, [usual[0]["method"]])
-    now, before = _placeholder("penalty_weight", usual), _placeholder("penalty_weight", tuned)
-    if now != before:
-        st.caption(f"The penalty weight is now {now}, not {before}. {TERMS['weight follows']}")
+    own = {*values, *(_LENGTH if _LENGTH & values.keys() else ())}
+    moved = [
+        f"{FIELD_TITLES[name].lower()} {now} (from {before})"
+        for name in _MORE
+        if name not in own
+        and (now := _placeholder(name, usual)) != (before := _placeholder(name, tuned))
+    ]
+    if moved:
+        st.caption(f"{TERMS['defaults follow']} Now: {', '.join(moved)}.")
 
 
 def _cells(count: int) -> list[Any]:

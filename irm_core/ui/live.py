@@ -1,5 +1,6 @@
 """Following the queue and the store while a page is open."""
 
+import itertools
 from collections.abc import Callable, Collection, Hashable
 
 import streamlit as st
@@ -16,10 +17,12 @@ ROWS_SHOWN = 4
 
 def watch() -> None:
     """Redraw the page when a job starts or ends, or a run appears, whoever caused it."""
-    drawn = _situation()
+    drawn, calls = _situation(), itertools.count()
 
     @st.fragment(run_every=WATCH_SECONDS)
     def poll() -> None:
+        if next(calls) == 0:  # the page's own drawing, not the timer
+            return
         url.catch_up()
         if _situation() != drawn:
             st.rerun()
@@ -60,6 +63,8 @@ def _jobs(jobs: list[Job]) -> None:
     for job in alone[:ROWS_SHOWN]:
         with _row():
             progress = job.progress or Progress("Waiting")
+            if not job.wanted_by:
+                progress = Progress("Cancelling")
             st.progress(progress.share, f"**{_name(job)}** · {_status(progress)}")
             st.button(
                 "Cancel", key=f"cancel:{job.id}:{id(job)}", on_click=queue.cancel, args=[job.id]

@@ -24,13 +24,13 @@ def enter(page: str) -> None:
     arriving = visit.page != page
     if arriving:
         visit.page, visit.outdated = page, []
-    if sent not in visit.outdated and (sent or not arriving):
+    if sent not in (parameters(), *visit.outdated) and (sent or not arriving):
         visit.views[page], visit.outdated = sent, []
     _publish(sent)
 
 
 def catch_up() -> None:
-    """Once the browser has the current URL, an older one can only mean that Back was pressed."""
+    """For a timer to call. Once the browser has the current URL, an older one means Back."""
     if st.query_params.to_dict() == parameters():
         _visit().outdated.clear()
 
