@@ -1,0 +1,140 @@
+"""Downloads, against a mock server on loopback."""
+
+import dataclasses
+import hashlib
+import io
+import socket
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from irm_core.datasets.downloads import DOWNLOADS
+from irm_core.errors import IrmLabError
+from irm_core.progress import Cancelled
+from tests.commands import irm_lab
+from tests.datasets import made_up
+
+
+class Host(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(403 if self.server.fault == "forbidden" else 200)
+        self.send_header("Content-Length", str(len(self._body())))
+        self.send_header("ETag", '"abc"')
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.end_headers()
+
+    def do_GET(self):
+        self.server.requests += 1
+        self.do_HEAD()
+        cut = self.server.fault in ("stall", "broken")
+        self.wfile.write(self._body()[:100] if cut else self._body())
+        if self.server.fault == "stall":
+            self.server.released.wait(60)
+
+    def _body(self):
+        whole = self.server.body
+        faulty = {"page": b"<html>Quota</html>", "half": whole[:500], "altered": whole[:-1] + b"x"}
+        return faulty.get(self.server.fault, whole)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def loopback_only(name, *arguments, resolve=socket.getaddrinfo, **options):
+    if name != "127.0.0.1":
+        pytest.fail(f"A test tried to reach {name}.")
+    return resolve(name, *arguments, **options)
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Both downloads point here, and expect a small archive of CIFAR-10."""
+    contents = io.BytesIO()
+    with tarfile.open(fileobj=contents, mode="w:gz") as archive:
+        archive.add(made_up.cifar(tmp_path / "batches"), "cifar-10-batches-bin")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
+        server.body, server.fault, server.requests = contents.getvalue(), None, 0
+        server.released = threading.Event()
+        url = f"http://127.0.0.1:{server.server_port}"
+        known = {"size": len(server.body), "sha256": hashlib.sha256(server.body).hexdigest()}
+        for key, place in (("cifar-10", {"url": url}), ("weights", {"endpoint": url})):
+            monkeypatch.setitem(
+                DOWNLOADS, key, dataclasses.replace(DOWNLOADS[key], **known, **place)
+            )
+        for variable in ("NO_PROXY", "no_proxy"):
+            monkeypatch.setenv(variable, "127.0.0.1")
+        # Otherwise the client would also call its usual host.
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def files_in(folder):
+    return [path.name for path in folder.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    ("key", "fault", "cause"),
+    [
+        ("cifar-10", "forbidden", "answered 403"),
+        ("cifar-10", "stall", "silent for 0.3 s"),
+        ("cifar-10", "broken", "the connection broke"),
+        ("cifar-10", "page", "a web page"),
+        ("cifar-10", "half", "only 500 of"),
+        ("cifar-10", "altered", "checksum is wrong"),
+        ("weights", "forbidden", "403"),
+        ("weights", "page", "a web page"),
+    ],
+)
+def test_a_failure_names_its_cause_leaves_nothing_and_can_be_retried(host, data, key, fault, cause):
+    host.fault, download = fault, DOWNLOADS[key]
+    impatient = dataclasses.replace(download, patience=0.3) if fault == "stall" else download
+    with pytest.raises(IrmLabError, match=cause):
+        impatient.fetch()
+    assert files_in(data) == []
+    host.fault = None
+    download.fetch()
+    assert files_in(data) == [download.path.name] and download.path.read_bytes() == host.body
+
+
+def test_cancelling_leaves_nothing(host, data):
+    def cancel(progress):
+        if progress.done:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        DOWNLOADS["cifar-10"].fetch(cancel)
+    assert files_in(data) == []
+
+
+def test_a_users_file_is_never_replaced(host, data):
+    DOWNLOADS["weights"].path.write_bytes(b"mine")
+    with pytest.raises(IrmLabError, match="Move it away"):
+        DOWNLOADS["weights"].fetch()
+    assert DOWNLOADS["weights"].path.read_bytes() == b"mine"
+
+
+def test_a_download_happens_only_on_request_and_once(host, weights):
+    assert irm_lab("train", "--dataset", "cifar-mnist").status == 2
+    assert "irm-lab data --download cifar-10" in irm_lab("data", "cifar-mnist").out
+    assert host.requests == 0
+    for _ in range(2):
+        assert "CIFAR-10 (0 MB)" in irm_lab("data", "--download", "cifar-10").err
+    assert host.requests == 1
+    assert irm_lab("data", "cifar-mnist", "--prepare", "--json").json[0]["ready"]
+
+
+def test_the_listing_says_why_where_and_how(data):
+    made_up.tree(data / "folder")
+    listing = irm_lab("data")
+    blocks = {block.partition(":")[0]: block for block in listing.out.split("\n\n")}
+    assert listing.status == 0 and blocks["colored-fmnist"].startswith("colored-fmnist: ready")
+    assert all(part in blocks["pacs"] for part in ("not ready", "Get it", "art_painting/dog"))
+    assert all(part in blocks["folder"] for part in ("30 images", "--download weights", "untuned"))
+    assert "CIFAR-10 (170 MB)" in listing.out
+    assert irm_lab("data", "--download", "pacs").status == 2
