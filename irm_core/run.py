@@ -24,6 +24,7 @@ Status = Literal["finished", "diverged", "failed", "cancelled"]
 
 SUMMARY_FILE = "run.json"
 HISTORY_FILE = "history.json"
+NAME_FILE = "name.txt"
 WEIGHTS_FILE = "weights.safetensors"
 
 # These say where values came from, not what they are.
@@ -112,6 +113,17 @@ class Run:
         return group_key(self.config, self.revisions)
 
     @property
+    def name(self) -> str:
+        """What the user calls it, if anything. It may change, so it is read each time."""
+        if self.folder is None:
+            return ""
+        try:
+            with open(f"{self.folder}/{NAME_FILE}", "rb") as file:  # noqa: PTH123 (thousands)
+                return " ".join(file.read(1_000).decode("utf-8-sig", "replace").split())
+        except OSError:
+            return ""
+
+    @property
     def avg_acc(self) -> float:
         return self.score.average() if self.score else math.nan
 
@@ -164,6 +176,7 @@ class Run:
         no_figures = dict.fromkeys(["avg_acc", "acc_gap", "signed_gap", "worst_acc"])
         return {
             "id": self.id,
+            "name": self.name,
             "status": self.status,
             "message": self.message,
             "config": self.config.to_dict(),

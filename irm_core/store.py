@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from irm_core import checks
 from irm_core.config import RunConfig
 from irm_core.errors import InputError, IrmLabError
 from irm_core.evaluation import score_from_dict
 from irm_core.paths import ASSETS, cache_folder
-from irm_core.run import HISTORY_FILE, SUMMARY_FILE, WEIGHTS_FILE, Checkpoint, Run
+from irm_core.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, WEIGHTS_FILE, Checkpoint, Run
 
 FORMAT = 1
+MAX_NAME_LENGTH = 80
 SHIPPED_FOLDER = ASSETS / "runs"
 
 _PLAIN_FIELDS: dict[str, type | tuple[type, ...]] = {
@@ -100,6 +103,45 @@ class Store:
             if draft:
                 shutil.rmtree(draft, ignore_errors=True)
         return dataclasses.replace(run, folder=self.folder / run.id)
+
+    def rename(self, run_ids: Collection[str], name: str) -> None:
+        """Give the runs a name; an empty one removes it. Their ids and results stay."""
+        name = " ".join(name.split())
+        if len(name) > MAX_NAME_LENGTH:
+            raise InputError(f"A name has at most {MAX_NAME_LENGTH} characters; got {len(name):,}.")
+        for folder in self._folders_of(run_ids):
+            draft = folder / f".name-{uuid.uuid4().hex}"
+            try:
+                draft.write_bytes(name.encode(errors="replace"))
+                draft.replace(folder / NAME_FILE)
+            except OSError as error:
+                raise IrmLabError(self._cannot_write(error)) from error
+
+    def delete(self, run_ids: Collection[str]) -> None:
+        """Remove the runs for good. Each leaves the listing at once, never by halves."""
+        for folder in self._folders_of(run_ids):
+            aside = self.folder / f".deleted-{uuid.uuid4().hex}"
+            try:
+                folder.rename(aside)
+                if aside.is_symlink():
+                    aside.unlink()
+                else:
+                    shutil.rmtree(aside)
+            except OSError as error:
+                raise IrmLabError(f"Cannot delete {folder}: {error.strerror}.") from error
+
+    def _folders_of(self, run_ids: Collection[str]) -> list[Path]:
+        """Copies under other folder names included. One unknown id refuses them all."""
+        if self.shipped:
+            raise InputError("Shipped runs cannot be changed.")
+        wanted, found = set(run_ids), {}
+        for name in self._folder_names():
+            with contextlib.suppress(*_UNREADABLE):
+                if (run_id := self._read(name).id) in wanted:
+                    found[self.folder / name] = run_id
+        if unknown := wanted - set(found.values()):
+            raise InputError(f"No stored run has the id {checks.shown(min(unknown))}.")
+        return list(found)
 
     def _new_draft(self) -> Path:
         draft = self.folder / f".draft-{uuid.uuid4().hex}"
