@@ -2,6 +2,7 @@
 
 __version__ = "0.1.0"
 
+from irm_core.auditing import Audit, audit
 from irm_core.config import RunConfig
 from irm_core.errors import InputError
 from irm_core.methods import Method, register
@@ -12,6 +13,7 @@ from irm_core.settings import Range, Setting
 from irm_core.store import Store
 
 __all__ = [
+    "Audit",
     "InputError",
     "Method",
     "Range",
@@ -19,6 +21,7 @@ __all__ = [
     "RunConfig",
     "Setting",
     "Store",
+    "audit",
     "load_plugin",
     "register",
     "train",

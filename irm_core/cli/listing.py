@@ -4,20 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core import comparison, methods, parsing, plugins, presets, recipes, spreadsheet
+from irm_core import methods, parsing, plugins, presets, recipes
 from irm_core.cli import options, output
 from irm_core.config import RunConfig
 from irm_core.errors import InputError
 from irm_core.evaluation import Grid
+from irm_core.exports.numbers import runs_csv
 from irm_core.glossary import FIELD_HELP
 from irm_core.run import Run
 from irm_core.settings import Range, Search, declared_by
 from irm_core.store import Store
-
-_CSV_RESULTS = (
-    *("id", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
-    *("steps", "epochs", "train_seconds", "created"),
-)
 
 
 def runs(
@@ -35,20 +31,12 @@ def runs(
     if as_json:
         output.print_json([run.to_json(grid) for run in stored])
     elif as_csv:
-        print(spreadsheet.to_csv([_csv_row(run, grid) for run in stored], _CSV_RESULTS), end="")
+        print(runs_csv(stored, grid), end="")
     elif stored:
         header = ["Id", "Dataset", "Method", "Batch", "Seed", "Average %", "Gap", "Verdict"]
-        output.print_table(header, [_table_row(run, grid) for run in stored])
+        output.print_table([*header, "Name"], [_table_row(run, grid) for run in stored])
     else:
         print(f"No runs in {store.folder} yet. Try: irm-lab train")
-
-
-def _csv_row(run: Run, grid: Grid) -> dict[str, Any]:
-    record = run.to_json(grid)
-    settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
-    if run.config.train_betas:
-        settings["train_betas"] = " ".join(map(str, run.config.train_betas))
-    return settings | {name: record[name] for name in _CSV_RESULTS}
 
 
 def _table_row(run: Run, grid: Grid) -> list[str]:
@@ -62,6 +50,7 @@ def _table_row(run: Run, grid: Grid) -> list[str]:
         output.percent(score.average(grid)) if score else "",
         output.percent(score.gap(grid)) if score else "",
         run.verdict or run.status,
+        run.name,
     ]
 
 

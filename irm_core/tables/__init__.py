@@ -10,6 +10,15 @@ Every fault is an InputError that names the file, the row and the column.
 
 from irm_core.tables.cells import header_key, value_key
 from irm_core.tables.reading import Source, read_table
-from irm_core.tables.table import Categories, Column, Table
+from irm_core.tables.table import Categories, Column, Table, listed
 
-__all__ = ["Categories", "Column", "Source", "Table", "header_key", "read_table", "value_key"]
+__all__ = [
+    "Categories",
+    "Column",
+    "Source",
+    "Table",
+    "header_key",
+    "listed",
+    "read_table",
+    "value_key",
+]

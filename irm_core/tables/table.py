@@ -20,6 +20,7 @@ from irm_core.tables.limits import MAX_CATEGORIES
 # Words in at most this share of a column of numbers are slips, not values.
 _STRAY_SHARE = 0.01
 _NAMES_LISTED = 12
+_GLANCE = 100
 
 
 def listed(names: Sequence[str]) -> str:
@@ -79,6 +80,20 @@ class Categories:
     """For each row, the place of its value in `names`."""
     notes: tuple[str, ...] = ()
     """Words that were taken as one value."""
+
+    @property
+    def are_numbers(self) -> bool:
+        """True and false count as 1 and 0."""
+        return all(cells.plain_number(cells.value_key(name)) for name in self.names)
+
+    def code_of(self, what: str, value: object) -> int:
+        """The code of a value that the user typed, in any spelling."""
+        keys, key = list(map(cells.value_key, self.names)), cells.value_key(str(value))
+        if key not in keys:
+            raise InputError(
+                f"No row has the {what} {checks.shown(value)}. Choose from: {listed(self.names)}."
+            )
+        return keys.index(key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +161,11 @@ class Column:
                 "whose comma could be decimal or mark thousands. Write it with a point or without.",
             )
         return numbers
+
+    def is_mostly_fractions(self) -> bool:
+        """Whether its first cells look like measurements, as opposed to classes."""
+        numbers = [cells.to_float(cells.tidy(cell)) for cell in self.cells[:_GLANCE]]
+        return sum(number % 1 > 0 for number in numbers) > len(numbers) / 2
 
     def refuse(self, row: int, reason: str) -> NoReturn:
         """Raise an InputError that shows the cell in this row, counted from 0."""

@@ -1,0 +1,45 @@
+"""`irm-lab audit` on a million rows."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.measuring import IRM_LAB
+
+ROWS = 1_000_000
+
+# A child's peak memory starts from its parent's, so a small process stands in between.
+_PEAK_OF_COMMAND = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def measure() -> dict[str, float]:
+    """Seconds from start to exit, and the peak memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(path := Path(folder) / "predictions.csv")
+        command = [sys.executable, "-c", _PEAK_OF_COMMAND, *IRM_LAB, "audit", os.fspath(path)]
+        started = time.perf_counter()
+        peak = int(subprocess.run(command, check=True, capture_output=True).stdout)
+        seconds = time.perf_counter() - started
+    return {"seconds": seconds, "peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)}
+
+
+def write_table(path: Path, rows: int = ROWS) -> None:
+    """As pandas saves one: an index, file names, words, and probabilities that all differ."""
+    source = random.Random(0)
+    with path.open("w") as file:
+        file.write(",file,label,prediction,attribute\n")
+        for row in range(rows):
+            label = source.randrange(2)
+            place = label ^ (source.random() < 0.2)
+            probability = 0.3 * place + 0.7 * source.random()
+            file.write(
+                f"{row},images/{row:07}.jpg,{label},{probability},{('land', 'sea')[place]}\n"
+            )

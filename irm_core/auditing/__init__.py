@@ -1,0 +1,76 @@
+"""The curve, figures and verdict of any model, from its predictions. See docs/audit.md."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from irm_core.auditing.options import Options
+from irm_core.auditing.result import Audit
+from irm_core.config import RunConfig
+from irm_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from torch import nn
+
+    from irm_core.tables import Source
+
+__all__ = ["Audit", "Options", "audit", "predictions"]
+
+
+def audit(
+    subject: Source | nn.Module,
+    *,
+    dataset: str | RunConfig | None = None,
+    label: str | None = None,
+    prediction: str | None = None,
+    attribute: str | None = None,
+    environment: str | None = None,
+    pairing: Mapping[Any, Any] | None = None,
+    positive: object = None,
+    threshold: float | None = None,
+    label_noise: float | None = None,
+    held_out: object = None,
+    sheet: str | None = None,
+) -> Audit:
+    """Audit a table of predictions (a path or a DataFrame), or a PyTorch model on a dataset.
+
+    `label`, `prediction`, `attribute` and `environment` name the table's columns. `pairing` maps
+    each label to the attribute value that agrees with it. A prediction that is a probability is
+    that of the class `positive`, which is the answer above `threshold`.
+    """
+    options = Options(
+        label=label,
+        prediction=prediction,
+        attribute=attribute,
+        environment=environment,
+        pairing=pairing,
+        positive=positive,
+        threshold=threshold,
+        label_noise=label_noise,
+        held_out=held_out,
+        sheet=sheet,
+    )
+    if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
+        from irm_core.auditing.models import audit_model
+
+        if options != Options():
+            raise InputError(
+                "A model's audit takes only a dataset. To set its label noise or its held-out "
+                "domain, give dataset=RunConfig(...)."
+            )
+        return audit_model(subject, dataset)
+    if dataset is not None:
+        raise InputError("A dataset is for auditing a PyTorch model; a table brings its own rows.")
+    from irm_core.auditing.from_table import audit_table
+
+    return audit_table(subject, options)  # type: ignore[arg-type]
+
+
+def predictions(model: nn.Module, dataset: str | RunConfig | None = None) -> pd.DataFrame:
+    """A model's answers on a dataset's test images, as a table that `audit` takes."""
+    from irm_core.auditing.models import predictions_of
+
+    return predictions_of(model, dataset)

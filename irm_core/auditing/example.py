@@ -1,0 +1,31 @@
+"""A made-up table of predictions, to try the audit with and to copy the format from."""
+
+import random
+
+from irm_core import spreadsheet
+
+EXAMPLE_NAME = "example-predictions.csv"
+
+# Label, background, rows, and the share of them that the imaginary model gets right.
+_GROUPS = (
+    ("cow", "grass", 420, 0.96),
+    ("cow", "sand", 80, 0.55),
+    ("camel", "sand", 400, 0.94),
+    ("camel", "grass", 100, 0.48),
+)
+_OTHER = {"cow": "camel", "camel": "cow"}
+
+
+def example_csv() -> bytes:
+    """Cows and camels, and a model that half goes by the background."""
+    rows = [
+        {
+            "label": label,
+            "prediction": label if row < round(count * share) else _OTHER[label],
+            "attribute": background,
+        }
+        for label, background, count, share in _GROUPS
+        for row in range(count)
+    ]
+    random.Random(0).shuffle(rows)
+    return spreadsheet.to_csv(rows).encode()

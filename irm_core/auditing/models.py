@@ -1,0 +1,113 @@
+"""The audit of a PyTorch model on the test images of a built-in dataset."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from irm_core import datasets
+from irm_core.auditing import counting
+from irm_core.auditing.result import Audit
+from irm_core.config import RunConfig
+from irm_core.datasets.environments import Data, DomainSet, Environment
+from irm_core.errors import InputError, describe
+from irm_core.networks import NETWORKS
+from irm_core.progress import ignore
+from irm_core.tables import Categories
+from irm_core.training.scoring import predict
+
+Codes = NDArray[np.int64]
+
+
+def audit_model(model: nn.Module, dataset: str | RunConfig | None) -> Audit:
+    config = _config(dataset)
+    data, source = _load(model, config), f"{type(model).__name__} on {config.dataset}"
+    codes, answers, parts = _answers(model, data)
+    labels = Categories(tuple(map(str, range(data.classes))), codes)
+    correct, test = answers == codes, data.test
+    if isinstance(test, DomainSet):
+        domains = Categories(tuple(test.domains), parts)
+        return counting.by_environment(source, labels, correct, domains, test.held_out)
+    pairs = None
+    if test.pairing:
+        marks = [correct[parts == side][test.pairing[side].cpu().numpy()] for side in (0, 1)]
+        seen = Counter(zip(marks[0].tolist(), marks[1].tolist(), strict=True))
+        pairs = {(a, d): seen[a, d] for a in (0, 1) for d in (0, 1)}
+    return counting.by_agreement(
+        source, labels, correct, parts == 0, pairing={}, label_noise=test.label_noise, pairs=pairs
+    )
+
+
+def predictions_of(model: nn.Module, dataset: str | RunConfig | None) -> pd.DataFrame:
+    """Labels are clean. The attribute is the label where it agrees, and else the next class."""
+    data = _load(model, _config(dataset))
+    labels, answers, parts = _answers(model, data)
+    columns: dict[str, Any] = {"label": labels, "prediction": answers}
+    if isinstance(data.test, DomainSet):
+        return pd.DataFrame(columns | {"environment": np.array(list(data.test.domains))[parts]})
+    return pd.DataFrame(columns | {"attribute": (labels + parts) % data.classes})
+
+
+def _config(dataset: str | RunConfig | None) -> RunConfig:
+    if not isinstance(dataset, RunConfig):
+        dataset = RunConfig(dataset=dataset or RunConfig.dataset, method="erm")
+    # Only the task counts: the model may come from a plugin that is not loaded.
+    task = ("dataset", "data", "train_betas", "label_noise", "held_out", "environment_size")
+    kept = {name: getattr(dataset, name) for name in (*task, "seed", "network")}
+    if NETWORKS[dataset.network or datasets.get(dataset.dataset).networks[0]].frozen:
+        kept["network"] = "resnet18"  # the same images, and not their cached features
+    return RunConfig(**kept, method="erm").resolve()
+
+
+def _load(model: nn.Module, config: RunConfig) -> Data:
+    device = next((weight.device for weight in model.parameters()), torch.device("cpu"))
+    return datasets.get(config.dataset).load(config, device, ignore)
+
+
+def _answers(model: nn.Module, data: Data) -> tuple[Codes, Codes, Codes]:
+    """For each test example its label, the answer, and the number of its part of the set."""
+    test = data.test
+    parts: Sequence[Environment] = (
+        list(test.domains.values()) if isinstance(test, DomainSet) else [test.agree, test.disagree]
+    )
+    modes = {module: module.training for module in model.modules()}
+    try:
+        answers = torch.cat([predict(_Checked(model, data.classes), part) for part in parts])
+    finally:
+        for module, training in modes.items():
+            module.training = training
+    labels = torch.cat([part.labels for part in parts])
+    places = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    return labels.cpu().numpy(), answers.cpu().numpy(), places
+
+
+class _Checked(nn.Module):
+    """Says what is wrong with a model that does not turn these images into logits."""
+
+    def __init__(self, model: nn.Module, classes: int) -> None:
+        super().__init__()
+        self.model, self.classes = model, classes
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        count, shape = len(images), "×".join(map(str, images.shape[1:]))
+        try:
+            logits = self.model(images)
+        except RuntimeError as error:
+            raise InputError(
+                f"The model failed on images of shape N×{shape}. {describe(error)}"
+            ) from error
+        allowed = [(count, self.classes), *([(count,), (count, 1)] * (self.classes == 2))]
+        got = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
+        if got not in allowed:
+            raise InputError(
+                f"For {count} images the model must return logits of shape "
+                f"{' or '.join(map(str, allowed))}; got {got}."
+            )
+        if logits.isnan().any():
+            raise InputError("The model returned NaN for some images.")
+        return logits.reshape(count, -1)

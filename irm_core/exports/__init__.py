@@ -1,0 +1,1 @@
+"""Results for use elsewhere: CSV, LaTeX, Markdown and an HTML report. Users' text stays text."""

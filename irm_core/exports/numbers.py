@@ -1,0 +1,75 @@
+"""Unrounded numbers as CSV. Accuracies are fractions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from irm_core import comparison, spreadsheet
+from irm_core.auditing import Audit
+from irm_core.comparison import SeedGroup
+from irm_core.differences import Pairing
+from irm_core.evaluation import DEFAULT_GRID, Grid
+from irm_core.run import Run
+
+_RESULTS = (
+    *("id", "name", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
+    *("steps", "epochs", "train_seconds", "created"),
+)
+
+
+def runs_csv(runs: Sequence[Run], grid: Grid = DEFAULT_GRID) -> str:
+    """A row for each run, with all its settings."""
+    return spreadsheet.to_csv([_run_row(run, grid) for run in runs], _RESULTS)
+
+
+def curves_csv(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
+    """A row for each run and test environment."""
+    rows = [
+        {"run": label, "id": run.id, "seed": run.config.seed} | point
+        for label, group in zip(comparison.group_labels(groups), groups, strict=True)
+        for run in group.runs
+        if run.score
+        for point in run.score.curve(grid)
+    ]
+    return spreadsheet.to_csv(rows, ["run", "id", "seed"])
+
+
+def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
+    rows = [
+        {"run": label, "minus": reference, "figure": name, "seeds": len(pairing.seeds)}
+        | {"difference": difference.mean}
+        | (difference.interval._asdict() if difference.interval else {})
+        for label, pairing in pairings.items()
+        for name, difference in pairing.differences.items()
+    ]
+    return spreadsheet.to_csv(
+        rows, ["run", "minus", "figure", "seeds", "difference", "low", "high"]
+    )
+
+
+def audit_csv(audit: Audit, grid: Grid = DEFAULT_GRID) -> str:
+    """The figures, the curve and the groups, each with its 95% interval."""
+    summary = audit.score.summary(grid)
+    rows: list[dict[str, Any]] = [
+        {"kind": "figure", "name": name, "value": summary[name]} | interval._asdict()
+        for name, interval in audit.intervals(grid).items()
+    ]
+    rows += [
+        {"kind": "curve", "name": point["beta"], "value": point["acc"]} | interval._asdict()
+        for point, interval in zip(summary["curve"], audit.uncertainty.curve(grid), strict=True)
+        if "beta" in point
+    ]
+    rows += [
+        {"kind": "group", "name": group.name, "value": group.tally.acc}
+        | group.interval._asdict()
+        | {"rows": group.tally.examples}
+        for group in audit.groups
+    ]
+    return spreadsheet.to_csv(rows)
+
+
+def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
+    record = run.to_json(grid)
+    settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
+    if run.config.train_betas:
+        settings["train_betas"] = " ".join(map(str, run.config.train_betas))
+    return settings | {name: record[name] for name in _RESULTS}
