@@ -72,6 +72,12 @@ class SeedGroup:
     def shipped(self) -> bool:
         return all(run.shipped for run in self.runs)
 
+    @property
+    def name(self) -> str:
+        """What the user calls it, unless its seeds have different names."""
+        names = {run.name for run in self.runs} - {""}
+        return names.pop() if len(names) == 1 else ""
+
     @cached_property
     def title(self) -> str:
         """Its method and all that is not the default. Unlike a label, it needs no context."""
@@ -194,6 +200,8 @@ def group_labels(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) 
 
 
 def told_apart(texts: Sequence[str], groups: Sequence[SeedGroup]) -> list[str]:
+    """With the names that the user gave, and a version where two would still be equal."""
+    texts = [f"{n} ({t})" if (n := g.name) else t for t, g in zip(texts, groups, strict=True)]
     uses = Counter(texts)
     return [
         f"{text} · version {group.key[:4]}" if uses[text] > 1 else text

@@ -67,6 +67,14 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip().replace("-", "_"), rest
 
 
+def pair(text: str) -> tuple[str, str]:
+    # Labels such as <=50K hold an equals sign themselves.
+    label, equals, paired = text.rpartition("=")
+    if not (label and equals and paired):
+        raise InputError(f"Write a pair as LABEL=VALUE; got {checks.shown(text)}.")
+    return label.strip(), paired.strip()
+
+
 def grid(text: str) -> Grid:
     """Read "low:high:step", or a list of β values."""
     if ":" not in text:

@@ -9,6 +9,7 @@ from typing import Any
 from irm_core import comparison, recipes
 from irm_core.comparison import SeedGroup
 from irm_core.config import RunConfig
+from irm_core.errors import InputError
 from irm_core.glossary import FIELD_TITLES
 
 # A curve over these would join unrelated things.
@@ -27,6 +28,12 @@ class Axis:
         values = [value for value in found if value is not None]
         numbers = sorted(value for value in values if not isinstance(value, str))
         return cls(name, (*numbers, *(value for value in values if isinstance(value, str))))
+
+    @classmethod
+    def swept(cls, name: str, configs: Iterable[RunConfig]) -> Axis:
+        if not (axis := cls.of(name, configs)).values:
+            raise InputError(f"None of these methods uses the {axis.title.lower()}.")
+        return axis
 
     @property
     def title(self) -> str:

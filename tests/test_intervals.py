@@ -50,7 +50,7 @@ SHIFTS = {
     "a shortcut": ([140, 140, 60, 60], [0.97, 0.95, 0.18, 0.05]),
     "no gap": ([200] * 4, [0.75] * 4),
     "a gap barely seen": ([200] * 4, [0.77, 0.77, 0.73, 0.73]),
-    "small groups": ([8, 10, 7, 9], [0.8, 0.7, 0.4, 0.5]),
+    "small groups": ([18, 20, 12, 15], [0.8, 0.7, 0.4, 0.5]),
     "small among large": ([900, 700, 15, 8], [0.98, 0.97, 0.6, 0.4]),
     "near 0 and 1": ([150] * 4, [0.98, 0.97, 0.02, 0.03]),
     "ten classes": ([40] * 10 + [6] * 10, [0.95] * 10 + [0.7] * 10),
@@ -73,10 +73,14 @@ def test_environments_intervals_cover_92_to_98_percent(case):
     assert domain_coverage(*DOMAINS[case]) == pytest.approx(dict.fromkeys(FIGURES, 0.95), abs=0.03)
 
 
-@pytest.mark.parametrize("size", [1, 3, 30])
+@pytest.mark.parametrize("size", [1, 3, 10])
 def test_where_nearly_every_answer_is_right_intervals_err_on_the_wide_side(size):
     assert min(shift_coverage([size] * 4, [0.999, 0.99, 0.98, 0.01]).values()) >= 0.92
     assert min(domain_coverage([size] * 3, [0.999, 0.99, 0.95]).values()) >= 0.92
+
+
+def test_groups_of_under_ten_rows_err_on_the_wide_side():
+    assert min(shift_coverage([8, 9, 7, 9], [0.8, 0.7, 0.4, 0.5]).values()) >= 0.94
 
 
 def test_images_scored_both_ways_are_not_taken_as_independent():

@@ -59,7 +59,7 @@ def audit(
         prediction=prediction,
         attribute=attribute,
         environment=environment,
-        pairing=dict(map(_pair, pair or [])),
+        pairing=dict(map(parsing.pair, pair or [])),
         positive=positive,
         threshold=threshold,
         label_noise=label_noise,
@@ -75,14 +75,6 @@ def audit(
         output.print_json(found.to_json(grid) | ({"beside": runs} if runs else {}))
     else:
         _print(found, groups, grid)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    # Labels such as <=50K hold an equals sign themselves.
-    label, equals, value = text.rpartition("=")
-    if not (label and equals and value):
-        raise InputError(f"Write a pair as LABEL=VALUE; got {checks.shown(text)}.")
-    return label, value
 
 
 def _stored(run_ids: Sequence[str]) -> list[SeedGroup]:

@@ -28,6 +28,9 @@ PAGES = [
     Page("run", "Run", "replay", listed=False),
     Page("invariance", "Invariance", "show_chart", "Explore"),
     Page("batch_size", "Batch size", "stacks", "Explore"),
+    Page("compare", "Compare", "compare_arrows", "Explore"),
+    Page("runs", "Runs", "list", "Explore"),
+    Page("audit", "Audit", "fact_check", "Your data"),
     # Menus: "Explore" for views of stored runs, "Your data" for what the user brings.
 ]
 

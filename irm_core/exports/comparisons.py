@@ -1,0 +1,35 @@
+"""The report of a comparison of runs."""
+
+from collections.abc import Sequence
+
+from plotly.graph_objects import Figure
+
+from irm_core import presets
+from irm_core.command import train_command
+from irm_core.comparison import SeedGroup
+from irm_core.evaluation import Grid
+from irm_core.exports import summaries
+from irm_core.exports.report import report
+from irm_core.glossary import TERMS
+
+
+def comparison_report(
+    groups: Sequence[SeedGroup],
+    figures: Sequence[Figure],
+    differences: Sequence[summaries.Summary],
+    grid: Grid,
+    chart_notes: Sequence[str] = (),
+) -> str:
+    applies = {
+        "beta": any(group.config.train_betas for group in groups),
+        "shipped": any(run.shipped for group in groups for run in group.runs),
+        "tuned": any(presets.tuning_of(group.config) for group in groups),
+        "oracle": any(group.config.selection == "oracle" for group in groups),
+    }
+    return report(
+        "Comparison of runs",
+        figures,
+        [summaries.results(groups, grid, with_settings=True), *differences],
+        notes=[*chart_notes, *(TERMS[term] for term, does in applies.items() if does)],
+        commands=["\n".join(train_command(run.config) for run in group.runs) for group in groups],
+    )

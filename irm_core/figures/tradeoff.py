@@ -1,0 +1,91 @@
+"""Average accuracy against gap. The best runs are at the top left."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from plotly.graph_objects import Figure
+
+from irm_core import methods
+from irm_core.comparison import SeedGroup, Spread, group_labels
+from irm_core.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid
+from irm_core.figures import style
+
+MOST_NAMED = 8
+"""With more groups than this, the legend names the methods and hovering names the group."""
+_SYMBOLS = (
+    "square-open",
+    "diamond-open",
+    "triangle-up-open",
+    "star",
+    "hexagram-open",
+    "cross",
+    "x",
+)
+
+
+def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> Figure:
+    """A point for each group, with whiskers of one standard deviation over its seeds."""
+    labelled = {label: g for label, g in zip(group_labels(groups), groups, strict=True) if g.scores}
+    entries: dict[str, dict[str, SeedGroup]] = {}
+    for label, group in labelled.items():
+        name = label if len(labelled) <= MOST_NAMED else methods.title_of(group.config.method)
+        entries.setdefault(name, {})[label] = group
+    traces: list[dict[str, Any]] = []
+    seen: list[str] = []
+    for name, members in entries.items():
+        method = next(iter(members.values())).config.method
+        symbol = (style.symbol_of(method), *_SYMBOLS)[seen.count(method)]
+        traces.append(_points(name, members, grid, style.colour_of(method), symbol))
+        seen.append(method)
+    sentences = [
+        f"{label}: average {group.average(grid).percent()}%, gap {group.gap(grid).percent()}."
+        for label, group in labelled.items()
+    ]
+    flat = {"type": "rect", "x0": 0, "x1": 100 * VERDICT_MARGIN, "yref": "paper", "y0": 0, "y1": 1}
+    corner = {"x": 0, "xanchor": "left", "yref": "paper", "y": 1, "text": " ↖ better"}
+    widest = max((x for trace in traces for x in trace["x"]), default=80)
+    return style.finish(
+        traces,
+        " ".join(["Average accuracy against gap.", *sentences]),
+        margin={"l": 8, "r": 16, "t": 8, "b": 8},
+        shapes=[flat | {"fillcolor": style.GUIDE, "opacity": 0.12, "line": {"width": 0}}],
+        annotations=[corner | style.annotation_look()],
+        xaxis={
+            "title": {"text": "Gap (points)"},
+            "range": [0, max(10, 1.15 * widest)],
+            "fixedrange": True,
+            "zeroline": False,
+        },
+        yaxis=style.percent_axis("Average accuracy", **fitted_scale(traces)),
+    )
+
+
+def fitted_scale(traces: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Room around the accuracies, so that a tenth of a point never looks like a lot."""
+    values = [value for trace in traces for value in trace["y"] if value is not None] or [50, 75]
+    return {"range": [max(min(values) - 5, -1), min(max(values) + 5, 101)], "dtick": None}
+
+
+def whiskers(spreads: Sequence[Spread | None], colour: str) -> dict[str, Any]:
+    reaches = [spread and spread.sd and 100 * spread.sd for spread in spreads]
+    return {"array": reaches, "color": colour, "thickness": 1}
+
+
+def _points(
+    name: str, members: dict[str, SeedGroup], grid: Grid, colour: str, symbol: str
+) -> dict[str, Any]:
+    gaps = [group.gap(grid) for group in members.values()]
+    averages = [group.average(grid) for group in members.values()]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": style.plain(name),
+        "x": [100 * gap.mean for gap in gaps],
+        "y": [100 * average.mean for average in averages],
+        "error_x": whiskers(gaps, colour),
+        "error_y": whiskers(averages, colour),
+        "text": [style.plain(label) for label in members],
+        "marker": {"color": colour, "symbol": symbol, "size": 12},
+        "cliponaxis": False,
+        "hovertemplate": "%{text}<br>average %{y:.1f}%, gap %{x:.1f}<extra></extra>",
+    }

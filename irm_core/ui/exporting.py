@@ -1,0 +1,75 @@
+"""Taking results away from a page. Files are made when they are asked for."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from irm_core.exports import markup
+from irm_core.exports.summaries import Summary
+from irm_core.paths import ASSETS
+from irm_core.ui import display
+
+Files = Mapping[str, Callable[[], str]]
+"""For each file's name, without its extension, a function that gives its contents."""
+
+_ROWS_IN_VIEW = 12
+_TYPES = {"csv": "text/csv", "html": "text/html", "md": "text/markdown", "tex": "text/x-tex"}
+
+
+def chart(figure: Figure, name: str) -> None:
+    """A chart with buttons that save it, as `name`.svg or .png. See assets/save-chart.js."""
+    with st.container(gap=None):
+        display.chart(figure, key=name)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            for kind in ("svg", "png"):
+                key = f"save-{kind}-{name}"
+                st.button(kind.upper(), key=key, type="tertiary", icon=":material/download:")
+
+
+def table(summary: Summary) -> None:
+    rows = [[_unbroken(display.plain(cell)) for cell in row] for row in summary.rows]
+    with scrolling(len(rows)):
+        frame = pd.DataFrame(rows, columns=list(summary.header))
+        st.table(frame, border="horizontal", hide_index=True, alt=summary.title)
+    if summary.note:
+        st.caption(display.plain(summary.note))
+
+
+def scrolling(rows: int) -> st.delta_generator.DeltaGenerator:
+    """A place for a table, which scrolls if the table is long."""
+    return st.container(height=480 if rows > _ROWS_IN_VIEW else "content", border=False)
+
+
+def download(label: str, file_name: str, contents: Callable[[], str], **options: object) -> None:
+    extension = file_name.rpartition(".")[2]
+    # Without the byte-order mark, Excel garbles accents.
+    encoding = "utf-8-sig" if extension == "csv" else "utf-8"
+    st.download_button(
+        label,
+        lambda: contents().encode(encoding, "replace"),
+        file_name,
+        _TYPES[extension],
+        on_click="ignore",
+        icon=":material/download:",
+        **options,  # type: ignore[arg-type]
+    )
+
+
+def panel(results: Callable[[], Summary], report: Callable[[], str], numbers: Files) -> None:
+    st.subheader("Export", anchor=False)
+    with st.container(horizontal=True):
+        download("HTML report", "report.html", report, help="One file that opens offline.")
+        download("LaTeX table", "results.tex", lambda: markup.latex(results()))
+        download("Markdown table", "results.md", lambda: markup.markdown(results()))
+        for name, contents in numbers.items():
+            download(f"{name.capitalize()} as CSV", f"{name}.csv", contents)
+    script = (ASSETS / "save-chart.js").read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def _unbroken(text: str) -> str:
+    """An interval may move to the next line, but only whole."""
+    start, bracket, rest = text.partition("\\(")
+    return start + bracket + rest.replace(" to ", "\u00a0to\u00a0")

@@ -1,0 +1,28 @@
+"""The user's stored runs: filter, name, export and delete them."""
+
+import streamlit as st
+
+from irm_core.exports.numbers import runs_csv
+from irm_core.glossary import TERMS
+from irm_core.ui import display, exporting, run_list, shell, state
+
+shell.set_up("Runs")
+runs = state.library().listing().own
+
+if not runs:
+    st.info("You have no runs yet. Each one that you train is kept, and is listed here.")
+    shell.link("train", "Train a run", icon="play_circle")
+elif named := run_list.filtered(runs):
+    chosen = run_list.select(named)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        run_list.actions(chosen)
+        exported = chosen or [run for run, _ in named]
+        label = f"{display.count(len(exported), 'run')} as CSV"
+        exporting.download(label, "runs.csv", lambda: runs_csv(exported))
+    st.caption(
+        f"Showing {len(named):,} of {display.count(len(runs), 'run')}. Tick some to name, compare "
+        f"or delete them. {TERMS['average']} {TERMS['gap']} {TERMS['worst']}"
+    )
+else:
+    st.info("No run passes these filters.")
+run_list.report_damaged(state.library().store.damaged)
