@@ -31,7 +31,7 @@ class Kind:
     """Memory of a training step, for each pixel of each image in it."""
     optimiser: Mapping[str, Any] = field(default_factory=dict)
     quick: Mapping[str, Any] = field(default_factory=dict)
-    """The batch size and the length of its quick preset."""
+    """What it changes in the quick preset."""
 
     def defaults(self, preset: str) -> dict[str, Any]:
         return {"network": self.name, **self.optimiser, **(self.quick if preset == "quick" else {})}
@@ -65,7 +65,9 @@ NETWORKS = {
             "Features are computed once and cached; after that a run takes seconds.",
             pretrained=True,
             frozen=True,
-            quick={"batch_size": 1024, "steps": 400},
+            # With less L2 or more steps it memorises its features, and no penalty is left to act.
+            optimiser={"l2": 5e-3},
+            quick={"batch_size": 1024, "steps": 200, "warmup": 0.3, "loss_gain": 3.0},
         ),
         Kind("mlp", "MLP", "Two hidden layers on the pixels.", full_size=False, bytes_per_pixel=30),
         Kind(

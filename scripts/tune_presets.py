@@ -19,11 +19,13 @@ BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
 FIXED = {("quick", "irm-game"): {"epochs": 50}}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
 SMALL_BUDGETS = {
-    "colored-fmnist": (10, 2),
-    "cifar-mnist": (20, 2),
-    "celeba": (14, 2),
+    "colored-fmnist": (6, 1),
+    "cifar-mnist": (8, 2),
+    "celeba": (8, 2),
     "pacs": (3, 1),
 }
+# Frozen features need more L2 than the methods' ranges allow, so they keep their default.
+KEEP_L2 = ("cifar-mnist", "celeba")
 # The methods' own ranges suit environments that differ only in β. Domains need far less.
 DOMAIN_WEIGHTS = (1.0, 30.0)
 
@@ -44,6 +46,8 @@ def record(config: RunConfig, best: Tuning) -> None:
 def best_for(config: RunConfig) -> Tuning:
     trials, seeds = SMALL_BUDGETS.get(config.dataset, BUDGETS[config.preset])
     variants: list[dict[str, Any]] = [FIXED.get((config.preset, config.method), {})]
+    if config.dataset in KEEP_L2:
+        variants = [variants[0] | {"l2": config.resolve().l2}]
     if config.held_out and methods.get(config.method).penalised:
         variants = [variants[0] | {"penalty_weight": weight} for weight in DOMAIN_WEIGHTS]
     found = []

@@ -52,7 +52,7 @@ class DomainDataset(Photographs):
         # Domains differ far more than two values of β do, so a penalty needs far less weight.
         values: dict[str, Any] = {"held_out": domains[-1], "penalty_weight": 10.0}
         if config.preset == "quick" and self.network_of(config).frozen:
-            values["batch_size"] = 256
+            values |= {"batch_size": 256, "steps": 400, "l2": 1e-3, "loss_gain": 1.0}
         return values
 
     def files_fingerprint(self, config: RunConfig) -> str:
