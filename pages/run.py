@@ -5,7 +5,7 @@ import streamlit as st
 
 from irm_core import checks
 from irm_core.command import train_command
-from irm_core.comparison import SeedGroup, flat_values, number_text
+from irm_core.comparison import SeedGroup, flat_values, number_text, told_apart
 from irm_core.figures.history import penalty_over_time, risk_over_time
 from irm_core.glossary import FIELD_HELP, FIELD_TITLES, TERMS
 from irm_core.ui import display, examples, live, replay, results, shell, state, url
@@ -23,7 +23,9 @@ if run is None:
 
 url.put("id", run.id)
 alone = SeedGroup(run.group_key, (run,))
-st.title(display.plain(f"{alone.title} · seed {run.config.seed}"), anchor=False)
+st.title(
+    display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
+)
 results.verdict(run)
 
 with display.problems():

@@ -90,7 +90,7 @@ def test_a_lesson_without_its_runs_offers_to_train_them(lesson, nothing_shipped)
     assert "Train them" in [button.label for button in open_page("lessons", lesson=lesson).button]
 
 
-def test_every_kind_of_run_has_a_page_and_a_row(odd_runs):
+def test_every_kind_of_run_has_a_page_and_a_row(odd_runs, nothing_shipped):
     for run in odd_runs:
         page = open_page("run", id=run.id)
         assert len(charts(page)) == 4
@@ -137,7 +137,7 @@ def test_bad_input_is_named_and_cannot_be_trained(parameters, message):
     page = open_page("train", **parameters)
     assert message in words(page)
     assert page.error
-    assert not page.button
+    assert "Train" not in [button.label for button in page.button]
 
 
 def test_a_bad_choice_in_a_link_is_named_and_the_default_is_used():
@@ -154,6 +154,26 @@ def test_only_settings_that_apply_can_be_set():
     assert not erm.error
     assert not [box for box in erm.text_input if box.key.startswith("url:set.")]
     assert open_page("train").text_input("url:set.lower_steps").placeholder == "1"
+
+
+def test_folded_settings_are_listed_and_can_be_reset():
+    page = open_page("train", method="rex", lr="0.1", **{"set.lower_steps": "2"})
+    assert "Changed: lr = 0.1\n" in words(page)
+    press(page, "Reset")
+    assert page.text_input("url:lr").value == ""
+    assert "lr" not in page.query_params
+
+
+def test_a_choice_that_another_choice_rules_out_is_dropped_quietly():
+    @register
+    class Mine(Method):
+        name = "mine"
+        features = Setting("few", "The same name as IRM-Game's.", choices=("few", "many"))
+
+    page = open_page("train", method="mine", **{"set.features": "many"})
+    page.selectbox("url:method").set_value("irm-game").run()
+    assert not page.warning
+    assert page.query_params == {"method": "irm-game"}
 
 
 def test_the_default_weight_visibly_follows_the_training_betas():
@@ -235,6 +255,12 @@ def test_the_scrubber_shows_that_checkpoint():
     shown = charts(page)[0]["data"][-1]["y"]
     assert shown == pytest.approx([100 * value for value in early.score.accuracies()])
     assert "When only the colour changes" in words(page)
+
+
+def test_the_advice_suits_the_method(store):
+    for method, advice in (("erm", "a method with a penalty"), ("rex", "a larger penalty weight")):
+        run = keep(store, record(0.9, 0.1, method=method, hidden=3))
+        assert advice in words(open_page("run", id=run.id))
 
 
 def test_a_missing_or_damaged_run_gets_a_message(store):

@@ -67,7 +67,7 @@ def annotation_look() -> dict[str, Any]:
 def finish(traces: Sequence[Any], description: str, **layout: Any) -> Figure:
     """A figure in the house style. `description` is its text alternative."""
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 14}}
-    shared = {
+    shared: dict[str, Any] = {
         "meta": description,
         "height": HEIGHT,
         "margin": {"l": 8, "r": 56, "t": 8, "b": 8},

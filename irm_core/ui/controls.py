@@ -27,7 +27,10 @@ def bind(name: str, default: T, read: Callable[[str], T], write: Callable[[T], s
         try:
             value = read(text)
         except InputError as error:
-            st.warning(f"Ignored a part of the link. {display.plain(error)}")
+            if st.session_state.get(key) == text:  # chosen here, before the options changed
+                url.put(name, None)
+            else:
+                st.warning(f"Ignored a part of the link. {display.plain(error)}")
     # Assigning an unchanged value would undo whatever the visitor is typing or dragging.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value

@@ -34,7 +34,7 @@ def answers(run: Run) -> None:
         return
     st.subheader("The same images in both colours", anchor=False)
     if not run.has_weights:
-        st.caption("This run came without its weights. Train it here to see its answers.")
+        st.caption("Showing its answers needs its weights, and this run came without them.")
         sweeps.offer_again(run)
         return
     baseline = state.library().baseline(run.config)

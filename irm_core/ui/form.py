@@ -96,7 +96,7 @@ def train_betas(values: Values) -> Values:
     text = controls.text(
         FIELD_TITLES["train_betas"],
         "train_betas",
-        placeholder=_placeholder("train_betas", _usual(values, ["erm"])),
+        placeholder=_placeholder("train_betas", _usual(values, ["erm"])) if applies else "not used",
         help=FIELD_HELP["train_betas"] if applies else TERMS["domains"],
         disabled=not applies,
     )
@@ -117,12 +117,6 @@ def more_settings(
     values: Values, method_names: Sequence[str], *, leave_out: Collection[str] = ()
 ) -> Values:
     """Everything else, folded away. `values` are the choices made so far."""
-    linked = [
-        name
-        for name in url.parameters()
-        if name in (*_MORE, "preset", "recipe", "network", "environment_size")
-        or name.startswith("set.")
-    ]
     with st.expander("More settings", icon=":material/tune:"):
         chosen = _preset_and_recipe(leave_out)
         chosen |= data_choice.network(values) | data_choice.environment_size(values)
@@ -135,8 +129,7 @@ def more_settings(
                 value = _setting(title, name, _MORE[name], FIELD_HELP[name], placeholder, reason)
             chosen |= {} if value is None else {name: value}
         chosen["settings"] = _own_settings(method_names, chosen.get("recipe", "plain"), usual)
-    if linked:
-        st.caption("Set here: " + display.plain(", ".join(f"{n} = {url.get(n)}" for n in linked)))
+    _list_folded(chosen)
     _explain_defaults(values | chosen, usual)
     data_choice.say_if_untuned(values | chosen, method_names)
     return chosen
@@ -248,7 +241,23 @@ def _usual(values: Values, method_names: Sequence[str]) -> list[Values]:
 
 def _placeholder(name: str, usual: Sequence[Values]) -> str:
     texts = {number_text(values[name]) for values in usual if name in values}
-    return "per method" if len(texts) > 1 else next(iter(texts), "")
+    return "per method" if len(texts) > 1 else next(iter(texts), "not set")
+
+
+def _list_folded(chosen: Values) -> None:
+    """What is folded away must not act unseen, least of all when a link has set it."""
+    names = [*chosen, *(f"set.{name}" for name in chosen["settings"])]
+    linked = {name: text for name in names if name != "settings" and (text := url.get(name))}
+
+    def clear() -> None:
+        for name in linked:
+            url.put(name, None)
+
+    if linked:
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            listed = ", ".join(f"{name} = {text}" for name, text in linked.items())
+            st.caption(f"Changed: {display.plain(listed)}")
+            st.button("Reset", type="tertiary", icon=":material/undo:", on_click=clear)
 
 
 def _explain_defaults(values: Values, usual: Sequence[Values]) -> None:

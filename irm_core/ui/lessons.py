@@ -1,9 +1,11 @@
 """Five short lessons. What their fixed text claims, tests/test_lessons.py checks on their runs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
+from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
 
 from irm_core import captions, checks, experiments, methods, parsing
 from irm_core.comparison import SeedGroup
@@ -33,7 +35,8 @@ def shortcut() -> None:
             "Grayscale is the same training with the colour taken away."
         )
         examples.shift()
-        flipped = controls.toggle("**Try it:** flip a quarter of the labels", "flipped", True)
+        with (exercise := _try_it()):
+            flipped = controls.toggle("Flip a quarter of the labels", "flipped", True)
     with view:
         groups = results.prepared("grayscale" if flipped else "clean-labels")
         _curves(groups)
@@ -44,7 +47,7 @@ def shortcut() -> None:
             )
         _footnotes(groups, "beta", "ceiling")
     if groups:
-        with text:
+        with exercise:
             shell.link("run", "See what ERM answers", icon="replay", id=groups[0].runs[0].id)
 
 
@@ -57,8 +60,9 @@ def one_test() -> None:
             "One number cannot tell a flat line from a tilted one. So look at the whole range: "
             "the average, the gap and the worst case."
         )
-        beta = st.slider(
-            "**Try it:** move the one test β, and crown each model in turn",
+        exercise = _try_it()
+        beta = exercise.slider(
+            "Move the one test β, and crown each model in turn",
             0.05,
             0.95,
             step=controls.BETA_STEP,
@@ -68,14 +72,14 @@ def one_test() -> None:
         groups = _only(results.prepared("headline", "small-batch"), "erm", "irmv1")
         if not groups:
             return
-        figure = beta_curves(series_of(groups), height=CHART_HEIGHT)
+        figure = _figure(groups)
         figure.add_vrect(
             beta - 0.012, beta + 0.012, fillcolor=style.GUIDE, opacity=0.3, line_width=0
         )
         display.chart(figure, key="lesson")
-        results.finding(captions.winner(results.labelled(groups), beta))
+        results.finding(captions.winner(_titled(groups), beta))
         _footnotes(groups, "beta", "gap")
-    with text:
+    with exercise:
         shell.link(
             "run", "Replay the model that opposes colour", icon="replay", id=groups[-1].runs[0].id
         )
@@ -92,11 +96,11 @@ def batches() -> None:
             "Hold the epochs fixed, and the full batch gets so few steps that IRMv1 never leaves "
             "the shortcut. Give every size the same steps, and the full batch recovers, at a far "
             "higher cost.\n\n"
-            "Tiny batches do worse either way. The settings were tuned at batch 1,024.\n\n"
-            "**Try it:** switch what is held fixed."
+            "Tiny batches do worse either way. The settings were tuned at batch 1,024."
         )
-        hold = batch_size.hold()
-        shell.link("batch_size", "Sweep other methods", icon="stacks", hold=hold)
+        with _try_it():
+            hold = batch_size.hold()
+            shell.link("batch_size", "Sweep other methods", icon="stacks", hold=hold)
     with view:
         if groups := results.prepared(f"batch-size-{hold}"):
             batch_size.charts(groups, experiments.BATCH_SIZES)
@@ -150,9 +154,8 @@ def bloc_irm() -> None:
             "IRMv1: the head follows the risk alone, and the features are trained through its step."
         )
         five_steps = {"method": "bloc-irm", "set.lower_steps": "5"}
-        shell.link(
-            "train", "**Try it:** train with five lower steps", icon="play_circle", **five_steps
-        )
+        with _try_it():
+            shell.link("train", "Train with five lower steps", icon="play_circle", **five_steps)
     with view:
         groups = results.prepared("three-designs")
         _curves(groups)
@@ -172,20 +175,20 @@ _FAULTS = {
         "Equal training β",
         "IRM spots a shortcut only by its changing between environments. With the same β in both, "
         "colour looks as stable as shape, and the model keeps it.",
-        "how far apart must they be?",
+        "Repair it: how far apart must they be?",
         {"train_betas": "0.13, 0.17"},
     ),
     "strong-penalty": _Fault(
         "Too strong a penalty",
         "A model that knows nothing is equally bad everywhere, and pays no penalty. With a large "
         "weight from the first step, that is what it becomes: flat, and at chance.",
-        "does a warm-up save it?",
+        "Repair it: does a warm-up help?",
         {"penalty_weight": "100000", "warmup": "0.5"},
     ),
     "weak-penalty": _Fault(
         "Too weak",
         "Colour lowers the risk by more than a small penalty costs, so the model keeps some of it.",
-        "is ten times the weight enough?",
+        "Repair it: is ten times the weight enough?",
         {"penalty_weight": "1000"},
     ),
 }
@@ -199,14 +202,16 @@ def break_it() -> None:
         name = controls.segments("Break it with", "fault", titles)
         fault = _FAULTS[name]
         st.markdown(fault.why)
-        label = f"**Try it:** {fault.repair}"
-        shell.link("train", label, icon="play_circle", method="irmv1", **fault.parameters)
+        with (exercise := _try_it()):
+            shell.link(
+                "train", fault.repair, icon="play_circle", method="irmv1", **fault.parameters
+            )
     with view:
         groups = _only(results.prepared("headline", name), "irmv1")
         _curves(groups)
         _footnotes(groups, "beta", "penalty", "warmup", "gap")
     if groups:
-        with text:
+        with exercise:
             shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
 
 
@@ -219,8 +224,24 @@ LESSONS = {
 }
 
 
-def _columns(text_share: int = 5) -> Sequence[st.delta_generator.DeltaGenerator]:
+def _columns(text_share: int = 5) -> Sequence[DeltaGenerator]:
     return st.columns([text_share, 12 - text_share], gap="large")
+
+
+def _try_it() -> DeltaGenerator:
+    box = st.container(border=True, gap="xsmall")
+    box.markdown(":material/touch_app: **Try it**")
+    return box
+
+
+def _titled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:
+    """A lesson's runs are the defaults and departures from them, so only departures are named."""
+    return {group.title: group for group in groups}
+
+
+def _figure(groups: Sequence[SeedGroup]) -> Figure:
+    series = [replace(series_of([group])[0], label=group.title) for group in groups]
+    return beta_curves(series, height=CHART_HEIGHT)
 
 
 def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
@@ -229,8 +250,8 @@ def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
 
 def _curves(groups: Sequence[SeedGroup]) -> None:
     if groups:
-        display.chart(beta_curves(series_of(groups), height=CHART_HEIGHT), key="lesson")
-        results.finding(captions.courses(results.labelled(groups)))
+        display.chart(_figure(groups), key="lesson")
+        results.finding(captions.courses(_titled(groups)))
 
 
 def _footnotes(groups: Sequence[SeedGroup], *terms: str) -> None:

@@ -22,12 +22,13 @@ def badge(verdict: str, detail: str = "") -> str:
     return f":{_BADGE_COLOURS.get(verdict, 'orange')}-badge[{VERDICTS[verdict].title}{detail}]"
 
 
-def verdict(run: Run, *, advice: bool = True) -> None:
+def verdict(run: Run) -> None:
     name = run.verdict or "diverged"
     sentences = [badge(name), VERDICTS[name].meaning, display.plain(run.message)]
     # The message of a run that diverged already gives this advice.
-    if advice and run.score:
-        sentences.append(f"**Next:** {VERDICTS[name].advice}")
+    if run.score:
+        advice = VERDICTS[name].advice_for(penalised=run.config.penalty_weight is not None)
+        sentences.append(f"**Next:** {advice}")
     st.markdown(" ".join(sentences))
 
 

@@ -24,14 +24,13 @@ PAGES = [
     Page("home", "Start", "home"),
     Page("lessons", "Lessons", "school"),
     Page("train", "Train", "play_circle"),
-    Page("datasets", "Datasets", "photo_library"),
     Page("run", "Run", "replay", listed=False),
     Page("invariance", "Invariance", "show_chart", "Explore"),
     Page("batch_size", "Batch size", "stacks", "Explore"),
     Page("compare", "Compare", "compare_arrows", "Explore"),
     Page("runs", "Runs", "list", "Explore"),
+    Page("datasets", "Datasets", "photo_library", "Your data"),
     Page("audit", "Audit", "fact_check", "Your data"),
-    # Menus: "Explore" for views of stored runs, "Your data" for what the user brings.
 ]
 
 _in_frame = ContextVar("in_frame", default=False)

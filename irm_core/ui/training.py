@@ -32,7 +32,7 @@ def button(sweep: Sweep) -> None:
                 queue.submit(fresh)
                 url.put("seeds", str(fresh.seed))
                 st.rerun()
-            st.caption(f"Already trained, so this is the stored result. Seed {fresh.seed} is new.")
+            st.caption(f"Already trained with these settings. Seed {fresh.seed} is still free.")
         elif queued >= missing.keys():
             primary("Train", disabled=True)
             st.caption("Under way. It goes on if you reload or leave this page.")
