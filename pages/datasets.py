@@ -11,7 +11,7 @@ shell.set_up("Datasets")
 name = data_choice.dataset(st.segmented_control, required=True, label_visibility="collapsed")
 dataset = datasets.get(name)
 
-about, place = st.columns([3, 1], vertical_alignment="center")
+about, place = st.columns([3, 1])
 about.markdown(
     f":green-badge[Invariant] {dataset.invariant_feature} &emsp; "
     f":orange-badge[Spurious] {dataset.spurious_feature}"
@@ -30,7 +30,7 @@ if found.found:
         gallery.show(config)
 if found.ready:
     folder = {"data": url.parameters()["data"]} if "data" in values else {}
-    shell.link("train", f"Train on {dataset.title}", icon="play_circle", dataset=name, **folder)
+    shell.link("train", "Train on this dataset", icon="play_circle", dataset=name, **folder)
     if not dataset.has_betas(config):
         with display.problems():
             data_status.leave_one_out(values)

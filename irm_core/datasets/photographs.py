@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from irm_core.progress import Observer
 
 NAMES_SHOWN = 5
+WHERE_TO_LOOK = " The Datasets page and `irm-lab data` say how to get it."
 
 logger = logging.getLogger(__name__)
 
@@ -78,8 +79,7 @@ class Photographs(Dataset):
         except OSError as error:
             cause = "nothing is there" if isinstance(error, FileNotFoundError) else error.strerror
             raise InputError(
-                f"{self.title} is not at {location}: {cause}. "
-                f"See `irm-lab data {self.name}` or the Datasets page."
+                f"{self.title} is not at {location}: {cause}.{WHERE_TO_LOOK}"
             ) from error
         return list_files(location.parent if is_file else location)
 

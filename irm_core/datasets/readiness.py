@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from irm_core import datasets, methods, presets
 from irm_core.config import RunConfig
+from irm_core.datasets.photographs import WHERE_TO_LOOK
 from irm_core.errors import InputError
 
 
@@ -42,7 +43,7 @@ def readiness(name: str, data: str | None = None) -> Readiness:
     try:
         contents = dataset.contents(config)
     except InputError as error:
-        return Readiness(found=False, problem=str(error))
+        return Readiness(found=False, problem=str(error).removesuffix(WHERE_TO_LOOK))
     found = Readiness(True, contents.summary, contents.notes, tuned=presets.tuned_methods(config))
     try:
         dataset.environment_sizes(config.resolve())

@@ -99,7 +99,10 @@ def environment_size(values: Values) -> Values:
     return {"environment_size": parsing.value(text)} if text else {}
 
 
-def say_if_untuned(values: Values, method_names: Sequence[str]) -> None:
+def caveats(values: Values, method_names: Sequence[str]) -> None:
+    """What the estimate of time leaves out, and which presets are untuned."""
+    if NETWORKS[values["network"]].frozen:
+        st.caption("The first run on new images also computes their features, which takes minutes.")
     deciding = {name: values[name] for name in ("held_out", "network", "preset") if name in values}
     with contextlib.suppress(IrmLabError):
         tuned = presets.tuned_methods(_task(values).with_values(**deciding))

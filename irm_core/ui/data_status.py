@@ -85,4 +85,4 @@ def leave_one_out(values: dict[str, Any]) -> None:
         frame = pd.DataFrame(cells, columns=list(map(display.plain, header)))
         st.table(frame, border="horizontal", hide_index=True, alt="Held-out accuracy")
         results.caveats(state.library().groups_of(sweep))
-    data_choice.say_if_untuned(values, methods)
+    data_choice.caveats(values, methods)

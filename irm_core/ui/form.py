@@ -131,7 +131,7 @@ def more_settings(
         chosen["settings"] = _own_settings(method_names, chosen.get("recipe", "plain"), usual)
     _list_folded(chosen)
     _explain_defaults(values | chosen, usual)
-    data_choice.say_if_untuned(values | chosen, method_names)
+    data_choice.caveats(values | chosen, method_names)
     return chosen
 
 
