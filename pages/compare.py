@@ -9,7 +9,7 @@ shell.set_up("Compare")
 settings, view = st.columns([2, 5], gap="large")
 
 with settings:
-    source = controls.segments("Compare", "source", {"runs": "Stored runs", "sweep": "A sweep"})
+    source = controls.segments("Show", "source", {"runs": "Stored runs", "sweep": "A sweep"})
 
 if source == "sweep":
     with settings:

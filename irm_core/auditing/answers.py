@@ -21,10 +21,6 @@ _POSITIVE_WORDS = {("no", "yes"), ("negative", "positive"), ("neg", "pos")}
 _UNKNOWN_SHARE = 0.05
 
 
-class UnclearPositive(InputError):
-    """The predictions are probabilities, and nothing says of which class."""
-
-
 @dataclass(frozen=True)
 class Answers:
     codes: NDArray[np.int64]
@@ -127,7 +123,7 @@ def _positive(column: Column, labels: Categories, given: object) -> int:
     if tuple(map(value_key, labels.names)) in _POSITIVE_WORDS:
         return 1
     first, second = map(checks.shown, labels.names)
-    raise UnclearPositive(
+    raise InputError(
         f"Column {checks.shown(column.name)} holds probabilities, but of {first} or of {second}? "
         "Say which label is the positive one (--positive LABEL)."
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from statistics import fmean
 
@@ -89,6 +90,10 @@ class DomainUncertainty(Uncertainty):
         return intervals.weighted_sum((share, tally) for tally in self.tallies).within(0, 1)
 
     def signed_gap(self, grid: Grid) -> Interval:
+        return self._widest_difference
+
+    @cached_property
+    def _widest_difference(self) -> Interval:
         pairs = [((1, a), (-1, b)) for a, b in permutations(self.tallies, 2)]
         # If all are equal only the lower bound can miss, so it may take both tails.
         tail = min(TAIL, 2 * TAIL / len(pairs))

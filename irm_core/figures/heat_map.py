@@ -9,7 +9,7 @@ from irm_core.figures.setting import evenly_spaced
 from irm_core.slices import Axis, Slice
 
 # One scale for every map. Most of it goes to small gaps, where the differences matter.
-_COLOURS = [[0, "#0F8A6C"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868"], [1, "#B5432E"]]
+_COLOURS = [[0, "#2FA98A"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868"], [1, "#B5432E"]]
 
 
 def heat_map(part: Slice, across: Axis, down: Axis, grid: Grid = DEFAULT_GRID) -> Figure:
@@ -77,4 +77,4 @@ def _text(group: SeedGroup | None, grid: Grid) -> str:
 def _ink(gap: float | None) -> str:
     if gap is None:
         return style.GUIDE
-    return "#FFFFFF" if gap < 1 or gap > 75 else "#1B2030"
+    return "#FFFFFF" if gap > 85 else "#1B2030"

@@ -34,7 +34,7 @@ class Upload:
         return not self.identity
 
     def values(self, column: str | None) -> tuple[str, ...]:
-        """None if the column is absent or faulty: the audit says why."""
+        """Empty if the column is absent or faulty: the audit says why."""
         if column and column not in self._values:
             self._values[column] = ()
             with contextlib.suppress(InputError):
@@ -92,7 +92,9 @@ def options(upload: Upload) -> Options:
     pairing = _pairing(labels, groups) if role == "attribute" and labels and groups else None
 
     positive = noise = held_out = None
-    with st.expander("Probabilities and more", icon=":material/tune:"):
+    answers = prediction or table.find(*Options().names_for("prediction"))
+    are_scores = answers is not None and not set(upload.values(answers)) & set(labels)
+    with st.expander("Probabilities and more", are_scores, icon=":material/tune:"):
         if len(labels) == 2:
             explanation = "The label that probabilities are of."
             positive = _one_of("Positive label", "positive", labels, help=explanation)

@@ -11,6 +11,7 @@ from irm_core.comparison import SeedGroup, task_of
 from irm_core.evaluation import DomainScore, Grid, ShiftScore
 from irm_core.exports import numbers, summaries
 from irm_core.exports.comparisons import comparison_report
+from irm_core.figures import style
 from irm_core.figures.curves import accuracy_figure, series_of
 from irm_core.figures.heat_map import heat_map
 from irm_core.figures.setting import setting_figure
@@ -108,7 +109,9 @@ def _overview(groups: Sequence[SeedGroup], grid: Grid) -> dict[str, Figure]:
     for name, kind in (("accuracy-by-beta", ShiftScore), ("accuracy-by-domain", DomainScore)):
         if series := [entry for entry in every if isinstance(entry.scores[0], kind)]:
             figures[name] = accuracy_figure(series, grid)
-    return figures
+    # A legend may take a line for each entry.
+    height = style.HEIGHT + 24 * max(len(every) - 2, 0)
+    return {name: figure.update_layout(height=height) for name, figure in figures.items()}
 
 
 def _draw(figures: Mapping[str, Figure]) -> None:

@@ -1,6 +1,7 @@
 """Taking results away from a page. Files are made when they are asked for."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -15,6 +16,7 @@ Files = Mapping[str, Callable[[], str]]
 """For each file's name, without its extension, a function that gives its contents."""
 
 _ROWS_IN_VIEW = 12
+_MOST_ROWS = 200
 _TYPES = {"csv": "text/csv", "html": "text/html", "md": "text/markdown", "tex": "text/x-tex"}
 
 
@@ -29,10 +31,12 @@ def chart(figure: Figure, name: str) -> None:
 
 
 def table(summary: Summary) -> None:
-    rows = [[_unbroken(display.plain(cell)) for cell in row] for row in summary.rows]
+    rows = [[_unbroken(display.plain(cell)) for cell in row] for row in summary.rows[:_MOST_ROWS]]
     with scrolling(len(rows)):
         frame = pd.DataFrame(rows, columns=list(summary.header))
         st.table(frame, border="horizontal", hide_index=True, alt=summary.title)
+    if len(summary.rows) > _MOST_ROWS:
+        st.caption(f"These are the first {_MOST_ROWS} of {len(summary.rows):,}. Exports have all.")
     if summary.note:
         st.caption(display.plain(summary.note))
 
@@ -42,7 +46,7 @@ def scrolling(rows: int) -> st.delta_generator.DeltaGenerator:
     return st.container(height=480 if rows > _ROWS_IN_VIEW else "content", border=False)
 
 
-def download(label: str, file_name: str, contents: Callable[[], str], **options: object) -> None:
+def download(label: str, file_name: str, contents: Callable[[], str], **options: Any) -> None:
     extension = file_name.rpartition(".")[2]
     # Without the byte-order mark, Excel garbles accents.
     encoding = "utf-8-sig" if extension == "csv" else "utf-8"
@@ -53,7 +57,7 @@ def download(label: str, file_name: str, contents: Callable[[], str], **options:
         _TYPES[extension],
         on_click="ignore",
         icon=":material/download:",
-        **options,  # type: ignore[arg-type]
+        **options,
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from irm_core import methods
-from irm_core.comparison import phrase
+from irm_core.comparison import number_text, phrase
 from irm_core.run import Run, short_hash
 from irm_core.store import MAX_NAME_LENGTH
 from irm_core.ui import controls, display, picker, shell, state, url
@@ -135,6 +135,9 @@ def _row(run: Run, name: str) -> dict[str, Any]:
         "Batch": str(config.batch_size),
         "Steps": run.steps,
         "Weight": config.penalty_weight,
+        "Width": config.hidden,
+        "Recipe": config.recipe,
+        "Training β or held out": config.held_out or number_text(config.train_betas or ()),
         "Trained": run.created,
         "Id": run.id,
     }

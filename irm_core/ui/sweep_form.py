@@ -17,7 +17,7 @@ from irm_core.ui import batch_size, controls, display, form, url
 MAX_VALUES = 12
 
 _SUGGESTED = {
-    "penalty_weight": "1, 100, 10000, 1000000",
+    "penalty_weight": "100, 1000, 10000, 100000",
     "batch_size": "256, 1024, 4096",
     "hidden": "16, 64, 256",
     "recipe": ", ".join(recipes.RECIPES),
