@@ -11,7 +11,7 @@ from irm_core.datasets.arrangement import SPLITS, scrambled
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.grouped import GroupedDataset
 from irm_core.datasets.groups import Group, Groups
-from irm_core.datasets.listing import Listing
+from irm_core.datasets.listing import TABLE_SUFFIXES, Listing
 from irm_core.datasets.photographs import partial_copy, skipped
 from irm_core.errors import InputError
 
@@ -28,7 +28,7 @@ _TITLES = {
     Group(1, True): "smiling, blond",
     Group(1, False): "smiling, not blond",
 }
-_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".zip")
+_LIST_SUFFIXES = (".txt", *TABLE_SUFFIXES, ".zip")
 _FILE_COLUMNS = ("image_id", "file", "filename", "file_name", "image", "image_name", "img_filename")
 # Copies rename 000001.jpg to 000001.png, 1.jpg or 2880_000001.jpg.
 _NUMBER = re.compile(r"(?<!\d)(\d{1,6})(\.\w{1,4})?$")

@@ -34,6 +34,7 @@ class CifarMnist(PaintedDataset):
     )
 
     folder_names = ("cifar-10", "cifar10", "cifar-10-batches-bin", "cifar-10-batches-py")
+    file_suffixes = (".tar.gz", ".tgz", ".tar")
     image_size = (64, 32)
     label_names = ("automobile", "truck")
     attribute_names = ("0", "1")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from irm_core.datasets.base import Contents, Sample
 from irm_core.datasets.domains import DomainDataset
 from irm_core.datasets.grouped import GroupedDataset
-from irm_core.datasets.listing import Listing, stamp
+from irm_core.datasets.listing import TABLE_SUFFIXES, Listing, stamp
 from irm_core.datasets.photographs import Photographs, some_of
 from irm_core.errors import InputError
 
@@ -32,6 +32,7 @@ class _OwnImages(Photographs):
         "or images beside a metadata.csv, with columns file, label, attribute and optionally split"
     )
     folder_names = ("folder",)
+    file_suffixes = (*TABLE_SUFFIXES, ".txt")
     image_size = (224, 224)
 
     def table_name(self, config: RunConfig, listing: Listing) -> str | None:

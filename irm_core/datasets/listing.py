@@ -12,6 +12,7 @@ from irm_core.datasets.caching import digest
 from irm_core.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 MAX_FILES = 500_000
 # A sweep asks once for each config, so a long listing is trusted for a moment: 2 s at 10,000
 # files. Added, removed and renamed files show at once even so, in their folders' times.
@@ -19,7 +20,7 @@ ALWAYS_RELISTED = 500
 TRUSTED_SECONDS_PER_FILE = 2e-4
 LISTINGS_KEPT = 8
 
-_TABLE_NAMES = {f"metadata.{suffix}" for suffix in ("csv", "tsv", "xlsx", "xls", "ods")}
+_TABLE_NAMES = {f"metadata{suffix}" for suffix in TABLE_SUFFIXES}
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 
 

@@ -91,6 +91,11 @@ def _categories(table: Table, names: Sequence[str]) -> Categories:
             f"{table.source}: column {column.name!r} needs 2 to {MAX_CLASSES:,} different values; "
             f"it has {len(values.names):,} ({some_of(values.names)})."
         )
+    keys = set(map(value_key, values.names))
+    for code, name in enumerate(values.names):
+        if (bare := name.rstrip(".,;:!?")) != name and value_key(bare) in keys:
+            reason = f"and other rows hold {bare!r}. Spell them alike, or more differently."
+            column.refuse(values.codes.tolist().index(code), reason)
     return values
 
 
@@ -152,12 +157,16 @@ class _Finder:
             self._by_path["/".join(parts)].append(name)
             for ending in _endings(parts):
                 self._by_ending[ending].append(name)
+        self._top_folders = {path.partition("/")[0] for path in self._by_path if "/" in path}
 
     def matches(self, text: str) -> list[str]:
         if self._folder + text in self._files:
             return [self._folder + text]
         parts = [part for part in name_key(text).replace("\\", "/").split("/") if part != "."]
-        whole = (self._by_path[ending] for ending in _endings(parts) if ending in self._by_path)
+        # A path that starts in one of our folders has no foreign start to drop.
+        is_local = not parts or parts[0] in self._top_folders
+        tried = _endings(parts)[:1] if is_local else _endings(parts)
+        whole = (self._by_path[ending] for ending in tried if ending in self._by_path)
         return next(whole, None) or self._by_ending.get("/".join(parts), [])
 
 

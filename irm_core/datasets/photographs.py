@@ -36,6 +36,8 @@ class Photographs(Dataset):
 
     folder_names: ClassVar[tuple[str, ...]]
     """What it may be called in the data folder, the usual name first."""
+    file_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The kinds of file that may be given in place of their folder."""
     crop: ClassVar[bool] = False
     """Whether an image's middle is used. Otherwise all of it is squeezed to `image_size`."""
 
@@ -81,6 +83,8 @@ class Photographs(Dataset):
             raise InputError(
                 f"{self.title} is not at {location}: {cause}.{WHERE_TO_LOOK}"
             ) from error
+        if is_file and not location.name.lower().endswith(self.file_suffixes):
+            raise InputError(f"{location} is a file. Give a folder, after unpacking any archive.")
         return list_files(location.parent if is_file else location)
 
     def read_samples(

@@ -139,7 +139,7 @@ def test_editing_a_label_changes_the_run(root, rows):
 
 
 def test_absent_unreadable_and_outside_files_are_named(root, rows, tmp_path):
-    (root / rows[1][0]).unlink()
+    (root / rows[1][0]).rename(root / "1.png")  # a namesake must not be taken for it
     (root / rows[2][0]).write_bytes(b"")
     made_up.picture(tmp_path / "private.png")
     write_rows(root / "metadata.csv", [*rows, ["../private.png", 0, 0], rows[5]])
@@ -154,6 +154,13 @@ def test_absent_unreadable_and_outside_files_are_named(root, rows, tmp_path):
     [
         (lambda rows: [*rows, ["x.png", "", 0]], "row 82 of column 'label' is empty"),
         (lambda rows: [*rows, [rows[1][0], 1, 0]], "row 82 .* an earlier row lists with other"),
+        (
+            lambda rows: [
+                rows[0],
+                *([f, y, ["sea", "sea.", "land"][y + a]] for f, y, a in rows[1:]),
+            ],
+            "holds 'sea.', and other rows hold 'sea'",
+        ),
         (lambda rows: [row[:2] for row in rows], "no column 'attribute'"),
         (lambda rows: rows[:41], "'label' needs 2 to 1,000 different values"),
         (lambda rows: [*rows[:31], *rows[41:]], "'label 0, attribute 1' has no validation image"),

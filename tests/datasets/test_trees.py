@@ -163,6 +163,12 @@ def test_settings_that_domains_cannot_honour_are_refused(root, fields, cause):
         config(root=root, **fields)
 
 
+def test_an_archive_is_not_taken_for_the_folder_around_it(root):
+    (root / "other.zip").write_bytes(b"PK")
+    with pytest.raises(InputError, match=r"other\.zip is a file"):
+        config(root=root / "other.zip")
+
+
 def test_too_many_files_are_refused(root, monkeypatch):
     monkeypatch.setattr(listing, "MAX_FILES", 20)
     with pytest.raises(InputError, match="more than 20 files"):
