@@ -7,6 +7,7 @@ from torch.testing import assert_close
 
 from irm_core import InputError, RunConfig, Store, methods, train
 from irm_core.datasets.environments import DomainSet
+from irm_core.datasets.sparse import SparseInputs
 from irm_core.errors import IrmLabError
 from irm_core.progress import Cancelled
 from irm_core.runner import attempt
@@ -53,9 +54,12 @@ def test_a_run_repeats_bit_for_bit_while_another_thread_draws_random_numbers(met
     assert weights_of(train(config.with_values(seed=1), device="cpu")) != weights_of(alone)
 
 
-@pytest.mark.parametrize("method", methods.BUILT_IN)
-def test_going_piece_by_piece_equals_one_dense_pass(method, digits, monkeypatch):
-    config = RunConfig(method=method, hidden=8, steps=1, batch_size=5000, warmup=1).resolve()
+@pytest.mark.parametrize(
+    ("method", "size"),
+    [*((name, 5000) for name in methods.BUILT_IN), ("bloc-irm", "full"), ("grayscale", "full")],
+)
+def test_going_piece_by_piece_equals_one_dense_pass(method, size, digits, monkeypatch):
+    config = RunConfig(method=method, hidden=8, steps=1, batch_size=size, warmup=1).resolve()
     weights = [torch.linspace(0, 2, len(environment)) for environment in digits.train]
 
     def first_step(min_batch_for_pieces):
@@ -66,6 +70,19 @@ def test_going_piece_by_piece_equals_one_dense_pass(method, digits, monkeypatch)
         return trainer.step()[0], seen
 
     assert_close(first_step(1), first_step(10**9), atol=1e-5, rtol=1e-4)
+
+
+def test_a_sparse_product_equals_the_dense_one_to_the_second_derivative():
+    source = torch.Generator().manual_seed(0)
+    inputs = (torch.rand(9, 7, generator=source, dtype=torch.float64) - 0.8).relu()
+    inputs[[0, -1]] = inputs[:, 2] = 0
+    weight = torch.randn(3, 7, generator=source, dtype=torch.float64, requires_grad=True)
+    bias = torch.ones(3, dtype=torch.float64, requires_grad=True)
+    linear = SparseInputs.if_worthwhile(inputs).linear
+    assert_close(linear(weight, bias), inputs @ weight.T + bias)
+    assert torch.autograd.gradcheck(linear, (weight, bias))
+    assert torch.autograd.gradgradcheck(linear, (weight, bias))
+    assert SparseInputs.if_worthwhile(inputs + 1) is SparseInputs.if_worthwhile(inputs[:0]) is None
 
 
 def test_scoring_in_pieces_equals_the_dense_network(digits):

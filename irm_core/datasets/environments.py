@@ -9,6 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from irm_core.datasets.sparse import SparseInputs
+
 # At width 390, the activations of this many rows still fit in the processor's cache.
 PIECE_ROWS = 2048
 
@@ -18,9 +20,17 @@ class OneChannel(NamedTuple):
 
     pixels: Tensor  # rows × (height · width)
     channel: int
+    sparse: SparseInputs | None = None
+    """The same pixels in a form that is faster to multiply."""
 
 
 Piece = Tensor | OneChannel
+
+
+def for_many_steps(piece: Piece) -> Piece:
+    if isinstance(piece, OneChannel):
+        return piece._replace(sparse=SparseInputs.if_worthwhile(piece.pixels))
+    return piece
 
 
 class Environment(ABC):

@@ -28,7 +28,7 @@ def setting_figure(
     for line, dash in zip(lines, style.dashes([line.method for line in lines]), strict=True):
         level, colour = line.groups.get((None,)), style.colour_of(line.method)
         found = [line.groups.get((value,), level) for value in axis.values]
-        spreads = [group and getattr(group, measure)(grid) for group in found]
+        spreads = [getattr(group, measure)(grid) if group else None for group in found]
         traces.append(
             {
                 "type": "scatter",

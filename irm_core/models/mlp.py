@@ -2,6 +2,7 @@
 
 import math
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -28,8 +29,10 @@ class Mlp(Body):
     def _first_layer(self, inputs: Piece) -> Tensor:
         if not isinstance(inputs, OneChannel):
             return self.first((inputs.sum(dim=1) if self.sum_channels else inputs).flatten(1))
-        if self.sum_channels:
-            return self.first(inputs.pixels)
         size = inputs.pixels.shape[1]
-        weight = self.first.weight.narrow(1, inputs.channel * size, size)
+        weight = self.first.weight.narrow(
+            1, 0 if self.sum_channels else inputs.channel * size, size
+        )
+        if inputs.sparse and not torch.is_autocast_enabled("cpu"):
+            return inputs.sparse.linear(weight, self.first.bias)
         return functional.linear(inputs.pixels, weight, self.first.bias)

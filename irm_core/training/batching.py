@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from irm_core.datasets.environments import Environment, Piece
+from irm_core.datasets.environments import Environment, Piece, for_many_steps
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.models import Network
 
@@ -72,11 +72,15 @@ def batches(
 ) -> Iterator[Batch]:
     """Each batch has `size` examples from each environment, or all of a smaller one."""
 
+    repeats = all(env.resident and size >= len(env) for env in environments)
+
     def gather(chosen: Sequence[Tensor]) -> Batch:
         inputs: Tensor | list[list[Piece]]
         if in_pieces:
             parts = [env.pieces(rows) for env, rows in zip(environments, chosen, strict=True)]
             inputs, chosen = [pieces for pieces, _ in parts], [rows for _, rows in parts]
+            if repeats:
+                inputs = [list(map(for_many_steps, pieces)) for pieces in inputs]
         else:
             inputs = torch.cat(
                 [env.inputs(rows) for env, rows in zip(environments, chosen, strict=True)]
@@ -88,9 +92,7 @@ def batches(
         )
 
     streams = zip(*(index_stream(env, size, source) for env in environments), strict=True)
-    if all(env.resident and size >= len(env) for env in environments):
-        return itertools.repeat(gather(next(streams)))
-    return map(gather, streams)
+    return itertools.repeat(gather(next(streams))) if repeats else map(gather, streams)
 
 
 def _rows_of(columns: Sequence[Tensor], chosen: Sequence[Tensor]) -> list[Tensor]:
