@@ -8,11 +8,13 @@ from __future__ import annotations
 import dataclasses
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from irm_core import estimate
 from irm_core.config import RunConfig
 from irm_core.errors import InputError
+from irm_core.journal import Journal
 from irm_core.progress import Cancelled, Progress
 from irm_core.run import Run, run_id
 from irm_core.runner import attempt
@@ -21,7 +23,18 @@ from irm_core.sweep import Sweep
 
 MAX_WAITING = 500
 ENDED_JOBS_KEPT = 200
-_SINGLE = ""
+# So that one visitor cannot hold up a class. The host has neither limit.
+VISITOR_MAX_RUNS = 40
+VISITOR_MAX_RUN_SECONDS = 180
+
+HOST = "host"
+RESUMED = "Resumed runs"
+
+
+class Request(NamedTuple):
+    who: str
+    sweep: str = ""
+    """Empty for a run that was asked for alone."""
 
 
 @dataclass(eq=False)
@@ -29,8 +42,8 @@ class Job:
     id: str
     config: RunConfig
     modelled_seconds: float
-    wanted_by: set[str] = field(default_factory=set)
-    """Names of the sweeps that want it, and "" if it was asked for alone. Empty once cancelled."""
+    wanted_by: frozenset[Request] = frozenset()
+    """Empty once cancelled. It is replaced, never changed, because pages read it unlocked."""
     progress: Progress | None = None
     outcome: Run | None = None
 
@@ -43,11 +56,14 @@ class Job:
 
     @property
     def is_single(self) -> bool:
-        return _SINGLE in self.wanted_by
+        return any(not request.sweep for request in self.wanted_by)
 
-    @property
-    def sweeps(self) -> set[str]:
-        return self.wanted_by - {_SINGLE}
+    def is_wanted_by(self, who: str) -> bool:
+        return any(request.who == who for request in self.wanted_by)
+
+    def sweeps(self, who: str = HOST) -> set[str]:
+        """The sweeps with this job that `who` may cancel."""
+        return {r.sweep for r in self.wanted_by if r.sweep and who in (HOST, r.who)}
 
 
 class JobQueue:
@@ -62,23 +78,46 @@ class JobQueue:
         self._ended: dict[str, Job] = {}
         self._worker: threading.Thread | None = None
         self._closed = False
+        self._journal = Journal(store.folder.with_name("queue"))
+        self._interrupted = self._journal.read()
         self.ended_count = 0
         """Rises whenever a job ends, so that a page can tell when to redraw."""
 
-    def submit(self, config: RunConfig) -> Job:
+    def submit(self, config: RunConfig, who: str = HOST) -> Job:
         """Queue one run, ahead of waiting sweeps. A stored or queued run is not trained again."""
         config = config.resolve()
-        return self._request({run_id(config): config}, _SINGLE)[0]
+        return self._request({run_id(config): config}, Request(who))[0]
 
-    def submit_sweep(self, sweep: Sweep, name: str) -> list[Job]:
-        return self._request(sweep.configs, name)
+    def submit_sweep(self, sweep: Sweep, name: str, who: str = HOST) -> list[Job]:
+        return self._request(sweep.configs, Request(who, name))
 
-    def cancel(self, job_id: str) -> None:
-        self._withdraw(lambda job: job.wanted_by.clear() if job.id == job_id else None)
+    def cancel(self, job_id: str, who: str = HOST) -> None:
+        """The host withdraws everyone's requests, and a visitor only their own."""
+        self._withdraw(lambda job, request: job.id == job_id and who in (HOST, request.who))
 
-    def cancel_sweep(self, name: str) -> None:
+    def cancel_sweep(self, name: str, who: str = HOST) -> None:
         """Cancel the sweep's jobs, except those that something else wants too."""
-        self._withdraw(lambda job: job.wanted_by.discard(name))
+        self._withdraw(lambda _, request: request.sweep == name and who in (HOST, request.who))
+
+    def interrupted(self) -> dict[str, RunConfig]:
+        """The jobs that an earlier server left unfinished, and that nobody has asked for since."""
+        with self._changed:
+            for key in [key for key in self._interrupted if self.store.get(key)]:
+                self._journal.remove(key)
+                del self._interrupted[key]
+            return dict(self._interrupted)
+
+    def resume(self) -> None:
+        # Their ids are worked out anew, since the code or the data may have changed meanwhile.
+        configs = {run_id(config): config for config in self.interrupted().values()}
+        self._request(configs, Request(HOST, RESUMED))
+        self.forget_interrupted()
+
+    def forget_interrupted(self) -> None:
+        with self._changed:
+            for key in self._interrupted:
+                self._journal.remove(key)
+            self._interrupted = {}
 
     def active(self) -> list[Job]:
         """The running job, then the waiting ones in the order in which they will run."""
@@ -107,13 +146,13 @@ class JobQueue:
                 self._worker.start()
 
     def close(self, timeout: float = 10) -> None:
-        """Cancel everything and let the worker leave torch, which aborts if cut off at exit."""
+        """Interrupt every job and let the worker leave torch, which aborts if cut off at exit."""
         self._closed = True
-        self._withdraw(lambda job: job.wanted_by.clear())
+        self._withdraw(lambda job, request: True)
         if self._worker:
             self._worker.join(timeout)
 
-    def _request(self, configs: dict[str, RunConfig], requester: str) -> list[Job]:
+    def _request(self, configs: dict[str, RunConfig], request: Request) -> list[Job]:
         # This also refuses a run that is too long.
         seconds = {key: estimate.modelled_seconds(config) for key, config in configs.items()}
         with self._changed:
@@ -123,23 +162,22 @@ class JobQueue:
                 if key not in jobs:
                     jobs[key] = Job(key, config, seconds[key], outcome=self.store.get(key))
                     new += [] if jobs[key].outcome else [jobs[key]]
-            if len(self._active) + len(new) > MAX_WAITING:
-                raise InputError(
-                    f"The queue holds at most {MAX_WAITING} runs. It has {len(self._active)}, and "
-                    f"this would add {len(new)}. Use `irm-lab sweep` for larger grids."
-                )
+            _check_room(self._active, new, request.who)
             for key in configs:
-                jobs[key].wanted_by.add(requester)
+                jobs[key].wanted_by |= {request}
+            for job in new:
+                self._interrupted.pop(job.id, None)
+                self._journal.add(job.id, job.config)
             self._active += new
             self._changed.notify_all()
             if new:
                 self.start()
             return [jobs[key] for key in configs]
 
-    def _withdraw(self, change: Callable[[Job], None]) -> None:
+    def _withdraw(self, is_withdrawn: Callable[[Job, Request], bool]) -> None:
         with self._changed:
             for job in list(self._active):
-                change(job)
+                job.wanted_by = frozenset(r for r in job.wanted_by if not is_withdrawn(job, r))
                 if not job.wanted_by and not job.progress:
                     self._end(job, Run.cancelled(job.id, job.config))
             self._changed.notify_all()
@@ -150,6 +188,8 @@ class JobQueue:
             # Its history is in the store now; holding it here would grow the server.
             job.progress = job.progress and dataclasses.replace(job.progress, history=())
             self._active.remove(job)
+            if not self._closed and all(other.id != job.id for other in self._active):
+                self._journal.remove(job.id)
             self._ended.pop(job.id, None)
             self._ended[job.id] = job
             if len(self._ended) > ENDED_JOBS_KEPT:
@@ -179,3 +219,24 @@ class JobQueue:
             job.progress = progress
 
         return attempt(job.config, device=self.device, store=self.store, observer=observe)
+
+
+def _check_room(active: list[Job], new: list[Job], who: str) -> None:
+    if len(active) + len(new) > MAX_WAITING:
+        raise InputError(
+            f"The queue holds at most {MAX_WAITING} runs. It has {len(active)}, and this would "
+            f"add {len(new)}. Try again later, or use `irm-lab sweep` for larger grids."
+        )
+    if who == HOST or not new:
+        return
+    if (longest := max(job.modelled_seconds for job in new)) > VISITOR_MAX_RUN_SECONDS:
+        raise InputError(
+            f"This server is shared, so a run may take about "
+            f"{estimate.duration(VISITOR_MAX_RUN_SECONDS)} at most; this one needs about "
+            f"{estimate.duration(longest)}. Please try fewer epochs or a smaller network."
+        )
+    if (own := sum(job.is_wanted_by(who) for job in active)) + len(new) > VISITOR_MAX_RUNS:
+        raise InputError(
+            f"This server is shared, so each visitor may queue {VISITOR_MAX_RUNS} runs. You have "
+            f"{own}, and this would add {len(new)}. Please ask for fewer, or wait a little."
+        )

@@ -4,9 +4,11 @@ import streamlit as st
 
 from irm_core.exports.numbers import runs_csv
 from irm_core.glossary import TERMS
-from irm_core.ui import display, exporting, run_list, shell, state
+from irm_core.ui import display, exporting, live, resuming, run_list, shell, state
 
 shell.set_up("Runs")
+resuming.offer()
+live.panel()
 runs = state.library().listing().own
 
 if not runs:

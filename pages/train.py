@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from irm_core.ui import controls, display, form, shell, state, training
+from irm_core.ui import access, controls, display, form, resuming, shell, state, training
 
 shell.set_up("Train")
+resuming.offer()
 settings, view = st.columns([1, 2], gap="large")
 
 with settings:
@@ -25,4 +26,5 @@ with view, display.problems():
     training.outcome(sweep, grid)
 
 # The worker imports torch while the visitor reads, and not after they press Train.
-state.queue().start()
+if not access.is_read_only():
+    state.queue().start()

@@ -163,3 +163,57 @@ def test_the_hook_runs_once_on_the_worker(store):
 def test_time_left_follows_the_pace_so_far():
     assert Progress("Training", done=25, total=100, seconds=2).seconds_left == 6
     assert Progress("Starting").seconds_left is None
+
+
+def test_a_visitor_withdraws_only_their_own_request_and_the_host_anyones(queue, gate):
+    queue.submit(tiny(0), "ann")
+    shared = queue.submit(tiny(1), "ann")
+    assert queue.submit(tiny(1), "bob") is shared
+    for who in ("ann", "bob"):
+        queue.submit_sweep(seeds(2, 3), "sweep", who)
+    queue.cancel(shared.id, "eve")
+    queue.cancel(shared.id, "ann")
+    queue.cancel_sweep("sweep", "ann")
+    assert [job.is_wanted_by("bob") for job in queue.active()] == [False, True, True, True]
+    assert [job.is_wanted_by("ann") for job in queue.active()] == [True, False, False, False]
+    queue.cancel(shared.id)
+    queue.cancel_sweep("sweep")
+    assert [job.config.seed for job in queue.active()] == [0]
+
+
+def test_visitors_have_limits_and_the_host_has_not(queue, monkeypatch):
+    monkeypatch.setattr(jobs, "VISITOR_MAX_RUNS", 2)
+    queue.submit_sweep(seeds(0, 1), "sweep", "ann")
+    with pytest.raises(InputError, match="each visitor may queue 2 runs"):
+        queue.submit(tiny(2), "ann")
+    queue.submit(tiny(2), "bob")
+    with pytest.raises(InputError, match="a run may take about 3 min"):
+        queue.submit(tiny(steps=500_000), "bob")
+    queue.cancel(queue.submit(tiny(steps=500_000)).id)
+    assert len(queue.active()) == 3
+
+
+def test_a_restart_offers_what_was_neither_finished_nor_cancelled(queue, gate, store, cache):
+    first, cancelled, *waiting = queue.submit_sweep(seeds(0, 1, 2, 3), "sweep")
+    queue.cancel(cancelled.id)
+    assert gate.reached.wait(PATIENCE)
+    queue.close(0)
+    finish(queue, gate)
+    runner.train(waiting[0].config)
+    (cache / "queue" / "cut.json").write_text('{"method": "e')
+
+    restarted = JobQueue(store, device="cpu")
+    assert set(restarted.interrupted()) == {first.id, waiting[1].id}
+    restarted.resume()
+    assert restarted.wait_until_idle(PATIENCE)
+    restarted.close(PATIENCE)
+    assert sorted(run.config.seed for run in store.runs()) == [0, 2, 3]
+    assert JobQueue(store).interrupted() == {}
+
+
+def test_discarded_jobs_are_not_offered_again(queue, store):
+    queue.submit(tiny())
+    restarted = JobQueue(store)
+    assert len(restarted.interrupted()) == 1
+    restarted.forget_interrupted()
+    assert restarted.interrupted() == JobQueue(store).interrupted() == {}

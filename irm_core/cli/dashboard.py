@@ -1,6 +1,7 @@
 """irm-lab app."""
 
 import os
+from typing import Annotated
 
 import typer
 
@@ -9,7 +10,12 @@ from irm_core.cli import options
 
 
 def app(
-    context: typer.Context, device: options.Device = "auto", plugin: options.Plugins = None
+    context: typer.Context,
+    device: options.Device = "auto",
+    plugin: options.Plugins = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Show results; train and change nothing.")
+    ] = False,
 ) -> None:
     """Start the dashboard. Other flags go to Streamlit, such as --server.port 8600."""
     from irm_core.ui.launch import launch
@@ -18,4 +24,4 @@ def app(
     if device != "auto":
         os.environ[devices.DEVICE_VARIABLE] = str(devices.choose(device))
     plugins.load_once(plugin or [])
-    launch(context.args)
+    launch(context.args, read_only=read_only)

@@ -11,7 +11,7 @@ from irm_core.datasets.photographs import Photographs
 from irm_core.datasets.readiness import Readiness, readiness
 from irm_core.errors import InputError
 from irm_core.progress import Progress
-from irm_core.ui import data_choice, display, form, live, results, state, sweeps
+from irm_core.ui import access, data_choice, display, form, live, results, state, sweeps
 
 
 def status(name: str, found: Readiness) -> None:
@@ -35,7 +35,10 @@ def status(name: str, found: Readiness) -> None:
 
 
 def _offer(download: Download) -> None:
-    if st.button(f"Download {download.label}", icon=":material/download:"):
+    refusal = access.why_not_manage()
+    label = f"Download {download.label}"
+    pressed = st.button(label, icon=":material/download:", disabled=bool(refusal), help=refusal)
+    if pressed and not refusal:
         bar = st.empty()
 
         def show(progress: Progress) -> None:

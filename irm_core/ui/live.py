@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Hashable
 import streamlit as st
 
 from irm_core import estimate, methods
-from irm_core.jobs import Job
+from irm_core.jobs import HOST, Job
 from irm_core.progress import Progress
-from irm_core.ui import display, state, url
+from irm_core.ui import access, display, state, url
 
 WATCH_SECONDS = 1.0
 PROGRESS_SECONDS = 0.5
@@ -58,28 +58,54 @@ def _situation() -> Hashable:
 
 
 def _jobs(jobs: list[Job]) -> None:
-    queue = state.queue()
-    alone = [job for job in jobs if job.progress or job.is_single]
+    """The running job, and what this browser may cancel: for the host, everything."""
+    who = access.who()
+    alone = [job for job in jobs if job.progress or (job.is_single and _may_cancel(job))]
+    alone.sort(key=lambda job: not (job.progress or job.is_wanted_by(who)))
     for job in alone[:ROWS_SHOWN]:
-        with _row():
-            progress = job.progress or Progress("Waiting")
-            if not job.wanted_by:
-                progress = Progress("Cancelling")
-            st.progress(progress.share, f"**{_name(job)}** · {_status(progress)}")
-            st.button(
-                "Cancel", key=f"cancel:{job.id}:{id(job)}", on_click=queue.cancel, args=[job.id]
-            )
+        _job(job, jobs)
     if len(alone) > ROWS_SHOWN:
         st.caption(f"{display.count(len(alone) - ROWS_SHOWN, 'more run')} waiting.")
-    for name in sorted({name for job in jobs for name in job.sweeps}):
-        left = [job for job in jobs if name in job.sweeps]
-        with _row():
-            st.markdown(
-                f"**{display.plain(name)}** · {display.count(len(left), 'run')} left, "
-                f"about {estimate.duration(_seconds_left(left))}",
-                width="stretch",
-            )
-            st.button("Cancel all", key=f"drop:{name}", on_click=queue.cancel_sweep, args=[name])
+    for name in sorted({name for job in jobs for name in job.sweeps(who)}):
+        _sweep(name, [job for job in jobs if name in job.sweeps(who)], jobs)
+
+
+def _job(job: Job, jobs: list[Job]) -> None:
+    status = _status(job.progress) if job.progress else _place(job, jobs)
+    share = job.progress.share if job.progress else 0.0
+    with _row():
+        st.progress(share, f"**{_name(job)}** · {status if job.wanted_by else 'Cancelling'}")
+        st.button(
+            "Cancel",
+            key=f"cancel:{job.id}:{id(job)}",
+            on_click=state.queue().cancel,
+            args=[job.id, access.who()],
+            disabled=not _may_cancel(job),
+            help=None if _may_cancel(job) else "Someone else asked for this run.",
+        )
+
+
+def _sweep(name: str, left: list[Job], jobs: list[Job]) -> None:
+    status = f"{display.count(len(left), 'run')} left, about {_time_left(left)}"
+    if not left[0].progress:
+        status += f" · {_place(left[0], jobs)}"
+    with _row():
+        st.markdown(f"**{display.plain(name)}** · {status}", width="stretch")
+        st.button(
+            "Cancel all",
+            key=f"drop:{name}",
+            on_click=state.queue().cancel_sweep,
+            args=[name, access.who()],
+        )
+
+
+def _may_cancel(job: Job) -> bool:
+    return access.who() == HOST or job.is_wanted_by(access.who())
+
+
+def _place(job: Job, jobs: list[Job]) -> str:
+    ahead = jobs[: jobs.index(job)]
+    return f"Number {len(ahead) + 1} in the queue, starts in about {_time_left(ahead)}"
 
 
 def _row() -> st.delta_generator.DeltaGenerator:
@@ -98,11 +124,11 @@ def _status(progress: Progress) -> str:
     return f"{stage}, {progress.done:,} of {progress.total:,}, {left} left"
 
 
-def _seconds_left(jobs: list[Job]) -> float:
-    pace = estimate.pace(state.library().listing().own)
-    return pace * sum(
+def _time_left(jobs: list[Job]) -> str:
+    modelled = sum(
         job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs
     )
+    return estimate.duration(modelled * estimate.pace(state.library().listing().own))
 
 
 def _failures(run_ids: Collection[str]) -> None:

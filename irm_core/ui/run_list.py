@@ -10,7 +10,7 @@ from irm_core import methods
 from irm_core.comparison import number_text, phrase
 from irm_core.run import Run, short_hash
 from irm_core.store import MAX_NAME_LENGTH
-from irm_core.ui import controls, display, picker, shell, state, url
+from irm_core.ui import access, controls, display, picker, shell, state, url
 from irm_core.verdicts import VERDICTS
 
 _NAMED_IN_QUESTION = 8
@@ -65,14 +65,17 @@ def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
 
 def actions(chosen: Sequence[Run]) -> None:
     count = display.count(len(chosen), "run")
+    refusal = access.why_not_manage()
     with st.container(horizontal=True):
-        if st.button(
-            f"Name {count}" if chosen else "Name", icon=":material/edit:", disabled=not chosen
+        for verb, icon, ask in (
+            ("Name", "edit", _ask_for_name),
+            ("Delete", "delete", _ask_to_delete),
         ):
-            _ask_for_name(chosen)
-        label = f"Delete {count}" if chosen else "Delete"
-        if st.button(label, icon=":material/delete:", disabled=not chosen):
-            _ask_to_delete(chosen)
+            label, blocked = f"{verb} {count}" if chosen else verb, bool(refusal or not chosen)
+            # `disabled` binds only the browser.
+            pressed = st.button(label, icon=f":material/{icon}:", disabled=blocked, help=refusal)
+            if pressed and not blocked:
+                ask(chosen)
         keys = list(dict.fromkeys(run.group_key for run in chosen))
         if 0 < len(keys) <= picker.MAX_CHOSEN:
             shell.link("compare", "Compare", icon="compare_arrows", runs=",".join(keys))

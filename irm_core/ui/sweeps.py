@@ -6,10 +6,11 @@ import streamlit as st
 
 from irm_core import estimate
 from irm_core.config import RunConfig
+from irm_core.errors import InputError
 from irm_core.library import baseline_config
 from irm_core.run import Run, run_id
 from irm_core.sweep import Sweep
-from irm_core.ui import display, state
+from irm_core.ui import access, display, state
 
 
 def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: bool = True) -> None:
@@ -17,7 +18,7 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
 
     `name` is what the queue calls them, and is unique on the page.
     """
-    library, queued = state.library(), {job.id for job in state.queue().active()}
+    library, queued = state.library(), own_queued()
     missing = {key: config for key, config in sweep.configs.items() if not library.get(key)}
     total = len(sweep.configs)
     summary = f"{display.count(total, 'run')}, {total - len(missing):,} done"
@@ -27,18 +28,36 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
             key=f"start:{name}",
             type="primary" if primary else "secondary",
             icon=":material/play_arrow:",
-            disabled=queued >= missing.keys(),
+            disabled=queued >= missing.keys() or access.is_read_only(),
         )
         if not missing:
             st.caption(f"{summary}: nothing is left to train.")
+        elif access.is_read_only():
+            st.caption(f"{summary}. {access.READ_ONLY}")
         elif queued >= missing.keys():
             st.caption(f"{summary}, and the rest are in the queue.")
         else:
             st.caption(f"{summary}, about {time_for(missing)}.")
     if pressed:
         with display.problems():
-            state.queue().submit_sweep(Sweep(missing), name)
+            submit(missing, name)
             st.rerun()
+
+
+def submit(configs: dict[str, RunConfig], name: str = "") -> None:
+    """Every page trains through here. Without a name, each run goes ahead of waiting sweeps."""
+    if access.is_read_only():
+        raise InputError(access.READ_ONLY)
+    if name:
+        state.queue().submit_sweep(Sweep(configs), name, access.who())
+    else:
+        for config in configs.values():
+            state.queue().submit(config, access.who())
+
+
+def own_queued() -> set[str]:
+    """Someone else's request does not count, since they may withdraw it."""
+    return {job.id for job in state.queue().active() if job.is_wanted_by(access.who())}
 
 
 def offer_baseline(config: RunConfig) -> None:
@@ -50,9 +69,12 @@ def offer_baseline(config: RunConfig) -> None:
 
 def offer_again(run: Run) -> None:
     """For a shipped run, whose copy in the user's store will have weights."""
-    if run.shipped and st.button("Train this run", icon=":material/play_arrow:"):
-        state.queue().submit(run.config)
-        st.rerun()
+    if not run.shipped or access.is_read_only():
+        return
+    if st.button("Train this run", icon=":material/play_arrow:"):
+        with display.problems():
+            submit({run.id: run.config})
+            st.rerun()
 
 
 def time_for(configs: Mapping[str, RunConfig]) -> str:

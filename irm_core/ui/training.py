@@ -14,7 +14,7 @@ from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.glossary import TERMS
 from irm_core.run import run_id
 from irm_core.sweep import Sweep
-from irm_core.ui import display, live, results, shell, state, sweeps, url
+from irm_core.ui import access, display, live, results, shell, state, sweeps, url
 
 CHART_HEIGHT = 350
 
@@ -23,13 +23,16 @@ def button(sweep: Sweep) -> None:
     """Shipped runs do not count as trained here: a demo must train live."""
     queue = state.queue()
     missing = sweep.missing(queue.store)
-    queued = {job.id for job in queue.active()}
+    queued = sweeps.own_queued()
     primary = partial(st.button, type="primary", icon=":material/play_arrow:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if not missing:
+    with display.problems(), st.container(horizontal=True, vertical_alignment="center"):
+        if access.is_read_only():
+            primary("Train", disabled=True)
+            st.caption(access.READ_ONLY)
+        elif not missing:
             fresh = _with_new_seed(_first(sweep))
             if primary("Train a new seed"):
-                queue.submit(fresh)
+                _submit({run_id(fresh): fresh})
                 url.put("seeds", str(fresh.seed))
                 st.rerun()
             st.caption(f"Already trained with these settings. Seed {fresh.seed} is still free.")
@@ -94,12 +97,8 @@ def _in_training(sweep: Sweep) -> list[Series]:
 
 
 def _submit(configs: dict[str, RunConfig]) -> None:
-    first = next(iter(configs.values()))
-    if len(configs) == 1:
-        state.queue().submit(first)
-    else:
-        name = f"{methods.title_of(first.method)}, {len(configs)} seeds"
-        state.queue().submit_sweep(Sweep(configs), name)
+    title = methods.title_of(next(iter(configs.values())).method)
+    sweeps.submit(configs, f"{title}, {len(configs)} seeds" if len(configs) > 1 else "")
 
 
 def _with_new_seed(config: RunConfig) -> RunConfig:
