@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, measured. Run `python -m benchmarks` on a quiet machine."""

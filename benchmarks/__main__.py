@@ -1,0 +1,56 @@
+"""python -m benchmarks [NAME ...]: everything but accuracy, or the named ones."""
+
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator
+
+import torch
+
+from benchmarks import accuracy, audit, classroom, dashboard, kills, listing, training
+from benchmarks.measuring import Figure
+from irm_core import devices
+
+
+def auditing() -> Iterator[Figure]:
+    seconds, megabytes = audit.measure().values()
+    yield Figure("Auditing a million rows", seconds, "s", at_most=5)
+    yield Figure("Auditing a million rows: peak memory", megabytes, "MB", at_most=1000)
+
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
+    "steps": training.steps,
+    "gpu": training.gpu,
+    "workers": training.workers,
+    "memory": training.memory,
+    "commands": listing.commands,
+    "first-page": dashboard.first_page,
+    "redraw": dashboard.redraw,
+    "large-store": dashboard.large_store,
+    "server-memory": dashboard.server_memory,
+    "class": classroom.classroom,
+    "audit": auditing,
+    "kills": kills.kills,
+    "accuracy": accuracy.accuracy,
+}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(BENCHMARKS):
+        print(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+        return 2
+    print(
+        f"{platform.machine()}, {devices.cores()} cores, {torch.get_num_threads()} threads, "
+        f"torch {torch.__version__}, load {os.getloadavg()[0]:.1f}"
+    )
+    missed = 0
+    for name in names or [name for name in BENCHMARKS if name != "accuracy"]:
+        for figure in BENCHMARKS[name]():
+            print(figure, flush=True)
+            missed += figure.misses_target
+    print(f"Targets missed: {missed}")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
