@@ -7,7 +7,8 @@ dataset and method, and last the user's own.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from statistics import pvariance
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,7 @@ def filled(config: RunConfig) -> dict[str, Any]:
         dataset.defaults(config),
         method.defaults,
         tuning_of(config).get("values", {}),
+        tuning_of(config).get("recipes", {}).get(config.recipe, {}).get("values", {}),
     )
     if config.train_betas and "train_betas" in values:
         factor = weight_factor(config.train_betas, values["train_betas"])
@@ -118,6 +120,17 @@ def tuning_key(config: RunConfig) -> str:
     """Each held-out domain has its own values, since the others' were tuned on its images."""
     held_out = config.held_out or datasets.get(config.dataset).defaults(config).get("held_out")
     return f"{config.preset} without {held_out}" if held_out else config.preset
+
+
+@contextmanager
+def editing(config: RunConfig) -> Iterator[dict[str, Any]]:
+    """For the tuning scripts: this method's entry in the package's file, to change in place."""
+    _tuned.cache_clear()
+    table, path = _tuned(config.dataset), TUNED_FOLDER / f"{config.dataset}.json"
+    yield table.setdefault(tuning_key(config), {}).setdefault(config.method, {})
+    draft = path.with_suffix(f".{config.method}.draft")
+    draft.write_text(json.dumps(table, indent=1, sort_keys=True) + "\n", encoding="utf-8")
+    draft.replace(path)
 
 
 def _tuned_by_method(config: RunConfig) -> Mapping[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from irm_core import checks
@@ -21,6 +21,8 @@ class Recipe:
     title: ClassVar[str] = "Plain"
     summary: ClassVar[str] = "Adam, with nothing added."
     passes: ClassVar[int] = 1
+    tried: ClassVar[tuple[Mapping[str, float], ...]] = ()
+    """The values of its main setting among which the full-batch preset chooses."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -48,6 +50,7 @@ class LargeBatchRate(Recipe):
     name = "lsgd"
     title = "LSGD"
     summary = "Ramps the learning rate up to a multiple of itself."
+    tried = tuple({"rate_multiple": value} for value in (1.25, 2.0, 4.0))
 
     rate_multiple = Setting(
         2.0,
@@ -70,6 +73,7 @@ class LayerwiseRate(Recipe):
     name = "lalr"
     title = "LALR"
     summary = "Moves each layer by a fixed share of its own size, in Adam's direction."
+    tried = tuple({"trust": value} for value in (1.0, 3.0, 9.0))
 
     trust = Setting(
         3.0,
@@ -95,6 +99,7 @@ class SharpnessAware(Recipe):
     title = "SAM"
     summary = "Takes the gradient at the worst point nearby, at twice the cost."
     passes = 2
+    tried = tuple({"radius": value} for value in (0.0005, 0.002, 0.008))
 
     radius = Setting(
         0.002, "How far the worst point may be (ρ).", high=10, search=Range(1e-3, 5e-2)

@@ -10,33 +10,15 @@ import shutil
 import uuid
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 from irm_core import checks
-from irm_core.config import RunConfig
 from irm_core.errors import InputError, IrmLabError
-from irm_core.evaluation import score_from_dict
 from irm_core.paths import ASSETS, cache_folder
 from irm_core.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, WEIGHTS_FILE, Checkpoint, Run
+from irm_core.summary_file import run_from, summary_of
 
-FORMAT = 1
 MAX_NAME_LENGTH = 80
 SHIPPED_FOLDER = ASSETS / "runs"
-
-_PLAIN_FIELDS: dict[str, type | tuple[type, ...]] = {
-    "id": str,
-    "status": str,
-    "message": str,
-    "steps": int,
-    "epochs": (int, float),
-    "penalty_starts": (int, type(None)),
-    "selected_step": (int, type(None)),
-    "train_seconds": (int, float),
-    "created": str,
-    "revisions": dict,
-    "architecture": dict,
-    "machine": dict,
-}
 
 
 class Store:
@@ -88,7 +70,7 @@ class Store:
     def save(self, run: Run, history: Sequence[Checkpoint], weights: bytes | None) -> Run:
         """Store the run. If another process got there first, its copy stays."""
         files = {
-            SUMMARY_FILE: _encode(_summary_of(run), indent=1),
+            SUMMARY_FILE: _encode(summary_of(run), indent=1),
             HISTORY_FILE: _encode([checkpoint.to_dict() for checkpoint in history]),
         } | ({WEIGHTS_FILE: weights} if weights else {})
         draft = None
@@ -183,7 +165,7 @@ class Store:
         if known and known[0] == stamp:
             return known[1]
         with open(path, "rb") as file:  # noqa: PTH123
-            run = _run_from(json.loads(file.read()), self.folder / name, self.shipped)
+            run = run_from(json.loads(file.read()), self.folder / name, self.shipped)
         self._parsed[name] = (stamp, run)
         return run
 
@@ -199,33 +181,6 @@ def _reason(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"{SUMMARY_FILE} is not valid JSON ({error})"
     return str(error)
-
-
-def _summary_of(run: Run) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        **{name: getattr(run, name) for name in _PLAIN_FIELDS},
-        "config": run.config.to_dict(),
-        "score": run.score.to_dict() if run.score else None,
-    }
-
-
-def _run_from(summary: dict[str, Any], folder: Path, shipped: bool) -> Run:
-    if summary["format"] > FORMAT:
-        raise ValueError(f"it has format {summary['format']}; upgrade IRM Lab to open it")
-    for name, kind in _PLAIN_FIELDS.items():
-        if not isinstance(summary[name], kind):
-            raise ValueError(f"{name} in {SUMMARY_FILE} has the wrong type")
-    if summary["status"] not in ("finished", "diverged"):
-        raise ValueError(f"status in {SUMMARY_FILE} is neither finished nor diverged")
-    return Run(
-        **{name: summary[name] for name in _PLAIN_FIELDS},
-        config=RunConfig.from_record(summary["config"]),
-        score=score_from_dict(summary["score"]) if summary["status"] == "finished" else None,
-        folder=folder,
-        cached=True,
-        shipped=shipped,
-    )
 
 
 def _encode(value: object, indent: int | None = None) -> bytes:

@@ -86,7 +86,7 @@ def tune(
         values = _arguments(config, {name: _suggest(trial, name, space[name]) for name in space})
         candidate = RunConfig(**presets.merged(config.to_dict(), values))
         to_beat = study.best_value - HOPELESS_MARGIN if done else 0.0
-        figures = _validate(candidate, goal, seeds, to_beat, device)
+        figures = validate(candidate, goal, seeds, to_beat, device)
         trial.set_user_attr("outcome", {"values": values, **figures})
         study.tell(trial, figures["score"])
         on_trial(_best(study, goal))
@@ -142,9 +142,10 @@ def _arguments(config: RunConfig, chosen: Mapping[str, Any]) -> dict[str, Any]:
     return fields | ({"settings": own} if own else {})
 
 
-def _validate(
-    config: RunConfig, goal: str, seeds: int, to_beat: float, device_name: str
+def validate(
+    config: RunConfig, goal: str, seeds: int, to_beat: float = 0.0, device_name: str = "auto"
 ) -> dict[str, float]:
+    """One trial's figures. It gets no more seeds once its mean falls below `to_beat`."""
     from irm_core.training.loop import CHECKPOINTS, fit, load_data
 
     device = devices.choose(device_name)

@@ -6,7 +6,6 @@ It resumes if stopped. docs/tuning.md explains the budgets.
 """
 
 import dataclasses
-import json
 import sys
 from typing import Any
 
@@ -16,7 +15,10 @@ from irm_core.tuning import Tuning, tune
 # Preset: (trials, seeds for each promising trial).
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
 # IRM-Game's stopping rule ends its runs, and 30 epochs often end before the rule applies.
-FIXED = {("quick", "irm-game"): {"epochs": 50}}
+# BLOC-IRM's head moves by plain gradient steps, so it needs longer too.
+FIXED = {"irm-game": {"epochs": 50}, "bloc-irm": {"epochs": 40}}
+# BLOC-IRM's gap varies so much between seeds that three chose values that failed on others.
+MORE_SEEDS = {"bloc-irm": 6}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
 SMALL_BUDGETS = {
     "colored-fmnist": (6, 1),
@@ -31,21 +33,19 @@ DOMAIN_WEIGHTS = (1.0, 30.0)
 
 
 def record(config: RunConfig, best: Tuning) -> None:
-    path = presets.TUNED_FOLDER / f"{config.dataset}.json"
-    table = json.loads(path.read_text()) if path.exists() else {}
-    entry = {
-        name: round(value, 4) if isinstance(value, float) else value
-        for name, value in dataclasses.asdict(best).items()
-    }
-    table.setdefault(presets.tuning_key(config), {})[config.method] = entry
-    draft = path.with_suffix(f".{config.method}.draft")
-    draft.write_text(json.dumps(table, indent=1, sort_keys=True) + "\n")
-    draft.replace(path)
+    with presets.editing(config) as entry:
+        entry.clear()
+        for name, value in dataclasses.asdict(best).items():
+            entry[name] = round(value, 4) if isinstance(value, float) else value
 
 
 def best_for(config: RunConfig) -> Tuning:
     trials, seeds = SMALL_BUDGETS.get(config.dataset, BUDGETS[config.preset])
-    variants: list[dict[str, Any]] = [FIXED.get((config.preset, config.method), {})]
+    variants: list[dict[str, Any]] = [{}]
+    if config.preset == "quick" and config.dataset.startswith("colored-"):
+        variants = [FIXED.get(config.method, {})]
+    if (config.dataset, config.preset) == ("colored-mnist", "quick"):
+        seeds = MORE_SEEDS.get(config.method, seeds)
     if config.dataset in KEEP_L2:
         variants = [variants[0] | {"l2": config.resolve().l2}]
     if config.held_out and methods.get(config.method).penalised:

@@ -26,8 +26,9 @@ LAYERS = [
         "progress",
     },
     {"training"},
-    {"store", "runner", "tuning"},
-    {"sweep", "jobs"},
+    {"summary_file", "store", "runner", "tuning"},
+    {"sweep", "jobs", "journal"},
+    {"paper"},
     {"figures"},
     {"ui", "cli"},
 ]

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from irm_core.cli import audit, dashboard, data, listing, sweep, train, tune
+from irm_core.cli import audit, dashboard, data, listing, reproduce, sweep, train, tune
 from irm_core.errors import InputError, IrmLabError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(tune.tune)
 app.command()(listing.runs)
 app.command()(audit.audit)
 app.command()(data.data)
+app.command()(reproduce.reproduce)
 app.command("methods")(listing.list_methods)
 
 

@@ -1,20 +1,16 @@
 """irm-lab sweep."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import typer
 
-from irm_core import checks, comparison, devices, held_out, parsing
-from irm_core.cli import options, output
-from irm_core.config import RunConfig
+from irm_core import checks, devices, held_out, parsing
+from irm_core.cli import many_runs, options, output
 from irm_core.errors import InputError
 from irm_core.run import Run
-from irm_core.runner import attempt
 from irm_core.store import Store
-from irm_core.sweep import Sweep, plan_sweep
+from irm_core.sweep import plan_sweep
 
 
 def _list_of(what: str) -> Any:
@@ -41,8 +37,8 @@ def sweep(
         str | None,
         typer.Option(metavar="epochs|steps", help="What stays equal across batch sizes."),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the runs.")] = False,
-    workers: Annotated[int, typer.Option(metavar="N", help="Local processes.")] = 1,
+    dry_run: many_runs.DryRun = False,
+    workers: many_runs.Workers = 1,
     slurm: Annotated[bool, typer.Option("--slurm", help="Submit a SLURM job array.")] = False,
     partition: Annotated[str | None, typer.Option(help="SLURM: the partition.")] = None,
     account: Annotated[str | None, typer.Option(help="SLURM: the account.")] = None,
@@ -57,7 +53,7 @@ def sweep(
 ) -> None:
     """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
     from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
-    from irm_core.sweep.workers import MAX_WORKERS, train_in_workers
+    from irm_core.sweep.workers import MAX_WORKERS
 
     grid = parsing.grid(test_betas)
     lists = {
@@ -85,24 +81,20 @@ def sweep(
 
     store = Store()
     output.note(plan.describe(store, workers) + (" of computing" if slurm else ""))
+    stored = {key: run for key in plan.configs if (run := store.get(key))}
     if dry_run:
-        _print_plan(plan, store, as_json)
+        many_runs.print_plan(plan, stored, as_json)
         return
 
-    stored = {key: run for key in plan.configs if (run := store.get(key))}
     missing = {key: config for key, config in plan.configs.items() if key not in stored}
-    trained: Iterable[Run] = ()
-    if missing:
+    trained: Iterable[Run]
+    if slurm and missing:
         store.check_writable()
-        if slurm:
-            output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
-            trained = train_on_slurm(missing, store, cluster, device)
-        elif workers > 1:
-            trained = train_in_workers(missing, store, workers, device)
-        else:
-            trained = (attempt(config, device=device, store=store) for config in missing.values())
-    with redirect_stdout(sys.stderr):
-        stored |= {run.id: run for run in _reported(trained, missing)}
+        output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
+        trained = train_on_slurm(missing, store, cluster, device)
+    else:
+        trained = many_runs.train_here(missing, store, workers, device)
+    stored |= many_runs.collect(trained, missing)
 
     runs = [stored[key] for key in plan.configs]
     if as_json:
@@ -115,7 +107,7 @@ def sweep(
             output.print_table(list(map(output.printable, header)), rows)
     for message in dict.fromkeys(run.message for run in runs if run.score and run.message):
         output.note(message)
-    _exit_if_any_failed(runs)
+    many_runs.exit_if_any_failed(runs)
 
 
 def _axes(fields: Mapping[str, Any], lists: Mapping[str, str | None]) -> dict[str, list[Any]]:
@@ -128,48 +120,3 @@ def _axes(fields: Mapping[str, Any], lists: Mapping[str, str | None]) -> dict[st
         read = (options.read_field(name, item) for item in parsing.items(text))
         axes[name] = parsing.seeds(text) if name == "seed" else list(read)
     return axes
-
-
-def _names(configs: Mapping[str, RunConfig]) -> dict[str, str]:
-    labels = comparison.labels(list(configs.values()))
-    return {
-        key: f"{label} · seed {config.seed}"
-        for (key, config), label in zip(configs.items(), labels, strict=True)
-    }
-
-
-def _print_plan(plan: Sweep, store: Store, as_json: bool) -> None:
-    missing = plan.missing(store)
-    if as_json:
-        output.print_json(
-            [
-                {"id": key, "config": config.to_dict(), "cached": key not in missing}
-                for key, config in plan.configs.items()
-            ]
-        )
-        return
-    rows = [
-        [key, name, "to do" if key in missing else "done"]
-        for key, name in _names(plan.configs).items()
-    ]
-    output.print_table(["Id", "Run", "State"], rows)
-
-
-def _reported(runs: Iterable[Run], configs: Mapping[str, RunConfig]) -> Iterator[Run]:
-    names = _names(configs)
-    with output.progress_bar() as show:
-        show("Runs", 0, len(configs))
-        for count, run in enumerate(runs, 1):
-            output.note(f"[{count}/{len(configs)}] {names[run.id]}: {run.verdict or run.status}")
-            show("Runs", count, len(configs))
-            yield run
-
-
-def _exit_if_any_failed(runs: list[Run]) -> None:
-    unfinished = [run for run in runs if run.status != "finished"]
-    if unfinished:
-        names = _names({run.id: run.config for run in runs})
-        output.note(f"{len(unfinished)} of {len(runs)} runs did not finish:")
-        for run in unfinished:
-            output.note(f"  {names[run.id]} ({run.status}): {run.message}")
-        raise typer.Exit(1)

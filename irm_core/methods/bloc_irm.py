@@ -6,12 +6,13 @@ consensus, and the upper level differentiates through it.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
 
-from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, ParameterGroup, Step
+from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.estimators import squared_head_gradient
 from irm_core.methods.outputs import Head, Outputs
-from irm_core.settings import Range, Setting
+from irm_core.settings import Range, Search, Setting
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -28,10 +29,16 @@ class BlocIrm(Method):
 
     squares_batch_mean = True
     cost = 1.45
-    search = HEAD_PENALTY_SEARCH
+    search: ClassVar[Mapping[str, Search]] = {
+        "lr": Range(3e-3, 8e-3),
+        "l2": Range(5e-4, 1.2e-3),
+        "penalty_weight": Range(1e3, 1e4),
+        "loss_gain": Range(1, 5),
+        "warmup": Range(0.2, 0.45, log=False),
+    }
 
     lower_steps = Setting(1, "Gradient steps that each environment's head takes.", low=1, high=50)
-    lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.01, 0.2))
+    lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.02, 0.15))
 
     def set_up(self) -> None:
         self.network.head.requires_grad_(False)

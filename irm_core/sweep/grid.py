@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,9 +30,9 @@ class Sweep:
     def missing(self, store: Store) -> dict[str, RunConfig]:
         return {key: config for key, config in self.configs.items() if not store.get(key)}
 
-    def describe(self, store: Store, workers: int = 1) -> str:
-        """For example "36 runs, 12 done, about 5 min"."""
-        missing = self.missing(store)
+    def describe(self, store: Store, workers: int = 1, done: Container[str] = ()) -> str:
+        """For example "36 runs, 12 done, about 5 min". Ids in `done` count as stored."""
+        missing = {key: config for key, config in self.missing(store).items() if key not in done}
         count = len(self.configs)
         text = f"{count:,} run{'s' * (count != 1)}, {count - len(missing):,} done"
         if not missing:

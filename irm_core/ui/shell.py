@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from irm_core.paths import ASSETS, dashboard_folder
-from irm_core.ui import display, live, url
+from irm_core.ui import access, display, live, url
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ PAGES = [
     Page("batch_size", "Batch size", "stacks", "Explore"),
     Page("compare", "Compare", "compare_arrows", "Explore"),
     Page("runs", "Runs", "list", "Explore"),
+    Page("paper", "The paper", "article", "Explore"),
     Page("datasets", "Datasets", "photo_library", "Your data"),
     Page("audit", "Audit", "fact_check", "Your data"),
 ]
@@ -57,6 +58,7 @@ def run() -> None:
     url.enter(current.url_path)
     with st.container(key="unseen"):
         live.watch()
+        access.remember_visitor()
         script = (ASSETS / "steady-charts.js").read_text(encoding="utf-8")
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     token = _in_frame.set(True)

@@ -1,0 +1,37 @@
+"""Figures for each seed, so that any two parts of the results can be compared in pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from irm_core import intervals
+from irm_core.differences import Difference
+from irm_core.evaluation import Score
+from irm_core.paper.designs import Place
+from irm_core.paper.records import Results
+
+Measure = Callable[[Score], float]
+BySeed = dict[int, float]
+
+
+def by_seed(results: Results, places: Iterable[Place], measure: Measure = Score.average) -> BySeed:
+    """The mean over these places and their held-out domains, for the seeds that finished in all."""
+    columns: list[BySeed] = []
+    for place in places:
+        runs = results.get(place, [])
+        for domain in {run.config.held_out for run in runs} or {None}:
+            own = (run for run in runs if run.config.held_out == domain)
+            columns.append({run.config.seed: measure(run.score) for run in own if run.score})
+    return mean_of(columns)
+
+
+def mean_of(columns: Sequence[BySeed]) -> BySeed:
+    seeds = set(columns[0]).intersection(*columns) if columns else set()
+    return {seed: fmean(column[seed] for column in columns) for seed in sorted(seeds)}
+
+
+def difference(first: BySeed, second: BySeed) -> Difference | None:
+    """None with fewer than two shared seeds, which give no interval."""
+    values = [first[seed] - second[seed] for seed in first if seed in second]
+    return Difference(fmean(values), intervals.mean_of(values)) if len(values) > 1 else None

@@ -1,0 +1,26 @@
+"""Ship the results of `irm-lab reproduce`, and write docs/paper.md from them. It trains nothing.
+
+Runs come from the user's store. Shipped records that the designs still ask for are kept.
+"""
+
+from irm_core import Store
+from irm_core.paper import designs, document, records
+from irm_core.paths import PACKAGE
+
+
+def main() -> None:
+    stored = Store().runs()
+    for name in designs.NAMES:
+        arms, before = designs.arms(name), records.shipped(name)
+        # Those of a dataset that is not on this machine cannot be checked, and stay.
+        elsewhere = {place: runs for place, runs in before.items() if place not in arms}
+        found = records.arranged(arms, [*records.runs_in(before), *stored])
+        records.ship(name, found | (elsewhere if name == "table2" else {}))
+        wanted = sum(len(arm.configs) for arm in arms.values())
+        print(f"{name}: {len(records.runs_in(found))} of {wanted}")
+    page = PACKAGE.parent / "docs" / "paper.md"
+    page.write_text(document.with_results(page.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

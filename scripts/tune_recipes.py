@@ -1,0 +1,34 @@
+"""Choose each recipe's main setting for the full-batch preset, among the three values it lists.
+
+    python scripts/tune_recipes.py [METHOD ...]
+
+Run it after tune_presets.py. It scores validation images with seed 9000, and resumes if stopped.
+"""
+
+import sys
+
+from irm_core import RunConfig, presets, recipes, tuning
+from irm_core.paper.designs import TABLE1_METHODS
+
+PRESET = "full-batch"
+
+
+def main(*names: str) -> None:
+    for method in names or TABLE1_METHODS:
+        for name, recipe in recipes.RECIPES.items():
+            config = RunConfig(preset=PRESET, method=method, recipe=name)
+            if not recipe.tried or name in presets.tuning_of(config).get("recipes", {}):
+                continue
+            trials = [
+                tuning.validate(config.with_values(settings=values), "worst-case", seeds=1)
+                for values in recipe.tried
+            ]
+            scores = [round(trial["score"], 4) for trial in trials]
+            best = {"values": {"settings": recipe.tried[scores.index(max(scores))]}}
+            with presets.editing(config) as entry:
+                entry.setdefault("recipes", {})[name] = best | {"scores": scores}
+            print(method, name, best, scores, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
