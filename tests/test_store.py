@@ -8,9 +8,23 @@ import pytest
 
 from irm_core import InputError, RunConfig, Store, paths, train
 from irm_core.errors import IrmLabError
-from tests.commands import ROOT, TINY, irm_lab
+from tests.commands import ROOT, TINY, irm_lab, irm_lab_process
 
 CONFIG = RunConfig(hidden=8, steps=3, batch_size=64)
+# Does not start to train until a second process has come as far.
+MEETING = """
+import os, time
+from pathlib import Path
+from irm_core.methods.irmv1 import IrmV1
+
+class Meeting(IrmV1):
+    name = "meeting"
+
+    def set_up(self):
+        Path(__file__).with_name(f"here-{os.getpid()}").touch()
+        while len(list(Path(__file__).parent.glob("here-*"))) < 2:
+            time.sleep(0.01)
+"""
 
 
 @pytest.fixture
@@ -91,6 +105,27 @@ def test_an_unusable_cache_is_refused_before_training(cache):
     cache.write_text("a file, where a folder should be")
     with pytest.raises(InputError, match=r"Cannot store runs.*IRM_LAB_CACHE"):
         train(CONFIG, observer=pytest.fail)
+
+
+def test_a_read_only_cache_shows_its_runs_and_refuses_new_ones(run, monkeypatch):
+    def refuse(*arguments, **options):  # permissions would not stop root
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(os, "mkdir", refuse)
+    assert train(CONFIG) == run
+    assert run.id in irm_lab("runs").out
+    with pytest.raises(InputError, match="Read-only file system"):
+        train(CONFIG.with_values(seed=1), observer=pytest.fail)
+
+
+def test_two_processes_that_train_the_same_run_both_succeed(store, tmp_path):
+    (tmp_path / "meeting.py").write_text(MEETING)
+    command = ["train", *TINY, "--plugin", tmp_path / "meeting.py", "--method", "meeting", "--json"]
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: irm_lab_process(*command), range(2)))
+    assert [(result.status, result.json["cached"]) for result in results] == [(0, False)] * 2
+    assert [path.name for path in store.folder.iterdir()] == [results[0].json["id"]]
+    assert store.runs()[0].history()[-1].step == 10
 
 
 def test_writers_of_the_same_run_leave_one_whole_copy(run, tmp_path):
