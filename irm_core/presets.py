@@ -7,6 +7,7 @@ dataset and method, and last the user's own.
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -40,6 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "loss_gain", "reset_optimiser")
 _MAX_WEIGHT_FACTOR = 100.0
 _MAX_LENGTH_FACTOR = 2.0
+_AT = " at "
 
 
 def filled(config: RunConfig) -> dict[str, Any]:
@@ -108,12 +110,23 @@ def _strengthened(values: Mapping[str, Any], factor: float) -> dict[str, Any]:
 
 
 def tuning_of(config: RunConfig) -> Mapping[str, Any]:
-    """What `irm-lab tune` found for this dataset, preset and method; empty if it is untuned."""
-    return _tuned_by_method(config).get(config.method, {})
+    """What `irm-lab tune` found for this dataset, preset and method; empty if it is untuned.
+
+    Of searches at several training β values, it is the one that needs the least scaling.
+    """
+    found = [table[config.method] for table in _searches(config) if config.method in table]
+    if len(found) < 2 or not (betas := config.train_betas):
+        return found[0] if found else {}
+    usual = datasets.get(config.dataset).defaults(config)["train_betas"]
+
+    def scaling(entry: Mapping[str, Any]) -> float:
+        return abs(math.log(weight_factor(betas, entry["values"].get("train_betas", usual))))
+
+    return min(found, key=scaling)
 
 
 def tuned_methods(config: RunConfig) -> tuple[str, ...]:
-    return tuple(name for name in methods.BUILT_IN if name in _tuned_by_method(config))
+    return tuple(name for name in methods.BUILT_IN if any(name in t for t in _searches(config)))
 
 
 def tuning_key(config: RunConfig) -> str:
@@ -127,18 +140,22 @@ def editing(config: RunConfig) -> Iterator[dict[str, Any]]:
     """For the tuning scripts: this method's entry in the package's file, to change in place."""
     _tuned.cache_clear()
     table, path = _tuned(config.dataset), TUNED_FOLDER / f"{config.dataset}.json"
-    yield table.setdefault(tuning_key(config), {}).setdefault(config.method, {})
+    key = tuning_key(config)
+    if config.train_betas:
+        key += _AT + ", ".join(map(str, config.train_betas))
+    yield table.setdefault(key, {}).setdefault(config.method, {})
     draft = path.with_suffix(f".{config.method}.draft")
     draft.write_text(json.dumps(table, indent=1, sort_keys=True) + "\n", encoding="utf-8")
     draft.replace(path)
 
 
-def _tuned_by_method(config: RunConfig) -> Mapping[str, Any]:
-    """Only a dataset's usual network is tuned."""
+def _searches(config: RunConfig) -> list[Mapping[str, Any]]:
+    """Results by method, those at the usual training β first. Only the usual network is tuned."""
     table = _tuned(config.dataset)
     if not table or config.network not in (None, datasets.get(config.dataset).networks[0]):
-        return {}
-    return table.get(tuning_key(config), {})
+        return []
+    wanted = tuning_key(config)
+    return [table[key] for key in sorted(table) if key.partition(_AT)[0] == wanted]
 
 
 @cache

@@ -1,16 +1,16 @@
 """Tune a preset as `irm-lab tune` does, and write the result where the package reads it.
 
-    python scripts/tune_presets.py colored-mnist quick [METHOD ...]
+    python scripts/tune_presets.py colored-mnist quick [METHOD ...] [--close]
 
 It resumes if stopped. docs/tuning.md explains the budgets.
 """
 
+import argparse
 import dataclasses
-import sys
 from typing import Any
 
 from irm_core import RunConfig, datasets, methods, presets
-from irm_core.tuning import Tuning, tune
+from irm_core.tuning import Tuning, search_space, tune
 
 # Preset: (trials, seeds for each promising trial).
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
@@ -30,6 +30,8 @@ SMALL_BUDGETS = {
 KEEP_L2 = ("cifar-mnist", "celeba")
 # The methods' own ranges suit environments that differ only in β. Domains need far less.
 DOMAIN_WEIGHTS = (1.0, 30.0)
+# Scaling the defaults alone does not reach environments this close, so they have their own search.
+CLOSE_BETAS, CLOSE_EPOCHS = (0.1, 0.15), 60
 
 
 def record(config: RunConfig, best: Tuning) -> None:
@@ -58,15 +60,31 @@ def best_for(config: RunConfig) -> Tuning:
     return max(found, key=lambda best: best.score)
 
 
-def main(dataset: str, preset: str, *names: str) -> None:
+def best_for_close_betas(config: RunConfig) -> Tuning:
+    trials, seeds = BUDGETS[config.preset]
+    fixed: dict[str, Any] = {"train_betas": config.train_betas, "epochs": CLOSE_EPOCHS}
+    if (gain := config.resolve().loss_gain) and "loss_gain" not in search_space(config):
+        fixed["loss_gain"] = gain
+    best = tune(config.with_values(**fixed), trials=trials, seeds=seeds)
+    return dataclasses.replace(best, values=best.values | fixed)
+
+
+def main(dataset: str, preset: str, names: list[str], close: bool) -> None:
     domains: list[str | None] = [*datasets.get(dataset).domains(RunConfig(dataset=dataset))]
     for name in names or methods.BUILT_IN:
         for held_out in domains or [None]:
             config = RunConfig(dataset=dataset, preset=preset, method=name, held_out=held_out)
-            best = best_for(config)
+            if close:
+                config = config.with_values(train_betas=CLOSE_BETAS)
+            best = best_for_close_betas(config) if close else best_for(config)
             record(config, best)
             print(name, held_out or "", best, flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument("preset")
+    parser.add_argument("names", nargs="*", metavar="METHOD")
+    parser.add_argument("--close", action="store_true", help=f"train at β = {CLOSE_BETAS}")
+    main(**vars(parser.parse_args()))

@@ -140,7 +140,7 @@ def _table2(results: Results) -> list[Summary]:
 
 
 def _table3(results: Results) -> list[Summary]:
-    remark = "The defaults follow the training β values; nothing was tuned for them."
+    remark = "The IRM methods were tuned at β = 0.1, 0.15; for three values, defaults are scaled."
     return [
         _beside("table3", results, key, f"Table 3: {comparison.phrase('train_betas', b)}", remark)
         for key, b in designs.TABLE3_BETAS.items()
