@@ -22,7 +22,15 @@ if TYPE_CHECKING:
 
     Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
 
-COLOUR_NAMES = ("red", "green")
+# How channels 0 and 1 are shown. Colour-blind viewers cannot tell the usual red from green.
+COLOUR_NAMES = ("blue", "yellow")
+_INKS = ((70, 150, 255), (255, 214, 40))
+_PAPER = (22, 25, 35)
+
+
+def inked(grey: NDArray[np.uint8], colour: int) -> NDArray[np.uint8]:
+    share = grey[..., None] / 255
+    return (share * _INKS[colour] + (1 - share) * _PAPER).astype("uint8")
 
 
 class BundledDataset(Dataset):
@@ -56,8 +64,8 @@ class BundledDataset(Dataset):
         import numpy as np
 
         def painted(row: int, colour: int) -> Sample:
-            pixels = images[row, :, :, None] * np.eye(3, dtype=np.uint8)[colour]
-            return Sample(pixels, f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}")
+            caption = f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}"
+            return Sample(inked(images[row], colour), caption)
 
         images, labels = self.images("train")
         rows = [np.flatnonzero(labels == place % 2)[place // 2] for place in range(count)]

@@ -9,14 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from irm_core.datasets.bundled import BundledDataset
+from irm_core.datasets.bundled import COLOUR_NAMES, BundledDataset, inked
 
 Grey = NDArray[np.uint8]
 
-# Colour c agrees with label c.
-COLOUR_NAMES = ("blue", "yellow")
-_INKS = np.array([(70, 150, 255), (255, 214, 40)])
-_PAPER = np.array((22, 25, 35))
 _ROW_LENGTH = 10
 _WRONG = "font-weight:700;text-decoration:underline wavy #D9534F;text-underline-offset:3px"
 
@@ -73,9 +69,8 @@ def answer_sheet(
 
 
 def _tile(grey: Grey, colour: int, description: str = "") -> str:
-    pixels = _PAPER + grey[..., None] / 255 * (_INKS[colour] - _PAPER)
     file = io.BytesIO()
-    picture = Image.fromarray(pixels.astype(np.uint8))
+    picture = Image.fromarray(inked(grey, colour))
     picture.resize((42, 42), Image.Resampling.BICUBIC).save(file, "PNG", compress_level=1)
     source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
     look = "width:100%;max-width:64px;border-radius:4px;justify-self:center"

@@ -110,7 +110,7 @@ def train_betas(values: Values) -> Values:
 
 def seeds(default: str = "0") -> str:
     help_text = f"{FIELD_HELP['seed']} Give one, a list such as 0, 1, 2, or a range such as 0-4."
-    return controls.text("Seeds", "seeds", default, help=help_text) or default
+    return controls.text("Seeds", "seeds", default, help=help_text, placeholder=default) or default
 
 
 def more_settings(

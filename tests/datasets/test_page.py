@@ -26,7 +26,7 @@ def test_samples_follow_the_slider():
     page.slider(key="url:beta").set_value(0.0).run()
     assert disagreeing(page) == [1, 2, 0]
     captions = re.findall("<figcaption>(.*?)<", rows(page)[-1])
-    assert set(captions) == {"clothing, red", "footwear, green"}
+    assert set(captions) == {"clothing, blue", "footwear, yellow"}
 
 
 @pytest.mark.parametrize("name", ["cifar-mnist", "colored-object", "celeba", "pacs", "folder"])
