@@ -31,7 +31,7 @@ KEEP_L2 = ("cifar-mnist", "celeba")
 # The methods' own ranges suit environments that differ only in β. Domains need far less.
 DOMAIN_WEIGHTS = (1.0, 30.0)
 # Scaling the defaults alone does not reach environments this close, so they have their own search.
-CLOSE_BETAS, CLOSE_EPOCHS = (0.1, 0.15), 60
+CLOSE_BETAS, CLOSE_EPOCHS, CLOSE_BUDGET = (0.1, 0.15), 60, (20, 3)
 
 
 def record(config: RunConfig, best: Tuning) -> None:
@@ -61,7 +61,7 @@ def best_for(config: RunConfig) -> Tuning:
 
 
 def best_for_close_betas(config: RunConfig) -> Tuning:
-    trials, seeds = BUDGETS[config.preset]
+    trials, seeds = CLOSE_BUDGET
     fixed: dict[str, Any] = {"train_betas": config.train_betas, "epochs": CLOSE_EPOCHS}
     if (gain := config.resolve().loss_gain) and "loss_gain" not in search_space(config):
         fixed["loss_gain"] = gain
