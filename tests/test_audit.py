@@ -234,7 +234,7 @@ def test_the_command_prints_json_and_keeps_notes_out_of_it(saved):
 
 
 def test_the_command_shows_a_stored_run_beside_and_writes_a_report(saved, store, tmp_path):
-    run, report = keep(store, record(0.7, 0.7, method="rex")), tmp_path / "audit.html"
+    run, report = keep(store, record(method="rex", hidden=3)), tmp_path / "audit.html"
     result = irm_lab("audit", saved, "--beside", run.id, "--report", report)
     assert result.status == 0
     for text in (result.out, report.read_text(encoding="utf-8")):

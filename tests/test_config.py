@@ -92,17 +92,36 @@ def test_the_default_penalty_weight_follows_the_spread_of_the_training_betas():
     def weight(**fields):
         return RunConfig(**fields).resolve().penalty_weight
 
-    assert weight(train_betas=[0.1, 0.15]) == pytest.approx(4 * weight(), rel=0.01)
+    assert weight(train_betas=[0.1, 0.3]) == pytest.approx(weight() / 4, rel=0.01)
+    assert weight(train_betas=[0.1, 0.15, 0.2]) == pytest.approx(1.5 * weight(), rel=0.01)
     assert weight(train_betas=[0.2, 0.2]) == weight(train_betas=[0.1, 0.2]) == weight()
     assert weight(train_betas=[0.1, 0.15], penalty_weight=7) == 7
 
 
 def test_closer_training_betas_get_a_gain_and_a_longer_run_unless_these_are_given():
-    usual, close = (RunConfig(train_betas=[0.1, beta]).resolve() for beta in (0.2, 0.15))
+    usual, close = (RunConfig(train_betas=[0.1, beta]).resolve() for beta in (0.15, 0.125))
     assert close.loss_gain == pytest.approx(4 * usual.loss_gain, rel=0.01)
     assert close.epochs == 2 * usual.epochs
-    assert RunConfig(train_betas=[0.1, 0.15], epochs=5).resolve().epochs == 5
-    assert RunConfig(method="erm", train_betas=[0.1, 0.15]).resolve().epochs == usual.epochs
+    assert RunConfig(train_betas=[0.1, 0.125], epochs=5).resolve().epochs == 5
+    assert RunConfig(method="erm", train_betas=[0.1, 0.125]).resolve().epochs == 30
+
+
+@pytest.mark.parametrize(
+    ("betas", "tuned_at"),
+    [
+        (None, None),
+        ([0.1, 0.18], None),
+        ([0.15, 0.15], None),
+        ([0.1, 0.16], [0.1, 0.15]),
+        ([0.2, 0.21], [0.1, 0.15]),
+    ],
+)
+def test_defaults_start_from_the_search_that_needs_the_least_scaling(betas, tuned_at):
+    config = RunConfig(train_betas=betas)
+    values = presets.tuning_of(config)["values"]
+    assert values.get("train_betas") == tuned_at
+    assert config.resolve().lr == values["lr"]
+    assert config.resolve().train_betas == tuple(betas or (0.1, 0.2))
 
 
 def test_the_command_keeps_users_text_as_one_word():

@@ -48,7 +48,7 @@ def odd_runs(store):
         record(method="erm"),
         record(method="rex", selection="oracle"),
         record(method="irmv1", status="diverged"),
-        record(method="fishr", score=domain_score("*sketch*")),
+        record(method="fishr", hidden=3, score=domain_score("*sketch*")),
         dataclasses.replace(record(seed=6), id="old", revisions={"method": 0}),
         dataclasses.replace(gone, config=gone.config.from_record(values)),
     ]

@@ -31,9 +31,7 @@ def groups() -> list[SeedGroup]:
         help="Runs that differ only in their seed count as one, and get a band.",
         select_all=False,
     )
-    # The default follows the store, so a link that says anything must say this too.
-    if url.parameters() and url.get("runs") is None:
-        url.put("runs", ",".join(keys))
+    url.pin("runs", ",".join(default))
     if len(own) > NEWEST_OFFERED:
         st.caption(f"The menu has your newest {NEWEST_OFFERED} of {len(own):,}.")
     if len(keys) > MAX_CHOSEN:

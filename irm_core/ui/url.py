@@ -16,6 +16,7 @@ class _Visit:
     views: dict[str | None, Parameters] = field(default_factory=dict)
     outdated: list[Parameters] = field(default_factory=list)
     """URLs that were replaced, but that the browser may still send until it catches up."""
+    pinned: Parameters = field(default_factory=dict)
 
 
 def enter(page: str) -> None:
@@ -23,7 +24,7 @@ def enter(page: str) -> None:
     visit, sent = _visit(), st.query_params.to_dict()
     arriving = visit.page != page
     if arriving:
-        visit.page, visit.outdated = page, []
+        visit.page, visit.outdated, visit.pinned = page, [], {}
     if sent not in (parameters(), *visit.outdated) and (sent or not arriving):
         visit.views[page], visit.outdated = sent, []
     _publish(sent)
@@ -51,7 +52,18 @@ def put(name: str, text: str | None) -> None:
         parameters().pop(name, None)
     else:
         parameters()[name] = text
+    if parameters():
+        parameters().update(_visit().pinned | parameters())
     _publish(before)
+
+
+def pin(name: str, default: str) -> None:
+    """For a default that follows the store: a link that says anything must say this too.
+
+    It joins the next change, so that one Back undoes both.
+    """
+    _visit().pinned[name] = default
+    put(name, get(name))
 
 
 def _publish(before: Parameters) -> None:

@@ -126,9 +126,9 @@ def test_an_open_page_picks_up_runs_made_elsewhere_and_back_undoes_a_choice(serv
     run = keep(server.store, record(method="fishr", hidden=3))
     expect(chart(page, "Fishr")).to_be_visible()
 
-    page = visit(server.url("invariance", runs=run.group_key))
     assert nudge(page, page.get_by_role("slider").first, "ArrowRight", "test_betas") == "0.1:0.95"
+    assert parameters(page)["runs"] == run.group_key
     keep(server.store, record(method="fishr", hidden=3, seed=1))
-    expect(page.get_by_text("one standard deviation")).to_be_visible()
+    expect(page.get_by_role("row", name="Fishr")).to_contain_text("70.0 ± 0.0")
     page.go_back()
     expect(chart(page, r"Fishr.*: 70% at β = 0\.05")).to_be_visible()

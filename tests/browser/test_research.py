@@ -20,7 +20,7 @@ def downloaded(page, button, folder):
 
 def go(page, menu, title):
     page.get_by_text(menu, exact=True).click()
-    page.get_by_role("link", name=title).click()
+    page.get_by_role("menuitem", name=title).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(title)
     settle(page)
 
