@@ -1,4 +1,4 @@
-"""python -m benchmarks [NAME ...]: everything but accuracy, or the named ones."""
+"""python -m benchmarks [NAME ...]: everything but the accuracies, or the named ones."""
 
 import os
 import platform
@@ -20,6 +20,7 @@ def auditing() -> Iterator[Figure]:
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "steps": training.steps,
+    "runs": training.quick_runs,
     "gpu": training.gpu,
     "workers": training.workers,
     "memory": training.memory,
@@ -31,21 +32,26 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "class": classroom.classroom,
     "audit": auditing,
     "kills": kills.kills,
+}
+ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "accuracy": accuracy.accuracy,
+    "datasets": accuracy.other_datasets,
+    "caveats": accuracy.caveats,
 }
 
 
 def main(names: list[str]) -> int:
-    if unknown := set(names) - set(BENCHMARKS):
-        print(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    known = BENCHMARKS | ON_REQUEST
+    if unknown := set(names) - set(known):
+        print(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
         return 2
     print(
         f"{platform.machine()}, {devices.cores()} cores, {torch.get_num_threads()} threads, "
         f"torch {torch.__version__}, load {os.getloadavg()[0]:.1f}"
     )
     missed = 0
-    for name in names or [name for name in BENCHMARKS if name != "accuracy"]:
-        for figure in BENCHMARKS[name]():
+    for name in names or BENCHMARKS:
+        for figure in known[name]():
             print(figure, flush=True)
             missed += figure.misses_target
     print(f"Targets missed: {missed}")

@@ -1,16 +1,20 @@
-"""The accuracy targets of the quick preset, on test images and seeds that tuning never used."""
+"""The quick preset's accuracy, on test images and seeds that tuning never used.
 
-from collections.abc import Iterator
+The runs go to the usual store, so this resumes.
+"""
+
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median
+from typing import Any
 
 from benchmarks.measuring import Figure
-from irm_core import RunConfig, train
-
-SEEDS = range(5)
+from irm_core import Run, RunConfig, datasets, presets, train, tuning
+from irm_core.config import SELECTIONS
+from irm_core.datasets.readiness import readiness
+from irm_core.paper.designs import IRM_METHODS
 
 # Method, training β: least average, greatest gap, in percent.
 TARGETS: dict[tuple[str, tuple[float, ...]], tuple[float | None, float | None]] = {
-    ("erm", (0.1, 0.2)): (None, None),
     ("grayscale", (0.1, 0.2)): (72, None),
     ("irmv1", (0.1, 0.2)): (67.5, 5),
     ("irmv0", (0.1, 0.2)): (67.5, 5),
@@ -25,16 +29,71 @@ TARGETS: dict[tuple[str, tuple[float, ...]], tuple[float | None, float | None]] 
     ("bloc-irm", (0.1, 0.15)): (66, None),
     ("bloc-irm", (0.1, 0.15, 0.2)): (66, None),
 }
-LEAST_ERM_GAP = 80
+
+
+def _runs(seeds: int = 3, **fields: Any) -> list[Run]:
+    return [train(RunConfig(seed=seed, **fields)) for seed in range(seeds)]
+
+
+def _figures(
+    name: str,
+    runs: Sequence[Run],
+    least_average: float | None = None,
+    greatest_gap: float | None = None,
+    least_gap: float | None = None,
+) -> tuple[Figure, Figure]:
+    average, gap = fmean(run.avg_acc for run in runs), fmean(run.acc_gap for run in runs)
+    return (
+        Figure(f"{name}: average", 100 * average, "%", at_least=least_average),
+        Figure(f"{name}: gap", 100 * gap, "points", least_gap, greatest_gap),
+    )
 
 
 def accuracy() -> Iterator[Figure]:
-    """The runs go to the usual store, so this resumes."""
-    for (method, betas), (least_average, greatest_gap) in TARGETS.items():
-        runs = [train(RunConfig(method=method, train_betas=betas, seed=seed)) for seed in SEEDS]
+    yield from _figures("erm", _runs(5, method="erm"), least_gap=80)
+    for (method, betas), targets in TARGETS.items():
         name = f"{method} at β = {', '.join(map(str, betas))}"
-        average, gap = fmean(run.avg_acc for run in runs), fmean(run.acc_gap for run in runs)
-        least_gap = LEAST_ERM_GAP if method == "erm" else None
-        yield Figure(f"{name}: average", 100 * average, "%", at_least=least_average)
-        yield Figure(f"{name}: gap", 100 * gap, "points", least_gap, greatest_gap)
-        yield Figure(f"{name}: a run", median(run.train_seconds for run in runs), "s")
+        yield from _figures(name, _runs(5, method=method, train_betas=betas), *targets)
+
+
+def _best_on_validation(dataset: str, names: Sequence[str]) -> str:
+    return max(
+        names, key=lambda name: presets.tuning_of(RunConfig(dataset=dataset, method=name))["score"]
+    )
+
+
+def other_datasets() -> Iterator[Figure]:
+    """Those that are not ready are left out."""
+
+    def of(dataset: str, method: str, *targets: float | None) -> tuple[Figure, Figure]:
+        return _figures(f"{dataset}, {method}", _runs(dataset=dataset, method=method), *targets)
+
+    yield from of("colored-fmnist", "erm")
+    yield from of("colored-fmnist", "bloc-irm", 73, 3)
+    if readiness(name := "cifar-mnist").ready:
+        yield from of(name, "erm", None, None, 50)
+        yield from of(name, _best_on_validation(name, IRM_METHODS), 72, 10)
+    if readiness(name := "celeba").ready:
+        yield from (erm := of(name, "erm"))
+        best = _best_on_validation(name, (*IRM_METHODS, "rebalance"))
+        yield from of(name, best, erm[0].value, erm[1].value / 2)
+    if readiness(name := "pacs").ready:
+        means = []
+        for domain in datasets.get(name).domains(RunConfig(dataset=name, method="erm")):
+            runs = _runs(dataset=name, method="erm", held_out=domain)
+            means.append(100 * fmean(run.curve().query("held_out").acc.item() for run in runs))
+            yield Figure(f"pacs, erm: held-out accuracy on {domain}", means[-1], "%")
+        yield Figure("pacs, erm: mean held-out accuracy", fmean(means), "%", at_least=63)
+        yield Figure("pacs, erm: a run", median(run.train_seconds for run in runs), "s")
+
+
+def caveats() -> Iterator[Figure]:
+    """What the results owe to shifted validation data, and where rebalance's assumption fails."""
+    for selection in SELECTIONS:
+        yield from _figures(f"irmv1, {selection}", _runs(method="irmv1", selection=selection))
+    found = tuning.tune(RunConfig(method="irmv1"), trials=30, seeds=1, goal="training")
+    yield from _figures("irmv1, tuned at the training β", _runs(method="irmv1", **found.values))
+    for betas in ((0.3, 0.4), (0.45, 0.5)):
+        for method in ("erm", "rebalance"):
+            name = f"{method} at β = {betas[0]}, {betas[1]}"
+            yield from _figures(name, _runs(method=method, train_betas=betas))

@@ -10,7 +10,7 @@ import torch
 
 from benchmarks import baseline
 from benchmarks.measuring import Figure, empty_cache, irm_lab, seconds
-from irm_core import RunConfig, devices, train
+from irm_core import RunConfig, devices, methods, train
 from irm_core.training.loop import load_data
 from irm_core.training.trainer import Trainer
 
@@ -55,6 +55,13 @@ def steps() -> Iterator[Figure]:
     yield Figure("Batch 64, quick network: the baseline's step", 1e3 * theirs, "ms")
     yield Figure("Batch 64, quick network: IRM Lab's step", 1e3 * ours, "ms")
     yield Figure("Batch 64, quick network: speed-up", theirs / ours, "times", at_least=1.5)
+
+
+def quick_runs() -> Iterator[Figure]:
+    with empty_cache():
+        for method in methods.BUILT_IN:
+            run = train(RunConfig(method=method), device="cpu")
+            yield Figure(f"A quick run of {method}", run.train_seconds, "s", at_most=10)
 
 
 def gpu() -> Iterator[Figure]:
