@@ -25,8 +25,9 @@ _CHART = ".js-plotly-plot .scatterlayer .trace"
 _TIME_REDRAW = """() => {
   const start = () => document.querySelector(".js-plotly-plot")?.data?.at(-1)?.x?.[0];
   const before = start();
-  window.redraw = new Promise(resolve => addEventListener("pointerup", () => {
+  window.redraw = new Promise((resolve, reject) => addEventListener("pointerup", () => {
     const released = performance.now();
+    setTimeout(() => reject(new Error(`The curve still starts at ${before}`)), 20000);
     const check = () => ![before, undefined].includes(start())
       ? resolve(performance.now() - released) : setTimeout(check, 5);
     check();

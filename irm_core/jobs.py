@@ -6,7 +6,9 @@ It knows nothing of pages, which poll its jobs. So a job outlives the tab that a
 from __future__ import annotations
 
 import dataclasses
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -78,6 +80,7 @@ class JobQueue:
         self._ended: dict[str, Job] = {}
         self._worker: threading.Thread | None = None
         self._closed = False
+        self._rest_ends = -math.inf
         self._journal = Journal(store.folder.with_name("queue"))
         self._interrupted = self._journal.read()
         self.ended_count = 0
@@ -137,6 +140,11 @@ class JobQueue:
     def wait_until_idle(self, timeout: float | None = None) -> bool:
         with self._changed:
             return self._changed.wait_for(lambda: not self._active, timeout)
+
+    def rest(self, seconds: float) -> None:
+        """Pause training briefly. It then works at least as long, so it is never starved."""
+        if (now := time.monotonic()) > self._rest_ends + seconds:
+            self._rest_ends = now + seconds
 
     def start(self) -> None:
         """Start the worker, if no job has yet."""
@@ -217,6 +225,8 @@ class JobQueue:
             if not job.wanted_by:
                 raise Cancelled
             job.progress = progress
+            if (left := self._rest_ends - time.monotonic()) > 0:
+                time.sleep(left)
 
         return attempt(job.config, device=self.device, store=self.store, observer=observe)
 

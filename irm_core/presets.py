@@ -10,7 +10,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from statistics import pvariance
 from typing import TYPE_CHECKING, Any
 
@@ -90,10 +90,16 @@ def weight_factor(betas: Sequence[float], tuned_betas: Sequence[float]) -> float
     A model that leans on the shortcut pays a penalty in proportion to the variance of β over the
     environments, so the weight goes the other way. Equal values leave nothing to scale by.
     """
-    spread, tuned_spread = pvariance(betas), pvariance(tuned_betas)
+    spread, tuned_spread = _variance(*betas), _variance(*tuned_betas)
     if spread == 0 or tuned_spread == 0:
         return 1.0
     return min(max(tuned_spread / spread, 1 / _MAX_WEIGHT_FACTOR), _MAX_WEIGHT_FACTOR)
+
+
+@lru_cache(maxsize=256)
+def _variance(*betas: float) -> float:
+    """It is exact, and so slow enough to show when a page resolves many configs."""
+    return pvariance(betas)
 
 
 def _strengthened(values: Mapping[str, Any], factor: float) -> dict[str, Any]:

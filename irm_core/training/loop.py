@@ -21,7 +21,7 @@ from irm_core.training.selection import Selector
 from irm_core.training.trainer import Trainer
 
 CHECKPOINTS = 20
-REPORT_SECONDS = 0.1
+REPORT_SECONDS = 0.02
 # Reading a loss waits for the device, so losses are checked in bulk.
 STEPS_BETWEEN_CHECKS = 256
 

@@ -13,7 +13,7 @@ from irm_core import checks, parsing
 from irm_core.errors import InputError
 from irm_core.evaluation import DEFAULT_GRID, Grid
 from irm_core.glossary import TERMS
-from irm_core.ui import display, url
+from irm_core.ui import display, state, url
 
 T = TypeVar("T")
 
@@ -36,6 +36,7 @@ def bind(name: str, default: T, read: Callable[[str], T], write: Callable[[T], s
         st.session_state[key] = value
 
     def keep() -> None:
+        state.make_way_for_redraw()
         chosen = st.session_state[key]
         url.put(name, None if chosen == default or chosen is None else write(chosen))
 

@@ -18,6 +18,7 @@ from irm_core.paths import cache_folder
 from irm_core.store import Store
 
 FEW_CORES = 4
+REDRAW_SECONDS = 0.25
 
 _creating = threading.Lock()
 
@@ -28,6 +29,12 @@ def library() -> Library:
 
 def queue() -> JobQueue:
     return _shared()[1]
+
+
+def make_way_for_redraw() -> None:
+    """On a small machine the browser needs the core that is training, too."""
+    if devices.cores() <= FEW_CORES:
+        queue().rest(REDRAW_SECONDS)
 
 
 def _shared() -> tuple[Library, JobQueue]:
