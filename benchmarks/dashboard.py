@@ -65,13 +65,17 @@ def _is_open(port: int) -> bool:
 
 
 def wait_until_drawn(page: Page) -> None:
-    page.locator("h1").first.wait_for()
-    page.locator(_IDLE).wait_for()
+    wait_for(page, f"{_IDLE} h1")
+
+
+def wait_for(page: Page, selector: str) -> None:
+    """A locator backs off to looking twice a second, which is too coarse for timing."""
+    page.wait_for_function("s => !!document.querySelector(s)", arg=selector, polling=20)
 
 
 def first_page() -> Iterator[Figure]:
     drawn, charted, listening = [], [], []
-    for _ in range(3):
+    for _ in range(5):
         with empty_cache(), browser() as page:
             started = time.perf_counter()
             with server() as (url, _):
@@ -79,7 +83,7 @@ def first_page() -> Iterator[Figure]:
                 page.goto(url, wait_until="commit")
                 wait_until_drawn(page)
                 drawn.append(time.perf_counter() - started)
-                page.locator(_CHART).first.wait_for(state="attached")
+                wait_for(page, _CHART)
                 charted.append(time.perf_counter() - started)
     yield Figure("From the command to a listening server", median(listening), "s")
     yield Figure(
