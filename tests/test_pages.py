@@ -181,7 +181,7 @@ def test_the_default_weight_visibly_follows_the_training_betas():
         return page.text_input("url:penalty_weight").placeholder
 
     usual, closer = open_page("train"), open_page("train", train_betas="0.1, 0.15")
-    assert f"penalty weight {weight(closer)} (from {weight(usual)})" in words(closer)
+    assert f"Penalty weight {weight(closer)} (from {weight(usual)})" in words(closer)
 
 
 def test_a_plugin_appears_and_its_failure_is_shown_as_text():

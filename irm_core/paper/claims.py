@@ -181,6 +181,7 @@ CLAIMS = {
         _bloc_irm_wins,
         "Differences are in average accuracy. The best other method is picked on the same results, "
         "which counts against BLOC-IRM; its longer runs and larger search count for it. "
+        "IRM-Game's stopping rule was tuned for two environments, and fails with three. "
         "The paper's code is unpublished, so this tests our reading of each method.",
     ),
 }

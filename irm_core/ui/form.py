@@ -267,13 +267,13 @@ def _explain_defaults(values: Values, usual: Sequence[Values]) -> None:
     tuned = _usual(values | {"train_betas": None}, [usual[0]["method"]])
     own = {*values, *(_LENGTH if _LENGTH & values.keys() else ())}
     moved = [
-        f"{FIELD_TITLES[name].lower()} {now} (from {before})"
+        f"{FIELD_TITLES[name]} {now} (from {before})"
         for name in _MORE
         if name not in own
         and (now := _placeholder(name, usual)) != (before := _placeholder(name, tuned))
     ]
     if moved:
-        st.caption(f"{TERMS['defaults follow']} Now: {', '.join(moved)}.")
+        st.caption(f"{TERMS['defaults follow']} Now: {'; '.join(moved)}.")
 
 
 def _cells(count: int) -> list[Any]:
