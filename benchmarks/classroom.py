@@ -6,19 +6,21 @@ from statistics import median
 
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import browser, server, wait_until_drawn
+from benchmarks.dashboard import browser, press_train, server, wait_until_drawn
 from benchmarks.measuring import Figure, empty_cache, seconds
 from irm_core import Store
 
 VISITORS = 20
 DIFFERENT_RUNS = 4
+# A waiting page goes on polling the server, but painting twenty would take all the cores.
+_UNPAINTED = "*{visibility:hidden!important;transition:none!important;animation:none!important}"
 
 
 def classroom() -> Iterator[Figure]:
     with empty_cache(), browser() as host, server() as (url, process):
         # The host's long run keeps everyone waiting until all have asked.
         host.goto(f"{url}/train?method=irmv1&epochs=5000")
-        host.get_by_role("button", name="Train").last.click()
+        press_train(host)
         host.get_by_text("warm-up").last.wait_for()
         host.goto("about:blank")
         # Chromium sends this name to loopback, and the server takes it for a visitor's.
@@ -29,6 +31,7 @@ def classroom() -> Iterator[Figure]:
             link = f"{shared}/train?method=irmv1&steps=50&seeds={number % DIFFERENT_RUNS}"
             opening.append(seconds(partial(_open, page, link)))
             asking.append(seconds(partial(_ask, page)))
+            page.add_style_tag(content=_UNPAINTED)
         placed = sum(
             page.get_by_text(f"Number {2 + number % DIFFERENT_RUNS} in the queue").count()
             for number, page in enumerate(pages)
@@ -37,7 +40,7 @@ def classroom() -> Iterator[Figure]:
         host.goto(f"{url}/train")
         host.get_by_role("button", name="Cancel").first.click()
         for page in pages:
-            page.get_by_text("Already trained").wait_for()
+            page.get_by_text("Already trained").wait_for(state="attached")
         trained = len(Store().runs())
     yield Figure("Visitors who saw their place in the queue", placed, "", at_least=VISITORS)
     name = f"Runs stored for {VISITORS} requests of {DIFFERENT_RUNS} kinds"
@@ -61,5 +64,5 @@ def _open(page: Page, link: str) -> None:
 
 
 def _ask(page: Page) -> None:
-    page.get_by_role("button", name="Train").last.click()
+    press_train(page)
     page.get_by_text("in the queue").wait_for()

@@ -1,5 +1,6 @@
 """The dashboard, as Chromium sees it. The browser shares the machine's cores with the server."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -73,6 +74,10 @@ def wait_for(page: Page, selector: str) -> None:
     page.wait_for_function("s => !!document.querySelector(s)", arg=selector, polling=20)
 
 
+def press_train(page: Page) -> None:
+    page.get_by_role("button", name=re.compile(r"Train$")).click()
+
+
 def first_page() -> Iterator[Figure]:
     drawn, charted, listening = [], [], []
     for _ in range(5):
@@ -95,12 +100,13 @@ def first_page() -> Iterator[Figure]:
 def redraw() -> Iterator[Figure]:
     with empty_cache(), browser() as page, server() as (url, _):
         page.goto(f"{url}/train?method=irmv1&epochs=2000")
-        page.get_by_role("button", name="Train").last.click()
+        press_train(page)
         page.get_by_text("warm-up").last.wait_for()
         for name in ("train", "invariance"):
             if name == "invariance":
                 page.goto(f"{url}/invariance")
-            page.locator(_CHART).first.wait_for(state="attached")
+            wait_until_drawn(page)
+            wait_for(page, _CHART)
             times = [_move_range(page, 1 if move % 2 == 0 else -1) for move in range(REDRAWS)]
             page.get_by_role("button", name="Cancel").first.wait_for()  # it was training throughout
             label = f"Moving the β range on /{name} while training"
@@ -146,7 +152,7 @@ def server_memory() -> Iterator[Figure]:
         store = Store()
         for first, last in [(0, 19), (20, 69), (70, 119)]:
             _open(page, f"{url}/train?method=irmv1&steps=10&seeds={first}-{last}")
-            page.get_by_role("button", name="Train").last.click()
+            press_train(page)
             while len(store.runs()) <= last:
                 page.wait_for_timeout(500)
             page.wait_for_timeout(2000)

@@ -1,6 +1,8 @@
 import pytest
 
-from irm_core.ui import access, state
+from irm_core import RunConfig
+from irm_core.jobs import HOST, Job, Request
+from irm_core.ui import access, live, state
 from tests.pages import TINY, open_page, press, words
 from tests.records import keep, record
 
@@ -57,3 +59,13 @@ def test_a_visitors_long_run_is_refused_and_the_page_stays(visitor):
     assert "This server is shared" in words(page)
     assert page.get("plotly_chart")
     assert state.queue().active() == []
+
+
+def test_waiting_visitors_and_large_audiences_are_redrawn_less_often():
+    def running(visitors):
+        return [Job("id", RunConfig(), 1, frozenset(Request(str(n)) for n in range(visitors)))]
+
+    assert live.refresh_seconds([], HOST) is None
+    assert live.refresh_seconds(running(1), HOST) == live.refresh_seconds(running(4), "0") == 0.5
+    assert live.refresh_seconds(running(20), "0") == 2.5
+    assert live.refresh_seconds(running(1), "another") == 5

@@ -12,6 +12,8 @@ from irm_core.ui import access, display, state, url
 
 WATCH_SECONDS = 1.0
 PROGRESS_SECONDS = 0.5
+WAITING_SECONDS = 5.0
+WATCHERS_AT_FULL_RATE = 4
 ROWS_SHOWN = 4
 
 
@@ -38,7 +40,7 @@ def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None
     queue = state.queue()
     ended = queue.ended_count
 
-    @st.fragment(run_every=PROGRESS_SECONDS if queue.active() else None)
+    @st.fragment(run_every=refresh_seconds(queue.active(), access.who()))
     def refresh() -> None:
         if queue.ended_count != ended:
             st.rerun()
@@ -50,6 +52,15 @@ def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None
 
     refresh()
     _failures(run_ids)
+
+
+def refresh_seconds(jobs: list[Job], who: str) -> float | None:
+    """Every redraw takes time from training, so a class gets fewer of them."""
+    if not jobs:
+        return None
+    if who != HOST and not jobs[0].is_wanted_by(who):
+        return WAITING_SECONDS
+    return PROGRESS_SECONDS * max(1, len(jobs[0].wanted_by) / WATCHERS_AT_FULL_RATE)
 
 
 def _situation() -> Hashable:
