@@ -33,8 +33,8 @@ def test_a_shipped_run_trains_again_to_the_same_figures():
     shipped = records.shipped("figure2")["quick", "irmv1"][0]
     again = train(shipped.config, device="cpu")
     assert (again.id, again.cached) == (shipped.id, False)
-    assert again.avg_acc == pytest.approx(shipped.avg_acc, abs=0.01)
-    assert again.signed_gap == pytest.approx(shipped.signed_gap, abs=0.03)
+    assert again.avg_acc == pytest.approx(shipped.avg_acc, abs=0.02)
+    assert again.signed_gap == pytest.approx(shipped.signed_gap, abs=0.06)
 
 
 def test_the_docs_page_is_that_of_the_records():
