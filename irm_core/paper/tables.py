@@ -6,7 +6,7 @@ import csv
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from irm_core import comparison, methods, recipes
+from irm_core import comparison, methods, presets, recipes
 from irm_core.comparison import Spread
 from irm_core.config import ESTIMATORS
 from irm_core.evaluation import Score
@@ -134,6 +134,9 @@ def _table2(results: Results) -> list[Summary]:
         remarks = ["The paper's protocol is unknown, so this is not the same task."]
         if baseline[0].config.held_out:
             remarks.append("Figures are over all domains, as a mean over holding out each.")
+        tuned = presets.tuned_methods(baseline[0].config)
+        if untuned := [name for name in designs.IRM_METHODS if name not in tuned]:
+            remarks.append(f"Untuned here: {', '.join(map(methods.title_of, untuned))}.")
         title = f"Table 2: {comparison.phrase('dataset', dataset)}"
         tables.append(_beside("table2", results, dataset, title, *remarks, baseline[0].message))
     return tables
