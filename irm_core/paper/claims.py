@@ -163,7 +163,8 @@ CLAIMS = {
         _small_batches,
         "Differences are in average accuracy, as a mean over the methods. Figure 1 keeps the "
         "settings that were tuned at batch 1,024 with the plain estimator, which favours that "
-        "point. In Table 1 the full batch has its own, from a smaller search.",
+        "point. In Table 1 the full batch has its own, from a smaller search. A remedy keeps "
+        "those, and tries only three values of its main setting, which counts against it.",
     ),
     "one-test": Claim(
         "One test misleads",
