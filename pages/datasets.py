@@ -5,10 +5,10 @@ import streamlit as st
 from irm_core import datasets
 from irm_core.config import RunConfig
 from irm_core.datasets.readiness import readiness
-from irm_core.ui import data_choice, data_status, display, gallery, shell, url
+from irm_core.ui import controls, data_choice, data_status, display, gallery, shell, url
 
 shell.set_up("Datasets")
-name = data_choice.dataset(st.segmented_control, required=True, label_visibility="collapsed")
+name = data_choice.dataset(controls.segments, label_visibility="collapsed")
 dataset = datasets.get(name)
 
 about, place = st.columns([3, 1])

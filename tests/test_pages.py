@@ -147,6 +147,26 @@ def test_a_bad_choice_in_a_link_is_named_and_the_default_is_used():
     assert page.slider("url:test_betas").value == (0.1, 0.9)
 
 
+def test_a_browser_that_missed_one_drawing_still_starts_each_control_at_its_value():
+    """Otherwise it shows the first method, and sends that back as the visitor's choice."""
+
+    def redrawn(name, **parameters):
+        return open_page(name, **parameters).run()
+
+    page = redrawn("train", method="rex", seeds="7", test_betas="0.1:0.9", batch_size="256")
+    method, size = (page.selectbox(f"url:{name}").proto for name in ("method", "batch_size"))
+    assert method.options[method.default] == "REx"
+    assert (size.set_value, size.raw_value) == (True, "256")
+    assert page.text_input("url:seeds").proto.default == "7"
+    assert list(page.slider("url:test_betas").proto.default) == [0.1, 0.9]
+
+    page = redrawn("batch_size", methods="rex", hold="steps")
+    chosen, hold = page.multiselect("url:methods").proto, page.get("button_group")[0].proto
+    assert [chosen.options[place] for place in chosen.default] == ["REx"]
+    assert [hold.options[place].content for place in hold.default] == ["Steps"]
+    assert redrawn("invariance").toggle("url:baseline").proto.default
+
+
 def test_only_settings_that_apply_can_be_set():
     erm = open_page("train", method="erm", penalty_weight="-1")
     assert erm.text_input("url:penalty_weight").disabled

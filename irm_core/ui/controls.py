@@ -4,7 +4,7 @@ A value in the URL that a widget cannot show gets a warning, and the widget show
 Labels and help are Markdown. Other keyword arguments go to Streamlit.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -20,8 +20,17 @@ T = TypeVar("T")
 BETA_STEP = 0.05
 
 
-def bind(name: str, default: T, read: Callable[[str], T], write: Callable[[T], str]) -> Any:
-    """The keyword arguments that tie any widget to a URL parameter. `read` may raise InputError."""
+def bind(
+    name: str,
+    default: T,
+    read: Callable[[str], T],
+    write: Callable[[T], str],
+    forgets: Collection[str] = (),
+) -> dict[str, Any]:
+    """The keyword arguments that tie any widget to a URL parameter. `read` may raise InputError.
+
+    A change also removes the parameters in `forgets`.
+    """
     key, text, value = f"url:{name}", url.get(name), default
     if text is not None:
         try:
@@ -39,30 +48,49 @@ def bind(name: str, default: T, read: Callable[[str], T], write: Callable[[T], s
         state.make_way_for_redraw()
         chosen = st.session_state[key]
         url.put(name, None if chosen == default or chosen is None else write(chosen))
+        for other in forgets:
+            url.put(other, None)
 
-    return {"key": key, "on_change": keep}
+    # An assignment is sent once, and is lost if that drawing is cut short. The browser then starts
+    # from the widget's own value, and reports it as the visitor's choice.
+    return {"key": key, "on_change": keep, "value": value}
 
 
 def choice(
-    label: str, name: str, titles: Mapping[str, str], default: str | None = None, **options: Any
+    label: str,
+    name: str,
+    titles: Mapping[str, str],
+    default: str | None = None,
+    *,
+    forgets: Collection[str] = (),
+    **options: Any,
 ) -> str:
     """One of the keys of `titles`, from a menu. The default is the first."""
-    return st.selectbox(label, list(titles), **_one_of(name, titles, default), **options)
+    bound = _one_of(name, titles, default or next(iter(titles)), forgets)
+    index = list(titles).index(bound.pop("value"))
+    return st.selectbox(label, list(titles), index, **bound, **options)
 
 
 def segments(
-    label: str, name: str, titles: Mapping[str, str], default: str | None = None, **options: Any
+    label: str,
+    name: str,
+    titles: Mapping[str, str],
+    default: str | None = None,
+    *,
+    forgets: Collection[str] = (),
+    **options: Any,
 ) -> str:
     """Like `choice`, with the few options side by side. Their titles are Markdown."""
-    bound = _one_of(name, titles, default)
+    bound = _one_of(name, titles, default or next(iter(titles)), forgets)
+    bound["default"] = bound.pop("value")
     return str(st.segmented_control(label, list(titles), required=True, **bound, **options))
 
 
 def optional_choice(label: str, name: str, titles: Mapping[str, str], **options: Any) -> str | None:
-    bound = bind(name, None, lambda text: checks.choice(name, text, titles), str)
-    return st.selectbox(
-        label, list(titles), index=None, format_func=titles.__getitem__, **bound, **options
-    )
+    bound = _one_of(name, titles, None)
+    # A menu with a value of its own cannot be cleared, so this one is sent its value every time.
+    st.session_state[bound["key"]] = bound.pop("value")
+    return st.selectbox(label, list(titles), index=None, **bound, **options)
 
 
 def choices(
@@ -75,6 +103,7 @@ def choices(
         return [checks.choice(f"value of {name}", item, titles) for item in items]
 
     bound = bind(name, list(default), read, ",".join)
+    bound["default"] = bound.pop("value")
     return st.multiselect(label, list(titles), format_func=titles.__getitem__, **bound, **options)
 
 
@@ -118,7 +147,8 @@ def _read_range(text: str) -> tuple[float, float]:
     return low, high
 
 
-def _one_of(name: str, titles: Mapping[str, str], default: str | None) -> Any:
-    first = default or next(iter(titles))
-    bound = bind(name, first, lambda text: checks.choice(name, text, titles), str)
+def _one_of(
+    name: str, titles: Mapping[str, str], default: str | None, forgets: Collection[str] = ()
+) -> dict[str, Any]:
+    bound = bind(name, default, lambda text: checks.choice(name, text, titles), str, forgets)
     return bound | {"format_func": titles.__getitem__}

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from irm_core import checks, datasets, methods, parsing, presets
+from irm_core import datasets, methods, parsing, presets
 from irm_core.config import RunConfig
 from irm_core.datasets.domains import NO_DOMAIN
 from irm_core.datasets.listing import is_hidden
@@ -15,27 +15,19 @@ from irm_core.errors import IrmLabError
 from irm_core.glossary import FIELD_HELP
 from irm_core.networks import NETWORKS
 from irm_core.paths import data_folder
-from irm_core.ui import controls, display, url
+from irm_core.ui import controls, display
 
 Values = dict[str, Any]
 
 _OF_ONE_DATASET = ("data", "held_out", "network", "environment_size")
 
 
-def dataset(widget: Callable[..., Any] = st.selectbox, **options: Any) -> str:
+def dataset(control: Callable[..., str] = controls.choice, **options: Any) -> str:
     """Changing it forgets the choices that made sense only for the last one."""
     titles = {name: entry.title for name, entry in datasets.DATASETS.items()}
-    bound = controls.bind(
-        "dataset", RunConfig.dataset, lambda text: checks.choice("dataset", text, titles), str
+    return control(
+        "Dataset", "dataset", titles, RunConfig.dataset, forgets=_OF_ONE_DATASET, **options
     )
-
-    def change() -> None:
-        bound["on_change"]()
-        for name in _OF_ONE_DATASET:
-            url.put(name, None)
-
-    look = {"format_func": titles.__getitem__, "key": bound["key"], "on_change": change}
-    return str(widget("Dataset", list(titles), **look, **options))
 
 
 def offered_folders() -> list[str]:

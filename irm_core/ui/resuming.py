@@ -6,17 +6,18 @@ from irm_core.ui import access, display, state
 
 
 def offer() -> None:
-    queue = state.queue()
+    # Its place stays when it goes, or the browser would build the rest of the page anew.
+    queue, place = state.queue(), st.container()
     if access.why_not_manage() or not (configs := queue.interrupted()):
         return
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with place.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"The server stopped with {display.count(len(configs), 'run')} in its queue.",
             width="stretch",
         )
         resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
         forget = st.button("Discard")
-    with display.problems():
+    with place, display.problems():
         if resume:
             queue.resume()
         if forget:
