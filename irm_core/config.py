@@ -114,16 +114,26 @@ class RunConfig:
         return values | {"settings": dict(self.settings)}
 
     @classmethod
+    def of_dataset(cls, dataset: str, data: str | None = None) -> RunConfig:
+        """For asking a dataset about itself. It has ERM, since every dataset takes that."""
+        return cls(dataset=dataset, data=data, method="erm")
+
+    @classmethod
     def from_record(cls, values: Mapping[str, Any]) -> RunConfig:
-        """A stored config. Only types are checked: its method may be a plugin that is gone."""
+        """A stored config. Names are not looked up: its method may be a plugin that is gone."""
         config = object.__new__(cls)
         known = {name: values[name] for name in FIELDS if name in values}
+        known.setdefault("settings", {})
         for name, value in known.items():
             if not isinstance(value, _STORED_TYPES[name]):
                 raise InputError(f"{name} has the wrong type: {checks.shown(value)}")
+            if name == "batch_size" or not isinstance(value, str | dict):
+                _FIELD_CHECKS[name](name, value)
+        if not all(isinstance(value, Value) for value in known["settings"].values()):
+            raise InputError(f"settings has the wrong type: {checks.shown(known['settings'])}")
         if "train_betas" in known:
             known["train_betas"] = tuple(map(float, known["train_betas"]))
-        vars(config).update({"settings": {}} | known)
+        vars(config).update(known)
         return config
 
 
@@ -153,6 +163,7 @@ def _path(name: str, value: object) -> str:
     return str(Path(text).expanduser().absolute())
 
 
+# Stored runs must pass these too, so a range may widen but never narrow.
 _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "dataset": lambda _, value: datasets.get(value).name,
     "method": lambda _, value: methods.get(value).name,

@@ -16,8 +16,11 @@ from irm_core.errors import InputError
 Grid = Sequence[float]
 
 DEFAULT_GRID: Grid = tuple(step / 20 for step in range(1, 20))
+USUAL_TEST_BETA = 0.9
+"""The one β at which most papers test."""
 MAX_GRID_POINTS = 1_001
 VERDICT_MARGIN = 0.05
+_ROUNDING = 1e-9
 
 
 def checked_grid(betas: Iterable[object] | None) -> Grid:
@@ -179,6 +182,18 @@ class Domain:
     examples: int
     chance: float
 
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Domain:
+        if not isinstance(name := values["name"], str):
+            raise InputError(f"A domain's name must be text; got {checks.shown(name)}.")
+        return cls(
+            name,
+            checks.number("acc", values["acc"], 0, 1),
+            checks.switch("held_out", values["held_out"]),
+            checks.whole("examples", values["examples"], 1, 10**12),
+            checks.number("chance", values["chance"], 0, 1),
+        )
+
 
 @dataclass(frozen=True)
 class DomainScore(Score):
@@ -211,12 +226,16 @@ class DomainScore(Score):
         return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}
 
 
-def score_from_dict(values: Mapping[str, Any]) -> Score:
-    if "domains" in values:
-        score: Score = DomainScore(tuple(Domain(**domain) for domain in values["domains"]))
-    else:
-        score = ShiftScore(**{name: float(value) for name, value in values.items()})
-    accuracies = score.accuracies((0, 1))
-    if not accuracies or not all(-1e-9 < accuracy < 1 + 1e-9 for accuracy in accuracies):
-        raise InputError(f"accuracies must be from 0 to 1; got {accuracies}")
-    return score
+def score_from_dict(values: Mapping[str, Any], *, has_betas: bool) -> Score:
+    if ("domains" in values) == has_betas:
+        raise InputError("its score and its config disagree on whether it has β or domains")
+    if not has_betas:
+        domains = tuple(map(Domain.from_dict, values["domains"]))
+        if all(domain.held_out for domain in domains):
+            raise InputError("its score has no training domain")
+        return DomainScore(domains)
+    for name, value in values.items():
+        lowest = -1 if name.endswith("variance") else 0
+        if not lowest - _ROUNDING < value < 1 + _ROUNDING:
+            raise InputError(f"{name} must be from {lowest} to 1; got {checks.shown(value)}")
+    return ShiftScore(**values)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from irm_core import datasets, methods
-from irm_core.config import RunConfig
+from irm_core import checks, datasets, methods
+from irm_core.config import MAX_STEPS, RunConfig
 from irm_core.errors import IrmLabError
 from irm_core.evaluation import DEFAULT_GRID, Grid, Score, checked_grid, score_from_dict
 
@@ -26,6 +27,9 @@ SUMMARY_FILE = "run.json"
 HISTORY_FILE = "history.json"
 NAME_FILE = "name.txt"
 WEIGHTS_FILE = "weights.safetensors"
+
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+"""What reading a damaged file can raise."""
 
 # These say where values came from, not what they are.
 _NOT_IN_ID = ("preset", "data")
@@ -71,9 +75,14 @@ class Checkpoint:
         return vars(self) | {"score": self.score.to_dict()}
 
     @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Checkpoint:
-        score = score_from_dict(values["score"])
-        return cls(values["step"], score, tuple(values["risks"]), values["penalty"])
+    def from_dict(cls, values: Mapping[str, Any], *, has_betas: bool) -> Checkpoint:
+        finite = partial(checks.number, low=-sys.float_info.max, high=sys.float_info.max)
+        return cls(
+            checks.whole("step", values["step"], 0, MAX_STEPS),
+            score_from_dict(values["score"], has_betas=has_betas),
+            tuple(finite("Each risk", risk) for risk in values["risks"]),
+            None if values["penalty"] is None else finite("penalty", values["penalty"]),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,10 +164,14 @@ class Run:
 
     def history(self) -> list[Checkpoint]:
         path = self._file(HISTORY_FILE, "history")
+        read = partial(Checkpoint.from_dict, has_betas=self.config.train_betas is not None)
         try:
-            return [Checkpoint.from_dict(entry) for entry in json.loads(path.read_bytes())]
-        except (ValueError, KeyError, TypeError) as error:
+            history = list(map(read, json.loads(path.read_bytes())))
+            if not history or len({len(entry.risks) for entry in history} - {0}) > 1:
+                raise ValueError("it lacks checkpoints, or some of their risks")
+        except UNREADABLE as error:
             raise IrmLabError(f"{path} is damaged: {error}") from error
+        return history
 
     @property
     def has_weights(self) -> bool:

@@ -14,8 +14,16 @@ from pathlib import Path
 from irm_core import checks
 from irm_core.errors import InputError, IrmLabError
 from irm_core.paths import ASSETS, cache_folder
-from irm_core.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, WEIGHTS_FILE, Checkpoint, Run
-from irm_core.summary_file import run_from, summary_of
+from irm_core.run import (
+    HISTORY_FILE,
+    NAME_FILE,
+    SUMMARY_FILE,
+    UNREADABLE,
+    WEIGHTS_FILE,
+    Checkpoint,
+    Run,
+)
+from irm_core.summary_file import parse, run_from, summary_of
 
 MAX_NAME_LENGTH = 80
 SHIPPED_FOLDER = ASSETS / "runs"
@@ -41,7 +49,7 @@ class Store:
             return None
         try:
             return self._read(run_id)
-        except _UNREADABLE:
+        except UNREADABLE:
             return None
 
     def runs(self) -> list[Run]:
@@ -51,7 +59,7 @@ class Store:
         for name in self._folder_names():
             try:
                 run = self._read(name)
-            except _UNREADABLE as error:
+            except UNREADABLE as error:
                 damaged[name] = _reason(error)
             else:
                 # A run copied in under another folder name must not count as a second seed.
@@ -118,7 +126,7 @@ class Store:
             raise InputError("Shipped runs cannot be changed.")
         wanted, found = set(run_ids), {}
         for name in self._folder_names():
-            with contextlib.suppress(*_UNREADABLE):
+            with contextlib.suppress(*UNREADABLE):
                 if (run_id := self._read(name).id) in wanted:
                     found[self.folder / name] = run_id
         if unknown := wanted - set(found.values()):
@@ -165,12 +173,9 @@ class Store:
         if known and known[0] == stamp:
             return known[1]
         with open(path, "rb") as file:  # noqa: PTH123
-            run = run_from(json.loads(file.read()), self.folder / name, self.shipped)
+            run = run_from(parse(file.read()), self.folder / name, self.shipped)
         self._parsed[name] = (stamp, run)
         return run
-
-
-_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
 def _reason(error: Exception) -> str:
@@ -180,7 +185,7 @@ def _reason(error: Exception) -> str:
         return f"{SUMMARY_FILE} lacks {error}"
     if isinstance(error, json.JSONDecodeError):
         return f"{SUMMARY_FILE} is not valid JSON ({error})"
-    return str(error)
+    return str(error).removesuffix(".")
 
 
 def _encode(value: object, indent: int | None = None) -> bytes:

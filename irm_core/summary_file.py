@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from irm_core import checks
 from irm_core.config import RunConfig
 from irm_core.evaluation import score_from_dict
 from irm_core.run import SUMMARY_FILE, Run
@@ -25,6 +27,7 @@ _PLAIN_FIELDS: dict[str, type | tuple[type, ...]] = {
     "architecture": dict,
     "machine": dict,
 }
+_ALWAYS_IN_CONFIG = ("dataset", "method", "seed", "batch_size")
 
 
 def summary_of(run: Run) -> dict[str, Any]:
@@ -36,6 +39,14 @@ def summary_of(run: Run) -> dict[str, Any]:
     }
 
 
+def parse(contents: bytes) -> Any:
+    return json.loads(contents, parse_constant=_refuse_constant)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{SUMMARY_FILE} holds {name}, which is not valid JSON")
+
+
 def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run:
     if summary["format"] > FORMAT:
         raise ValueError(f"it has format {summary['format']}; upgrade IRM Lab to open it")
@@ -44,10 +55,19 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
             raise ValueError(f"{name} in {SUMMARY_FILE} has the wrong type")
     if summary["status"] not in ("finished", "diverged"):
         raise ValueError(f"status in {SUMMARY_FILE} is neither finished nor diverged")
+    for name in ("steps", "epochs", "train_seconds"):
+        checks.number(name, summary[name], 0, 1e12)
+    if lacking := [name for name in _ALWAYS_IN_CONFIG if name not in summary["config"]]:
+        raise KeyError(lacking[0])
+    config, score = RunConfig.from_record(summary["config"]), None
+    if config.train_betas is None and config.held_out is None:
+        raise KeyError("train_betas")
+    if summary["status"] == "finished":
+        score = score_from_dict(summary["score"], has_betas=config.train_betas is not None)
     return Run(
         **{name: summary[name] for name in _PLAIN_FIELDS},
-        config=RunConfig.from_record(summary["config"]),
-        score=score_from_dict(summary["score"]) if summary["status"] == "finished" else None,
+        config=config,
+        score=score,
         folder=folder,
         cached=True,
         shipped=shipped,

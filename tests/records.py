@@ -9,15 +9,20 @@ from irm_core.run import Checkpoint, current_revisions, run_id
 def record(agree=0.7, disagree=0.7, *, score=None, status="finished", revisions=None, **fields):
     config = RunConfig(**fields).resolve()
     score = score or ShiftScore(agree, disagree, chance=0.5, ceiling=1 - config.label_noise)
+    key, revisions = run_id(config), revisions or current_revisions(config)
+    if isinstance(score, DomainScore):
+        values = config.to_dict() | {"dataset": "pacs", "held_out": score.domains[-1].name}
+        del values["train_betas"], values["label_noise"]
+        config = RunConfig.from_record(values)
     return Run(
-        id=run_id(config),
+        id=key,
         status=status,
         config=config,
         score=score if status == "finished" else None,
         steps=10,
         epochs=1.0,
         penalty_starts=None if config.penalty_weight is None else 5,
-        revisions=revisions or current_revisions(config),
+        revisions=revisions,
     )
 
 

@@ -1,7 +1,5 @@
 """Compare, Audit and Runs, without a browser."""
 
-import dataclasses
-
 import pytest
 
 from irm_core.comparison import group_by_seed
@@ -105,11 +103,7 @@ def test_a_sweep_that_cannot_be_planned_says_why(parameters, message):
 
 def test_runs_with_domains_compare_with_any_other_and_stand_beside_an_audit(store, swept):
     run = record(score=domain_score(), method="irmv1")
-    config = type(run.config).from_record(
-        {k: v for k, v in run.config.to_dict().items() if k != "train_betas"}
-        | {"dataset": "pacs", "held_out": "sketch"}
-    )
-    chosen = keys([keep(store, dataclasses.replace(run, config=config)), swept[0]])
+    chosen = keys([keep(store, run), swept[0]])
     page = open_page("compare", runs=chosen)
     assert [chart["data"][-1]["type"] for chart in charts(page)] == ["scatter", "scatter", "bar"]
     assert "different tasks" in words(page)

@@ -9,6 +9,7 @@ import pytest
 from irm_core import InputError, RunConfig, Store, paths, train
 from irm_core.errors import IrmLabError
 from tests.commands import ROOT, TINY, irm_lab, irm_lab_process
+from tests.records import domain_score
 
 CONFIG = RunConfig(hidden=8, steps=3, batch_size=64)
 # Does not start to train until a second process has come as far.
@@ -63,8 +64,11 @@ def test_a_folder_copied_in_appears_once(run, tmp_path):
         (lambda text: text.replace('"score"', '"scores"'), "lacks 'score'"),
         (edited(steps="many"), "steps in run.json has the wrong type"),
         (edited(status="fine"), "status"),
-        (edited(score={"agree": float("nan"), "disagree": 0.5, "chance": 0.5}), "from 0 to 1"),
+        (edited(score={"agree": float("nan"), "disagree": 0.5, "chance": 0.5}), "holds NaN"),
         (edited(score={"agree": 7, "disagree": 0.5, "chance": 0.5}), "from 0 to 1"),
+        (edited(score=domain_score().to_dict()), "β or domains"),
+        (edited(config={}), "lacks 'dataset'"),
+        (with_config(batch_size=0), "batch_size"),
         (with_config(lr="fast"), "lr"),
         (with_config(method=["erm"]), "method"),
         (with_config(train_betas="0.1"), "train_betas"),
