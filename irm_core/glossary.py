@@ -12,6 +12,8 @@ FIELD_HELP = {
     "label_noise": "Share of the labels that is flipped, which makes the true feature a weaker "
     "guide than the shortcut.",
     "held_out": "The domain that is left out of training.",
+    "environment_size": "Images in each training environment, where they are drawn from groups of "
+    "label and attribute. A small group limits it.",
     "network": "The kind of network.",
     "hidden": "Width of the network's hidden layers.",
     "batch_size": "Examples from each environment in one step; full is all of them.",

@@ -7,6 +7,7 @@ import torch
 
 from irm_core import RunConfig, train
 from irm_core.command import train_command
+from irm_core.config import FIELDS
 from irm_core.spreadsheet import to_csv
 from tests.commands import TINY, irm_lab, irm_lab_process
 
@@ -46,6 +47,13 @@ def test_the_printed_command_reproduces_its_run():
     run = train(config)
     again = irm_lab(*shlex.split(train_command(run.config))[1:], "--json").json
     assert (again["id"], again["cached"]) == (run.id, True)
+
+
+def test_every_field_of_a_config_has_a_flag():
+    """A run's page prints a command with all of them."""
+    flags = irm_lab("train", "--help").out.split()
+    fields = [name for name in FIELDS if name != "settings"]
+    assert [name for name in fields if "--" + name.replace("_", "-") not in flags] == []
 
 
 def test_a_diverged_run_exits_with_1():

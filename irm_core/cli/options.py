@@ -45,6 +45,7 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "train_betas": ("B,B,...", parsing.betas),
     "label_noise": _NUMBER,
     "held_out": ("DOMAIN", str),
+    "environment_size": _WHOLE,
     "epochs": _WHOLE,
     "steps": _WHOLE,
     "lr": _NUMBER,
