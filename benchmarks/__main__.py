@@ -11,13 +11,6 @@ from benchmarks import accuracy, audit, classroom, dashboard, kills, listing, tr
 from benchmarks.measuring import Figure
 from irm_core import devices
 
-
-def auditing() -> Iterator[Figure]:
-    seconds, megabytes = audit.measure().values()
-    yield Figure("Auditing a million rows", seconds, "s", at_most=5)
-    yield Figure("Auditing a million rows: peak memory", megabytes, "MB", at_most=1000)
-
-
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "steps": training.steps,
     "runs": training.quick_runs,
@@ -30,7 +23,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "large-store": dashboard.large_store,
     "server-memory": dashboard.server_memory,
     "class": classroom.classroom,
-    "audit": auditing,
+    "audit": audit.auditing,
     "kills": kills.kills,
 }
 ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {

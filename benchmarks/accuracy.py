@@ -79,7 +79,7 @@ def other_datasets() -> Iterator[Figure]:
         yield from of(name, best, erm[0].value, erm[1].value / 2)
     if readiness(name := "pacs").ready:
         means = []
-        for domain in datasets.get(name).domains(RunConfig(dataset=name, method="erm")):
+        for domain in datasets.get(name).domains(RunConfig.of_dataset(name)):
             runs = _runs(dataset=name, method="erm", held_out=domain)
             means.append(100 * fmean(run.curve().query("held_out").acc.item() for run in runs))
             yield Figure(f"pacs, erm: held-out accuracy on {domain}", means[-1], "%")

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import IRM_LAB
+from benchmarks.measuring import IRM_LAB, Figure
 
 ROWS = 1_000_000
 
@@ -20,7 +21,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def measure() -> dict[str, float]:
+def auditing() -> Iterator[Figure]:
     """Seconds from start to exit, and the peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         write_table(path := Path(folder) / "predictions.csv")
@@ -28,7 +29,9 @@ def measure() -> dict[str, float]:
         started = time.perf_counter()
         peak = int(subprocess.run(command, check=True, capture_output=True).stdout)
         seconds = time.perf_counter() - started
-    return {"seconds": seconds, "peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)}
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    yield Figure("Auditing a million rows", seconds, "s", at_most=5)
+    yield Figure("Auditing a million rows: peak memory", megabytes, "MB", at_most=1000)
 
 
 def write_table(path: Path, rows: int = ROWS) -> None:

@@ -84,7 +84,7 @@ class SeedGroup:
         config = self.config
         usual: dict[str, Any] = {name: getattr(RunConfig, name) for name in _CHOSEN_FIELDS}
         with contextlib.suppress(IrmLabError):  # its data may be gone
-            plain = RunConfig(dataset=config.dataset, data=config.data, method="erm").resolve()
+            plain = RunConfig.of_dataset(config.dataset, config.data).resolve()
             usual |= {"train_betas": plain.train_betas, "label_noise": plain.label_noise}
         chosen = _chosen_values(config).items()
         parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]

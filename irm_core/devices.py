@@ -40,6 +40,12 @@ def choose(name: str = "auto") -> torch.device:
     return device
 
 
+def check_present(name: str) -> None:
+    """Refuse a missing device early. Any machine can do "auto", so that does not import torch."""
+    if name != "auto":
+        choose(name)
+
+
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
     if device.type == "cuda":

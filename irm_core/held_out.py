@@ -18,8 +18,7 @@ from irm_core.sweep import Sweep, plan_sweep
 
 
 def every_domain(base: Mapping[str, Any]) -> list[str]:
-    task = {name: base[name] for name in ("dataset", "data") if name in base}
-    config = RunConfig(**task, method="erm")
+    config = RunConfig.of_dataset(base.get("dataset", RunConfig.dataset), base.get("data"))
     domains = datasets.get(config.dataset).domains(config)
     if not domains:
         raise InputError(

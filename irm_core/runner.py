@@ -27,8 +27,7 @@ def train(
     `observer` is called with a Progress several times a second, and may raise Cancelled.
     """
     config, store = config.resolve(), store or Store()
-    if device != "auto":
-        devices.choose(device)
+    devices.check_present(device)
     identifier = run_id(config)
     if stored := store.get(identifier):
         return stored

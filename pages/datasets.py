@@ -24,7 +24,7 @@ with st.spinner("Looking at the files"):
 with about:
     data_status.status(name, found)
 
-config = RunConfig(dataset=name, data=values.get("data"), method="erm")
+config = RunConfig.of_dataset(name, values.get("data"))
 if found.found:
     with display.problems():
         gallery.show(config)

@@ -1,18 +1,20 @@
 """One run: its training replayed, its answers, its settings and its command."""
 
-import pandas as pd
 import streamlit as st
 
 from irm_core import checks
 from irm_core.command import train_command
 from irm_core.comparison import SeedGroup, flat_values, number_text, told_apart
+from irm_core.config import RunConfig
 from irm_core.figures.history import penalty_over_time, risk_over_time
 from irm_core.glossary import FIELD_HELP, FIELD_TITLES, TERMS
+from irm_core.run import run_id
 from irm_core.ui import display, examples, live, replay, results, shell, state, url
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
-run = library.get(wanted) if wanted else next(iter(library.listing().runs), None)
+example = library.found([run_id(RunConfig())])
+run = library.get(wanted) if wanted else next(iter([*library.listing().own, *example]), None)
 
 if run is None:
     st.title("No such run", anchor=False)
@@ -49,9 +51,9 @@ answers = st.container()
 st.subheader("Reproduce it", anchor=False)
 st.code(train_command(run.config), language=None, wrap_lines=True)
 machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
-st.caption(
-    display.plain(f"Run {run.id}: {run.steps:,} steps in {run.train_seconds:.1f} s; {machine}.")
-)
+# A shipped run's time says nothing about this machine.
+took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
+st.caption(display.plain(f"Run {run.id}: {run.steps:,} steps{took}; {machine}."))
 results.caveats([alone])
 with st.expander("Every setting", icon=":material/tune:"):
     rows = [
@@ -59,8 +61,7 @@ with st.expander("Every setting", icon=":material/tune:"):
         + [FIELD_HELP.get(name, "A setting of this method or recipe.")]
         for name, value in flat_values(run.config).items()
     ]
-    settings = pd.DataFrame(rows, columns=["Setting", "Value", "Meaning"])
-    st.table(settings, border="horizontal", hide_index=True, alt="Settings")
+    display.table(rows, "Settings", ["Setting", "Value", "Meaning"])
 
 siblings = library.listing().groups.get(run.group_key, alone).runs
 with st.container(horizontal=True):

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from irm_core import plurals
 from irm_core.exports.numbers import runs_csv
 from irm_core.glossary import TERMS
-from irm_core.ui import display, exporting, live, resuming, run_list, shell, state
+from irm_core.ui import exporting, live, resuming, run_list, shell, state
 
 shell.set_up("Runs")
 resuming.offer()
@@ -19,10 +20,10 @@ elif named := run_list.filtered(runs):
     with st.container(horizontal=True, vertical_alignment="center"):
         run_list.actions(chosen)
         exported = chosen or [run for run, _ in named]
-        label = f"{display.count(len(exported), 'run')} as CSV"
+        label = f"{plurals.count(len(exported), 'run')} as CSV"
         exporting.download(label, "runs.csv", lambda: runs_csv(exported))
     st.caption(
-        f"Showing {len(named):,} of {display.count(len(runs), 'run')}. Tick some to name, compare "
+        f"Showing {len(named):,} of {plurals.count(len(runs), 'run')}. Tick some to name, compare "
         f"or delete them. {TERMS['average']} {TERMS['gap']} {TERMS['worst']}"
     )
 else:

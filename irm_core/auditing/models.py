@@ -55,7 +55,7 @@ def predictions_of(model: nn.Module, dataset: str | RunConfig | None) -> pd.Data
 
 def _config(dataset: str | RunConfig | None) -> RunConfig:
     if not isinstance(dataset, RunConfig):
-        dataset = RunConfig(dataset=dataset or RunConfig.dataset, method="erm")
+        dataset = RunConfig.of_dataset(dataset or RunConfig.dataset)
     # Only the task counts: the model may come from a plugin that is not loaded.
     task = ("dataset", "data", "train_betas", "label_noise", "held_out", "environment_size")
     kept = {name: getattr(dataset, name) for name in (*task, "seed", "network")}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from irm_core import intervals
+from irm_core import intervals, plurals
 from irm_core.auditing.uncertainty import Uncertainty
 from irm_core.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, Score, Tally, checked_grid
 from irm_core.intervals import Interval
@@ -95,7 +95,7 @@ class Audit:
         smallest = min(self.groups, key=lambda group: group.tally.examples)
         if (size := smallest.tally.examples) < SMALL_GROUP:
             found.append(
-                f"The smallest group has only {size} row{'s' * (size != 1)}: {smallest.name}."
+                f"The smallest group has only {plurals.count(size, 'row')}: {smallest.name}."
             )
         return found
 

@@ -44,7 +44,7 @@ def data(
             DOWNLOADS[key].fetch(observer)
         output.note(f"Verified {DOWNLOADS[key].path}.")
     if prepare:
-        config = RunConfig(dataset=names[0], data=path, method="erm").resolve()
+        config = RunConfig.of_dataset(names[0], path).resolve()
         with output.stage_bar() as observer:
             datasets.get(config.dataset).load(config, devices.choose(device), observer)
 

@@ -27,8 +27,7 @@ def reproduce(
     from irm_core.sweep.workers import MAX_WORKERS
 
     checks.whole("--workers", workers, 1, MAX_WORKERS)
-    if device != "auto":
-        devices.choose(device)
+    devices.check_present(device)
     arms, store = designs.arms(name), Store()
     if name == "table2":
         _name_absent(set(designs.TABLE2_DATASETS) - {place[0] for place in arms})

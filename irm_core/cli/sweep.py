@@ -75,9 +75,10 @@ def sweep(
         raise InputError(f"Give --slurm or --workers {workers}, not both.")
     if not slurm and cluster != SlurmOptions():
         raise InputError("--partition, --account, --gpus, --cpus and --time-limit need --slurm.")
-    # A cluster's nodes may have a GPU that this machine lacks.
-    if devices.check_name(device) != "auto" and not slurm:
-        devices.choose(device)
+    if slurm:
+        devices.check_name(device)  # its nodes may have a GPU that this machine lacks
+    else:
+        devices.check_present(device)
 
     store = Store()
     output.note(plan.describe(store, workers) + (" of computing" if slurm else ""))

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from irm_core import plurals
 from irm_core.datasets.base import Dataset, Sample
 from irm_core.datasets.listing import Listing, list_files
 from irm_core.errors import InputError
@@ -112,7 +113,7 @@ def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
     """A note that counts and names files that are left out, if there are any."""
     if not names:
         return ()
-    return (f"Skipped {len(names):,} file{'s' * (len(names) != 1)} {why}: {some_of(names)}.",)
+    return (f"Skipped {plurals.count(len(names), 'file')} {why}: {some_of(names)}.",)
 
 
 def report_unreadable(reasons: Mapping[str, str]) -> tuple[str, ...]:

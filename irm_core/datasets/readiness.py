@@ -39,7 +39,7 @@ class Readiness:
 
 def readiness(name: str, data: str | None = None) -> Readiness:
     dataset = datasets.get(name)
-    config = RunConfig(dataset=name, data=data, method="erm")
+    config = RunConfig.of_dataset(name, data)
     try:
         contents = dataset.contents(config)
     except InputError as error:

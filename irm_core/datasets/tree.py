@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from irm_core import plurals
 from irm_core.datasets.arrangement import SPLITS, dealt, scrambled
 from irm_core.datasets.caching import digest
 from irm_core.datasets.listing import Listing
@@ -175,6 +176,6 @@ def _check_counts(top: object, domains: Sequence[str], classes: Sequence[str]) -
     for names, what, most in ((domains, "domain", MAX_DOMAINS), (classes, "class", MAX_CLASSES)):
         if not 2 <= len(names) <= most:
             raise InputError(
-                f"{top} has {len(names):,} {what} folder{'s' * (len(names) != 1)} with images "
+                f"{top} has {plurals.count(len(names), what + ' folder')} with images "
                 f"({some_of(sorted(names))}); root/domain/class/image needs 2 to {most:,}."
             )

@@ -8,15 +8,13 @@ from plotly.graph_objects import Figure
 
 from irm_core import methods
 from irm_core.comparison import SeedGroup, number_text
-from irm_core.config import BatchSize
 from irm_core.evaluation import DEFAULT_GRID, Grid
 from irm_core.figures import style
+from irm_core.figures.setting import evenly_spaced
+from irm_core.figures.tradeoff import whiskers
+from irm_core.slices import Axis
 
 HEIGHT = 310
-
-
-def in_order(sizes: Sequence[Any]) -> list[BatchSize]:
-    return sorted(set(sizes), key=lambda size: math.inf if size == "full" else size)
 
 
 def batch_size_figure(
@@ -26,7 +24,7 @@ def batch_size_figure(
     grid: Grid = DEFAULT_GRID,
 ) -> Figure:
     """A line for each method. The axis has all the `sizes`, so that results fill in."""
-    ticks = in_order(sizes)
+    ticks = sorted(set(sizes), key=lambda size: math.inf if size == "full" else size)
     title = {"average": "Average accuracy", "gap": "Gap (points)"}[measure]
     traces, sentences = [], [f"{title} against batch size."]
     for method in dict.fromkeys(group.config.method for group in groups if group.scores):
@@ -40,11 +38,7 @@ def batch_size_figure(
                 "name": style.plain(label),
                 "x": list(range(len(ticks))),
                 "y": [spread and 100 * spread.mean for spread in found],
-                "error_y": {
-                    "array": [spread and spread.sd and 100 * spread.sd for spread in found],
-                    "color": colour,
-                    "thickness": 1,
-                },
+                "error_y": whiskers(found, colour),
                 "text": [_length(own[size]) if size in own else "" for size in ticks],
                 "hovertemplate": "%{y:.1f} after %{text}",
                 "mode": "lines+markers",
@@ -62,14 +56,7 @@ def batch_size_figure(
         height=HEIGHT,
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
         hovermode="x unified",
-        xaxis={
-            "title": {"text": "Batch size"},
-            "tickvals": list(range(len(ticks))),
-            "ticktext": [number_text(size) for size in ticks],
-            "range": [-0.3, len(ticks) - 0.7],
-            "fixedrange": True,
-            "zeroline": False,
-        },
+        xaxis=evenly_spaced(Axis("batch_size", tuple(ticks)), 0.3),
         yaxis=style.percent_axis(title, **scale),
     )
 

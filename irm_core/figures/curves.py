@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -26,11 +26,11 @@ class Series:
     train_betas: Sequence[float] = ()
 
 
-def series_of(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) -> list[Series]:
+def series_of(groups: Sequence[SeedGroup]) -> list[Series]:
     """A series for each group that has a finished run, labelled by what sets it apart."""
     return [
         Series(label, group.config.method, group.scores, group.config.train_betas or ())
-        for group, label in zip(groups, group_labels(groups, leave_out=leave_out), strict=True)
+        for group, label in zip(groups, group_labels(groups), strict=True)
         if group.scores
     ]
 

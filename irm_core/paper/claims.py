@@ -9,7 +9,7 @@ from functools import partial
 from itertools import product
 from statistics import fmean
 
-from irm_core import comparison, methods, recipes
+from irm_core import comparison, methods, plurals, recipes
 from irm_core.config import ESTIMATORS
 from irm_core.differences import Difference
 from irm_core.evaluation import Score
@@ -17,12 +17,11 @@ from irm_core.experiments import BATCH_SIZES
 from irm_core.exports.summaries import Summary
 from irm_core.paper import designs
 from irm_core.paper.designs import Place
-from irm_core.paper.measures import BySeed, by_seed, difference, mean_of
+from irm_core.paper.measures import BySeed, at_usual_test, by_seed, difference, mean_of
 from irm_core.paper.records import Results
 from irm_core.sweep.grid import HOLDS
 
 HOLDS_UP, FAILS, UNCLEAR, NOT_RUN = "holds", "does not hold", "cannot be told apart", "not run"
-USUAL_TEST = 0.9
 SMALL_BATCH = "1024"
 
 Evidence = Mapping[str, Results]
@@ -62,7 +61,7 @@ def finding(tests: Sequence[Test]) -> str:
         return "It has not been tested here."
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     left = f" Not run: {counts[NOT_RUN]} more." if counts[NOT_RUN] else ""
-    return f"Of {made} comparison{'s' * (made != 1)}, the claim {listed}.{left}"
+    return f"Of {plurals.count(made, 'comparison')}, the claim {listed}.{left}"
 
 
 def table(tests: Sequence[Test]) -> Summary:
@@ -95,10 +94,6 @@ def _small_batches(evidence: Evidence) -> Iterator[Test]:
         yield Test("table1", question, difference(small, theirs))
 
 
-def _at_usual_test(score: Score) -> float:
-    return score.average([USUAL_TEST])
-
-
 def _gap_of_winner(results: Results, hold: str, judge: Callable[[Score], float]) -> BySeed:
     """For each seed, the gap at the batch size that `judge` prefers, as a mean over methods."""
     columns = []
@@ -117,14 +112,14 @@ def _one_test_misleads(evidence: Evidence) -> Iterator[Test]:
     places = [("quick", method) for method in designs.IRM_METHODS]
     tuned = partial(by_seed, evidence["figure2"], places)
     question = "The tuned IRM methods look better at β = 0.9 than on average"
-    yield Test("figure2", question, difference(tuned(_at_usual_test), tuned(Score.average)))
+    yield Test("figure2", question, difference(tuned(at_usual_test), tuned(Score.average)))
     for hold in HOLDS:
         winner = partial(_gap_of_winner, evidence["figure1"], hold)
         question = (
             f"The batch size that wins at β = 0.9 has a larger gap than the one that wins on "
             f"average, at equal {hold}"
         )
-        yield Test("figure1", question, difference(winner(_at_usual_test), winner(Score.average)))
+        yield Test("figure1", question, difference(winner(at_usual_test), winner(Score.average)))
 
 
 def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:

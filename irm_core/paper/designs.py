@@ -66,7 +66,7 @@ def _table2() -> Arms:
     ready = [name for name in TABLE2_DATASETS if readiness(name).ready]
     for dataset, method in product(ready, ("erm", *IRM_METHODS)):
         base = {"dataset": dataset, "method": method}
-        if domains := datasets.get(dataset).domains(RunConfig(dataset=dataset, method="erm")):
+        if domains := datasets.get(dataset).domains(RunConfig.of_dataset(dataset)):
             yield (dataset, method), held_out.plan(base, domains, {"seed": THREE_SEEDS})
         else:
             yield (dataset, method), _seeds(THREE_SEEDS, **base)

@@ -7,12 +7,16 @@ from statistics import fmean
 
 from irm_core import intervals
 from irm_core.differences import Difference
-from irm_core.evaluation import Score
+from irm_core.evaluation import USUAL_TEST_BETA, Score
 from irm_core.paper.designs import Place
 from irm_core.paper.records import Results
 
 Measure = Callable[[Score], float]
 BySeed = dict[int, float]
+
+
+def at_usual_test(score: Score) -> float:
+    return score.average([USUAL_TEST_BETA])
 
 
 def by_seed(results: Results, places: Iterable[Place], measure: Measure = Score.average) -> BySeed:

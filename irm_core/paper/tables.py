@@ -14,7 +14,7 @@ from irm_core.experiments import BATCH_SIZES
 from irm_core.exports.summaries import Summary
 from irm_core.paper import designs
 from irm_core.paper.designs import Place
-from irm_core.paper.measures import Measure, by_seed
+from irm_core.paper.measures import Measure, at_usual_test, by_seed
 from irm_core.paper.records import FOLDER, Results, runs_in
 from irm_core.sweep.grid import HOLDS
 
@@ -64,7 +64,7 @@ def _figure1(results: Results) -> list[Summary]:
 
 
 def _figure2(results: Results) -> list[Summary]:
-    measures: Sequence[Measure] = (lambda score: score.average([0.9]), Score.average, Score.gap)
+    measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap)
     places = [
         *(("quick", name) for name in methods.BUILT_IN),
         *(("paper", name) for name in designs.PAPER_PRESET_METHODS),

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from irm_core import checks, estimate, methods, recipes
+from irm_core import checks, estimate, methods, plurals, recipes
 from irm_core.config import FIELDS, RunConfig
 from irm_core.errors import InputError
 from irm_core.run import run_id
@@ -34,7 +34,7 @@ class Sweep:
         """For example "36 runs, 12 done, about 5 min". Ids in `done` count as stored."""
         missing = {key: config for key, config in self.missing(store).items() if key not in done}
         count = len(self.configs)
-        text = f"{count:,} run{'s' * (count != 1)}, {count - len(missing):,} done"
+        text = f"{plurals.count(count, 'run')}, {count - len(missing):,} done"
         if not missing:
             return text
         seconds = estimate.seconds(missing.values(), store.runs()) / min(workers, len(missing))

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from irm_core.jobs import HOST
+from irm_core.ui import display
 from irm_core.ui.launch import READ_ONLY_VARIABLE
 
 READ_ONLY = "This server is read-only."
@@ -52,7 +53,7 @@ def remember_visitor() -> None:
     """With a cookie, a visitor's requests are still theirs after a reload."""
     if who() != HOST:
         cookie = f"{_COOKIE}={who()}; path=/; max-age={_COOKIE_SECONDS}; SameSite=Strict"
-        st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+        display.script(f"document.cookie = '{cookie}'")
 
 
 def why_not_manage() -> str | None:

@@ -62,7 +62,7 @@ def folder(name: str) -> Values:
 def held_out(values: Values) -> Values:
     domains: list[str] = []
     with contextlib.suppress(IrmLabError):  # the view beside the form says why
-        domains = datasets.get(values["dataset"]).domains(_task(values))
+        domains = datasets.get(values["dataset"]).domains(task(values))
     if not domains:
         return {}
     titles = {NO_DOMAIN: "none: train on all"} | {domain: domain for domain in domains}
@@ -80,13 +80,13 @@ def network(values: Values) -> Values:
 
 
 def environment_size(values: Values) -> Values:
-    if not datasets.get(values["dataset"]).has_groups(_task(values)):
+    if not datasets.get(values["dataset"]).has_groups(task(values)):
         return {}
     text = controls.text(
         "Images in each environment",
         "environment_size",
         placeholder="automatic",
-        help="They are drawn from groups of label and attribute, so a small group limits them.",
+        help=FIELD_HELP["environment_size"],
     )
     return {"environment_size": parsing.value(text)} if text else {}
 
@@ -97,10 +97,10 @@ def caveats(values: Values, method_names: Sequence[str]) -> None:
         st.caption("The first run on new images also computes their features, which takes minutes.")
     deciding = {name: values[name] for name in ("held_out", "network", "preset") if name in values}
     with contextlib.suppress(IrmLabError):
-        tuned = presets.tuned_methods(_task(values).with_values(**deciding))
+        tuned = presets.tuned_methods(task(values).with_values(**deciding))
         if untuned := [methods.title_of(name) for name in method_names if name not in tuned]:
             st.caption(f"This preset is untuned for {display.plain(', '.join(untuned))}.")
 
 
-def _task(values: Values) -> RunConfig:
-    return RunConfig(dataset=values["dataset"], data=values.get("data"), method="erm")
+def task(values: Values) -> RunConfig:
+    return RunConfig.of_dataset(values["dataset"], values.get("data"))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from irm_core import datasets, held_out, parsing
@@ -62,7 +61,7 @@ def overview() -> None:
         }
         for name, dataset in datasets.DATASETS.items()
     ]
-    st.table(pd.DataFrame(rows), border="horizontal", hide_index=True, alt="All datasets")
+    display.table(rows, "All datasets")
 
 
 def leave_one_out(values: dict[str, Any]) -> None:
@@ -85,7 +84,6 @@ def leave_one_out(values: dict[str, Any]) -> None:
     header, rows = held_out.table(state.library().found(sweep.configs), domains)
     if rows:
         cells = [list(map(display.plain, row)) for row in rows]
-        frame = pd.DataFrame(cells, columns=list(map(display.plain, header)))
-        st.table(frame, border="horizontal", hide_index=True, alt="Held-out accuracy")
+        display.table(cells, "Held-out accuracy", list(map(display.plain, header)))
         results.caveats(state.library().groups_of(sweep))
     data_choice.caveats(values, methods)

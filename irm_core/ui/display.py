@@ -1,9 +1,11 @@
 """Putting text, charts and problems on a page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
@@ -26,6 +28,15 @@ def chart(figure: Figure, *, key: str | None = None) -> None:
     frame.plotly_chart(figure, key=key, config=_CHART_OPTIONS, alt=figure.layout.meta)
 
 
+def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:
+    """Rows are lists under a header, or mappings. Their cells are Markdown."""
+    st.table(pd.DataFrame(rows, columns=header), border="horizontal", hide_index=True, alt=alt)
+
+
+def script(code: str) -> None:
+    st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
+
+
 @contextmanager
 def problems() -> Iterator[None]:
     """End the block with a message, if the core refuses something in it."""
@@ -33,7 +44,3 @@ def problems() -> Iterator[None]:
         yield
     except IrmLabError as error:
         st.error(plain(error), icon=":material/error:")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
@@ -33,8 +32,7 @@ def chart(figure: Figure, name: str) -> None:
 def table(summary: Summary) -> None:
     rows = [[_unbroken(display.plain(cell)) for cell in row] for row in summary.rows[:_MOST_ROWS]]
     with scrolling(len(rows)):
-        frame = pd.DataFrame(rows, columns=list(summary.header))
-        st.table(frame, border="horizontal", hide_index=True, alt=summary.title)
+        display.table(rows, summary.title, list(summary.header))
     if len(summary.rows) > _MOST_ROWS:
         st.caption(f"These are the first {_MOST_ROWS} of {len(summary.rows):,}. Exports have all.")
     if summary.note:
@@ -69,8 +67,7 @@ def panel(results: Callable[[], Summary], report: Callable[[], str], numbers: Fi
         download("Markdown table", "results.md", lambda: markup.markdown(results()))
         for name, contents in numbers.items():
             download(f"{name.capitalize()} as CSV", f"{name}.csv", contents)
-    script = (ASSETS / "save-chart.js").read_text(encoding="utf-8")
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    display.script((ASSETS / "save-chart.js").read_text(encoding="utf-8"))
 
 
 def _unbroken(text: str) -> str:

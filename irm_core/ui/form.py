@@ -20,8 +20,7 @@ from irm_core.networks import NETWORKS
 from irm_core.settings import declared_by
 from irm_core.sweep import Sweep, plan_sweep
 from irm_core.ui import controls, data_choice, display, url
-
-Values = dict[str, Any]
+from irm_core.ui.data_choice import Values
 
 MAX_RUNS = 500
 BATCH_SIZES = ("16", "32", "64", "128", "256", "512", "1024", "2048", "4096", "8192", "full")
@@ -160,8 +159,7 @@ def plan(
 def has_betas(values: Values) -> bool:
     """True also while the dataset cannot say, for instance because it is not on this machine."""
     with contextlib.suppress(IrmLabError):
-        task = {name: values[name] for name in ("dataset", "data") if name in values}
-        return datasets.get(values["dataset"]).has_betas(RunConfig(**task, method="erm"))
+        return datasets.get(values["dataset"]).has_betas(data_choice.task(values))
     return True
 
 

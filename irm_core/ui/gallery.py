@@ -12,11 +12,11 @@ from PIL import Image
 from irm_core import checks, datasets, parsing
 from irm_core.config import RunConfig
 from irm_core.datasets.base import AGREE, DISAGREE
+from irm_core.evaluation import USUAL_TEST_BETA
 from irm_core.glossary import TERMS
 from irm_core.ui import controls, display
 
 ROW_LENGTH = 10
-TEST_BETA = 0.9
 # The order in which a row's images turn as β rises: spread out, and across both labels.
 _TURNING_ORDER = (3, 6, 9, 0, 5, 2, 7, 4, 1, 8)
 _LOOK = """<style>
@@ -64,7 +64,7 @@ def show(config: RunConfig) -> None:
         format="%.1f",
         help=TERMS["beta"],
         width=420,
-        **controls.bind("beta", TEST_BETA, _read_beta, "{:g}".format),
+        **controls.bind("beta", USUAL_TEST_BETA, _read_beta, "{:g}".format),
     )
     _row(f"β = {chosen:g} (like a test environment)", _mixed(tiles, 2, chosen))
     st.caption(
@@ -80,7 +80,7 @@ def _read_beta(text: str) -> float:
 @st.cache_data(max_entries=16, show_spinner="Reading some images")
 def _tiles(name: str, data: str | None, count: int, fingerprint: str) -> dict[str, list[Tile]]:
     """The fingerprint is here for the cache alone."""
-    samples = datasets.get(name).samples(RunConfig(dataset=name, data=data, method="erm"), count)
+    samples = datasets.get(name).samples(RunConfig.of_dataset(name, data), count)
     return {
         part: [_tile(Image.fromarray(sample.pixels), sample.caption) for sample in row]
         for part, row in samples.items()

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from irm_core import captions, checks, experiments, methods, parsing
 from irm_core.comparison import SeedGroup
+from irm_core.evaluation import USUAL_TEST_BETA
 from irm_core.figures import style
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.schematics import schematic
@@ -16,7 +17,6 @@ from irm_core.glossary import TERMS
 from irm_core.ui import batch_size, controls, display, examples, results, shell
 
 CHART_HEIGHT = 340
-USUAL_TEST = 0.9
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def one_test() -> None:
             0.05,
             0.95,
             step=controls.BETA_STEP,
-            **controls.bind("beta", USUAL_TEST, _read_beta, lambda value: f"{value:g}"),
+            **controls.bind("beta", USUAL_TEST_BETA, _read_beta, lambda value: f"{value:g}"),
         )
     with view:
         groups = _only(results.prepared("headline", "small-batch"), "erm", "irmv1")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 
 import streamlit as st
 
-from irm_core import estimate, methods
+from irm_core import estimate, methods, plurals
 from irm_core.jobs import HOST, Job
 from irm_core.progress import Progress
 from irm_core.ui import access, display, state, url
@@ -76,7 +76,7 @@ def _jobs(jobs: list[Job]) -> None:
     for job in alone[:ROWS_SHOWN]:
         _job(job, jobs)
     if len(alone) > ROWS_SHOWN:
-        st.caption(f"{display.count(len(alone) - ROWS_SHOWN, 'more run')} waiting.")
+        st.caption(f"{plurals.count(len(alone) - ROWS_SHOWN, 'more run')} waiting.")
     for name in sorted({name for job in jobs for name in job.sweeps(who)}):
         _sweep(name, [job for job in jobs if name in job.sweeps(who)], jobs)
 
@@ -97,7 +97,7 @@ def _job(job: Job, jobs: list[Job]) -> None:
 
 
 def _sweep(name: str, left: list[Job], jobs: list[Job]) -> None:
-    status = f"{display.count(len(left), 'run')} left, about {_time_left(left)}"
+    status = f"{plurals.count(len(left), 'run')} left, about {_time_left(left)}"
     if not left[0].progress:
         status += f" · {_place(left[0], jobs)}"
     with _row():
@@ -148,5 +148,5 @@ def _failures(run_ids: Collection[str]) -> None:
         if job.id in run_ids and job.outcome and job.state == "failed" and queue.get(job.id) is job:
             causes.setdefault(job.outcome.message, []).append(job)
     for cause, jobs in causes.items():
-        others = f" and {display.count(len(jobs) - 1, 'other run')}" if len(jobs) > 1 else ""
+        others = f" and {plurals.count(len(jobs) - 1, 'other run')}" if len(jobs) > 1 else ""
         st.error(f"**{_name(jobs[0])}**{others} failed. {display.plain(cause)}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
 import streamlit as st
 
 from irm_core import captions, methods, presets
@@ -52,7 +51,7 @@ def table(
         | {"Seeds": _seeds(group), "Verdict": _verdicts(group)}
         for label, group in labelled(groups).items()
     ]
-    st.table(pd.DataFrame(rows), border="horizontal", hide_index=True, alt="Results")
+    display.table(rows, "Results")
 
 
 def terms(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from irm_core import plurals
 from irm_core.ui import access, display, state
 
 
@@ -12,7 +13,7 @@ def offer() -> None:
         return
     with place.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f"The server stopped with {display.count(len(configs), 'run')} in its queue.",
+            f"The server stopped with {plurals.count(len(configs), 'run')} in its queue.",
             width="stretch",
         )
         resume = st.button("Resume", type="primary", icon=":material/play_arrow:")

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from irm_core import methods
+from irm_core import methods, plurals
 from irm_core.comparison import number_text, phrase
 from irm_core.run import Run, short_hash
 from irm_core.store import MAX_NAME_LENGTH
@@ -64,7 +64,7 @@ def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
 
 
 def actions(chosen: Sequence[Run]) -> None:
-    count = display.count(len(chosen), "run")
+    count = plurals.count(len(chosen), "run")
     refusal = access.why_not_manage()
     with st.container(horizontal=True):
         for verb, icon, ask in (
@@ -85,7 +85,7 @@ def actions(chosen: Sequence[Run]) -> None:
 
 def report_damaged(damaged: Mapping[str, str]) -> None:
     if damaged:
-        with st.expander(f"{display.count(len(damaged), 'folder')} could not be read"):
+        with st.expander(f"{plurals.count(len(damaged), 'folder')} could not be read"):
             st.text("\n".join(f"{name}: {reason}" for name, reason in damaged.items()))
 
 
@@ -111,7 +111,7 @@ def _ask_to_delete(chosen: Sequence[Run]) -> None:
     st.markdown("\n".join(f"- {line}" for line in lines))
     st.markdown("Results, history and weights are removed from the disk. This cannot be undone.")
     with st.container(horizontal=True):
-        confirmed = st.button(f"Yes, delete {display.count(len(chosen), 'run')}", type="primary")
+        confirmed = st.button(f"Yes, delete {plurals.count(len(chosen), 'run')}", type="primary")
         if st.button("Keep"):
             st.rerun()
     if confirmed:

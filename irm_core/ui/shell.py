@@ -59,8 +59,7 @@ def run() -> None:
     with st.container(key="unseen"):
         live.watch()
         access.remember_visitor()
-        script = (ASSETS / "steady-charts.js").read_text(encoding="utf-8")
-        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        display.script((ASSETS / "steady-charts.js").read_text(encoding="utf-8"))
     token = _in_frame.set(True)
     try:
         with display.problems():

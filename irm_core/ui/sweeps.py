@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from irm_core import estimate
+from irm_core import estimate, plurals
 from irm_core.config import RunConfig
 from irm_core.errors import InputError
 from irm_core.library import baseline_config
@@ -21,7 +21,7 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
     library, queued = state.library(), own_queued()
     missing = {key: config for key, config in sweep.configs.items() if not library.get(key)}
     total = len(sweep.configs)
-    summary = f"{display.count(total, 'run')}, {total - len(missing):,} done"
+    summary = f"{plurals.count(total, 'run')}, {total - len(missing):,} done"
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(
             label,

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from irm_core import methods
+from irm_core import methods, plurals
 from irm_core.comparison import SeedGroup, group_by_seed
 from irm_core.config import RunConfig
 from irm_core.evaluation import Grid
@@ -44,7 +44,7 @@ def button(sweep: Sweep) -> None:
                 _submit(missing)
                 st.rerun()
             cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in missing)
-            summary = f"{display.count(len(missing), 'run')}, about {sweeps.time_for(missing)}."
+            summary = f"{plurals.count(len(missing), 'run')}, about {sweeps.time_for(missing)}."
             st.caption("Cancelled. " * cancelled + summary)
 
 
