@@ -65,6 +65,11 @@ def _is_open(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def open_page(page: Page, url: str) -> None:
+    page.goto(url, wait_until="commit")
+    wait_until_drawn(page)
+
+
 def wait_until_drawn(page: Page) -> None:
     wait_for(page, f"{_IDLE} h1")
 
@@ -85,8 +90,7 @@ def first_page() -> Iterator[Figure]:
             started = time.perf_counter()
             with server() as (url, _):
                 listening.append(time.perf_counter() - started)
-                page.goto(url, wait_until="commit")
-                wait_until_drawn(page)
+                open_page(page, url)
                 drawn.append(time.perf_counter() - started)
                 wait_for(page, _CHART)
                 charted.append(time.perf_counter() - started)
@@ -136,14 +140,9 @@ def large_store() -> Iterator[Figure]:
             # Train is last, because it starts importing torch in the background.
             for target in sorted(PAGES, key=lambda entry: entry.name == "train"):
                 path = "" if target is PAGES[0] else target.name
-                first, *later = (seconds(partial(_open, page, f"{url}/{path}")) for _ in range(4))
+                first, *later = (seconds(partial(open_page, page, f"{url}/{path}")) for _ in range(4))
                 yield Figure(f"Loading /{path} with 5,000 runs: first time", first, "s")
                 yield Figure(f"Loading /{path} with 5,000 runs", median(later), "s", at_most=1)
-
-
-def _open(page: Page, url: str) -> None:
-    page.goto(url, wait_until="commit")
-    wait_until_drawn(page)
 
 
 def server_memory() -> Iterator[Figure]:
@@ -151,7 +150,7 @@ def server_memory() -> Iterator[Figure]:
     with empty_cache(), browser() as page, server() as (url, process):
         store = Store()
         for first, last in [(0, 19), (20, 69), (70, 119)]:
-            _open(page, f"{url}/train?method=irmv1&steps=10&seeds={first}-{last}")
+            open_page(page, f"{url}/train?method=irmv1&steps=10&seeds={first}-{last}")
             press_train(page)
             while len(store.runs()) <= last:
                 page.wait_for_timeout(500)
