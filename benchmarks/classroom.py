@@ -8,7 +8,7 @@ from statistics import median
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import browser, open_page, press_train, server
+from benchmarks.dashboard import CHART, browser, open_page, press_train, server, wait_for
 from benchmarks.measuring import Figure, empty_cache, seconds
 from irm_core import Store
 
@@ -32,12 +32,15 @@ def classroom() -> Iterator[Figure]:
         for number in range(VISITORS):
             pages.append(page := _another_browser(host))
             link = f"{shared}/train?method=irmv1&seeds={number % DIFFERENT_RUNS}"
-            opening.append(seconds(partial(open_page, page, link)))
+            opening.append(seconds(partial(_open, page, link)))
             asking.append(seconds(partial(_ask, page)))
             placed += f"Number {2 + number % DIFFERENT_RUNS} in" in str(page.text_content("#root"))
             page.add_style_tag(content=_UNPAINTED)
         yield Figure("Visitors who saw their place in the queue", placed, "", at_least=VISITORS)
-        for name, times in (("Opening Train", opening), ("From Train to that place", asking)):
+        for name, times in (
+            ("Opening Train, with its chart", opening),
+            ("From Train to that place", asking),
+        ):
             yield Figure(f"{name}: first", times[0], "s")
             yield Figure(f"{name}: median", median(times), "s")
             yield Figure(f"{name}: slowest", max(times), "s")
@@ -60,6 +63,12 @@ def _another_browser(page: Page) -> Page:
     other = page.context.browser.new_page()
     other.set_default_timeout(300_000)
     return other
+
+
+def _open(page: Page, link: str) -> None:
+    """Until its chart is there, a browser is too busy to take a click."""
+    open_page(page, link)
+    wait_for(page, CHART)
 
 
 def _ask(page: Page) -> None:

@@ -20,7 +20,7 @@ from irm_core.ui.shell import PAGES
 
 REDRAWS = 60
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
-_CHART = ".js-plotly-plot .scatterlayer .trace"
+CHART = ".js-plotly-plot .scatterlayer .trace"
 
 # Resolves to the milliseconds from the next release of the mouse until a curve starts elsewhere.
 _TIME_REDRAW = """() => {
@@ -92,7 +92,7 @@ def first_page() -> Iterator[Figure]:
                 listening.append(time.perf_counter() - started)
                 open_page(page, url)
                 drawn.append(time.perf_counter() - started)
-                wait_for(page, _CHART)
+                wait_for(page, CHART)
                 charted.append(time.perf_counter() - started)
     yield Figure("From the command to a listening server", median(listening), "s")
     yield Figure(
@@ -110,7 +110,7 @@ def redraw() -> Iterator[Figure]:
             if name == "invariance":
                 page.goto(f"{url}/invariance")
             wait_until_drawn(page)
-            wait_for(page, _CHART)
+            wait_for(page, CHART)
             times = [_move_range(page, 1 if move % 2 == 0 else -1) for move in range(REDRAWS)]
             page.get_by_role("button", name="Cancel").first.wait_for()  # it was training throughout
             label = f"Moving the β range on /{name} while training"
@@ -140,7 +140,9 @@ def large_store() -> Iterator[Figure]:
             # Train is last, because it starts importing torch in the background.
             for target in sorted(PAGES, key=lambda entry: entry.name == "train"):
                 path = "" if target is PAGES[0] else target.name
-                first, *later = (seconds(partial(open_page, page, f"{url}/{path}")) for _ in range(4))
+                first, *later = (
+                    seconds(partial(open_page, page, f"{url}/{path}")) for _ in range(4)
+                )
                 yield Figure(f"Loading /{path} with 5,000 runs: first time", first, "s")
                 yield Figure(f"Loading /{path} with 5,000 runs", median(later), "s", at_most=1)
 
