@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -127,14 +127,20 @@ class RunConfig:
         for name, value in known.items():
             if not isinstance(value, _STORED_TYPES[name]):
                 raise InputError(f"{name} has the wrong type: {checks.shown(value)}")
-            if name == "batch_size" or not isinstance(value, str | dict):
-                _FIELD_CHECKS[name](name, value)
+            if name in _RANGED:
+                _check_stored(name, tuple(value) if isinstance(value, list) else value)
         if not all(isinstance(value, Value) for value in known["settings"].values()):
             raise InputError(f"settings has the wrong type: {checks.shown(known['settings'])}")
         if "train_betas" in known:
             known["train_betas"] = tuple(map(float, known["train_betas"]))
         vars(config).update(known)
         return config
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _check_stored(name: str, value: Hashable) -> None:
+    """Cached, because a listing meets the same values in thousands of runs."""
+    _FIELD_CHECKS[name](name, value)
 
 
 def _betas(name: str, values: object) -> tuple[float, ...]:
@@ -210,3 +216,4 @@ _STORED_TYPES = {
     entry.name: _JSON_TYPES[re.split(r"\W", str(entry.type))[0]]
     for entry in dataclasses.fields(RunConfig)
 }
+_RANGED = {name for name, kind in _STORED_TYPES.items() if kind not in (str, dict)}
