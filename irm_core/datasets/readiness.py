@@ -18,6 +18,8 @@ class Readiness:
     problem: str = ""
     tuned: tuple[str, ...] = ()
     """The methods that the quick preset is tuned for."""
+    untuned: tuple[str, ...] = ()
+    """The others that can train on it."""
 
     @property
     def ready(self) -> bool:
@@ -29,12 +31,10 @@ class Readiness:
 
     @property
     def tuning(self) -> str:
-        if len(self.tuned) == len(methods.BUILT_IN):
-            return "The quick preset is tuned for every method."
         if not self.tuned:
             return "Its presets are untuned."
-        titles = ", ".join(map(methods.title_of, self.tuned))
-        return f"The quick preset is tuned for {titles}, and untuned for the other methods."
+        titles = ", ".join(map(methods.title_of, self.untuned))
+        return f"The quick preset is tuned for every method{f' but {titles}' if titles else ''}."
 
 
 def readiness(name: str, data: str | None = None) -> Readiness:
@@ -44,10 +44,20 @@ def readiness(name: str, data: str | None = None) -> Readiness:
         contents = dataset.contents(config)
     except InputError as error:
         return Readiness(found=False, problem=str(error).removesuffix(WHERE_TO_LOOK))
-    found = Readiness(True, contents.summary, contents.notes, tuned=presets.tuned_methods(config))
+    tuned = presets.tuned_methods(config)
+    untuned = tuple(m for m in methods.BUILT_IN if m not in tuned and _can_train(m, config))
+    found = Readiness(True, contents.summary, contents.notes, tuned=tuned, untuned=untuned)
     try:
         dataset.environment_sizes(config.resolve())
         dataset.fingerprint(config)
     except InputError as error:
         return dataclasses.replace(found, problem=str(error))
     return found
+
+
+def _can_train(method: str, config: RunConfig) -> bool:
+    try:
+        methods.get(method).check(config)
+    except InputError:
+        return False
+    return True

@@ -8,7 +8,7 @@ import pytest
 
 from irm_core import RunConfig, datasets, train
 from irm_core.datasets import listing
-from irm_core.datasets.readiness import readiness
+from irm_core.datasets.readiness import Readiness, readiness
 from irm_core.errors import InputError
 from irm_core.run import run_id
 from tests.commands import irm_lab
@@ -219,3 +219,12 @@ def test_each_held_out_domain_gets_the_values_tuned_without_it(data, monkeypatch
     for form in (["--leave-one-out"], ["--vary", "held_out=cartoon,photo"]):
         assert [run["config"]["lr"] for run in irm_lab(*command, *form).json] == [0.11, 0.22]
     assert RunConfig(dataset="pacs", method="erm", network="mlp").resolve().lr not in (0.11, 0.22)
+
+
+def test_only_methods_that_can_train_are_called_untuned(data):
+    made_up.tree(data / "pacs", ("art_painting", "cartoon", "photo", "sketch"))
+    pacs = readiness("pacs")
+    assert "grayscale" not in pacs.tuned
+    assert pacs.tuning == "The quick preset is tuned for every method."
+    partly = Readiness(found=True, tuned=("erm",), untuned=("rex", "groupdro"))
+    assert partly.tuning == "The quick preset is tuned for every method but REx, GroupDRO."
