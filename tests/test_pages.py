@@ -4,6 +4,7 @@ import sys
 import tomllib
 
 import pytest
+import streamlit as st
 from hypothesis import given, settings
 from hypothesis import strategies as draw
 
@@ -11,7 +12,7 @@ from irm_core import Method, Setting, Store, datasets, methods, register
 from irm_core import store as stores
 from irm_core.paths import dashboard_folder
 from irm_core.run import HISTORY_FILE
-from irm_core.ui import shell, state
+from irm_core.ui import shell, state, url
 from irm_core.ui.lessons import LESSONS
 from tests.pages import TINY, charts, open_page, press, words
 from tests.records import domain_score, keep, record
@@ -237,6 +238,37 @@ def test_a_url_that_lags_behind_does_not_undo_a_choice():
     page.text_input("url:seeds").set_value("7").run()
     page.query_params = {}
     assert page.run().query_params == {"seeds": "7"}
+
+
+def test_a_choice_that_arrives_with_a_timer_is_not_taken_for_back(monkeypatch):
+    def timer(_page):
+        url.catch_up()
+        st.stop()
+
+    def tick():
+        with monkeypatch.context() as patch:
+            patch.setattr(url, "enter", timer)
+            page.run()
+
+    page = open_page("train")
+    page.text_input("url:seeds").set_value("7")
+    tick()
+    page.query_params = {}
+    assert page.run().text_input("url:seeds").value == "7"
+
+    tick()  # from a browser that has the new URL, so the old one now does mean Back
+    page.query_params = {}
+    assert page.run().text_input("url:seeds").value == "0"
+
+
+def test_a_choice_whose_callback_was_cut_short_is_kept(monkeypatch):
+    page = open_page("train")
+    with monkeypatch.context() as patch:
+        patch.setattr(state, "make_way_for_redraw", st.stop)
+        page.selectbox("url:method").set_value("rex").run()
+    assert page.query_params == {}
+    assert page.run().query_params == {"method": "rex"}
+    assert page.selectbox("url:method").value == "rex"
 
 
 def test_the_table_follows_the_range(store):

@@ -31,7 +31,22 @@ def bind(
 
     A change also removes the parameters in `forgets`.
     """
-    key, text, value = f"url:{name}", url.get(name), default
+    key = f"url:{name}"
+
+    def keep() -> None:
+        state.make_way_for_redraw()
+        chosen = st.session_state[key]
+        url.put(name, None if chosen == default or chosen is None else write(chosen))
+        for other in forgets:
+            url.put(other, None)
+        url.agreed_values()[name] = chosen
+
+    # The next request can cut a callback short, and Streamlit does not call it again.
+    agreed = url.agreed_values()
+    if name in agreed and st.session_state.get(key, agreed[name]) != agreed[name]:
+        keep()
+
+    text, value = url.get(name), default
     if text is not None:
         try:
             value = read(text)
@@ -43,13 +58,7 @@ def bind(
     # Assigning an unchanged value would undo whatever the visitor is typing or dragging.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-
-    def keep() -> None:
-        state.make_way_for_redraw()
-        chosen = st.session_state[key]
-        url.put(name, None if chosen == default or chosen is None else write(chosen))
-        for other in forgets:
-            url.put(other, None)
+    agreed[name] = value
 
     # An assignment is sent once, and is lost if that drawing is cut short. The browser then starts
     # from the widget's own value, and reports it as the visitor's choice.

@@ -16,7 +16,10 @@ class _Visit:
     views: dict[str | None, Parameters] = field(default_factory=dict)
     outdated: list[Parameters] = field(default_factory=list)
     """URLs that were replaced, but that the browser may still send until it catches up."""
+    just_changed: bool = False
+    """Whether `st.query_params` may hold our own change, and not what the browser sent."""
     pinned: Parameters = field(default_factory=dict)
+    agreed: dict[str, object] = field(default_factory=dict)
 
 
 def enter(page: str) -> None:
@@ -24,21 +27,30 @@ def enter(page: str) -> None:
     visit, sent = _visit(), st.query_params.to_dict()
     arriving = visit.page != page
     if arriving:
-        visit.page, visit.outdated, visit.pinned = page, [], {}
+        visit.page, visit.outdated, visit.pinned, visit.agreed = page, [], {}, {}
     if sent not in (parameters(), *visit.outdated) and (sent or not arriving):
-        visit.views[page], visit.outdated = sent, []
+        visit.views[page], visit.outdated, visit.agreed = sent, [], {}
     _publish(sent)
+    visit.just_changed = False
 
 
 def catch_up() -> None:
     """For a timer to call. Once the browser has the current URL, an older one means Back."""
-    if st.query_params.to_dict() == parameters():
-        _visit().outdated.clear()
+    visit = _visit()
+    # A timer's request can be the first to carry a control's new value, and so change the URL.
+    if not visit.just_changed and st.query_params.to_dict() == parameters():
+        visit.outdated.clear()
+    visit.just_changed = False
 
 
 def parameters() -> Parameters:
     visit = _visit()
     return visit.views.setdefault(visit.page, {})
+
+
+def agreed_values() -> dict[str, object]:
+    """For controls to fill: the value of each when it last agreed with the URL."""
+    return _visit().agreed
 
 
 def get(name: str) -> str | None:
@@ -70,6 +82,7 @@ def _publish(before: Parameters) -> None:
     visit = _visit()
     if before != parameters():
         visit.outdated = [old for old in (*visit.outdated, before) if old != parameters()]
+        visit.just_changed = True
         st.query_params.from_dict(parameters())
 
 
