@@ -22,7 +22,8 @@ _UNPAINTED = "#root{display:none!important}"
 def classroom() -> Iterator[Figure]:
     with empty_cache(), browser() as host, server() as (url, process):
         # The host's long run keeps everyone waiting until all have asked.
-        host.goto(f"{url}/train?method=irmv1&epochs=10000")
+        long_run = f"{url}/train?method=irmv1&epochs=10000"
+        host.goto(long_run)
         press_train(host)
         _wait_for_text(host, "warm-up")
         host.goto("about:blank")
@@ -45,9 +46,10 @@ def classroom() -> Iterator[Figure]:
             yield Figure(f"{name}: median", median(times), "s")
             yield Figure(f"{name}: slowest", max(times), "s")
 
-        host.goto(f"{url}/train")
+        host.goto(long_run)
         host.get_by_role("button", name="Cancel").first.click()
         cancelled = time.perf_counter()
+        _wait_for_text(host, "Cancelled.")  # leaving at once could lose the click
         host.goto("about:blank")
         for page in pages:
             _wait_for_text(page, "Already trained")
