@@ -9,7 +9,7 @@ import torch
 
 from benchmarks import accuracy, audit, classroom, dashboard, kills, listing, training
 from benchmarks.measuring import Figure
-from irm_core import devices
+from irm_core.common import devices
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "steps": training.steps,

@@ -8,10 +8,12 @@ from statistics import fmean, median
 from typing import Any
 
 from benchmarks.measuring import Figure
-from irm_core import Run, RunConfig, datasets, presets, train, tuning
-from irm_core.config import SELECTIONS
-from irm_core.datasets.readiness import readiness
+from irm_core import Run, RunConfig, datasets, train
+from irm_core.config import presets
+from irm_core.config.readiness import readiness
+from irm_core.config.run_config import SELECTIONS
 from irm_core.paper.designs import IRM_METHODS
+from irm_core.sweep import tuning
 
 # Method, training β: least average, greatest gap, in percent.
 TARGETS: dict[tuple[str, tuple[float, ...]], tuple[float | None, float | None]] = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from benchmarks.measuring import IRM_LAB, Figure, empty_cache, irm_lab
 from irm_core import Store
-from irm_core.run import HISTORY_FILE, WEIGHTS_FILE
+from irm_core.runs.run import HISTORY_FILE, WEIGHTS_FILE
 
 KILLS = 30
 SWEEP = [

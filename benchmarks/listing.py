@@ -7,7 +7,7 @@ from functools import partial
 
 from benchmarks.measuring import Figure, empty_cache, irm_lab, seconds
 from irm_core import RunConfig, Store, methods, train
-from irm_core.run import run_id
+from irm_core.runs.run import run_id
 
 STORED_RUNS = 5_000
 

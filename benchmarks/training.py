@@ -10,7 +10,8 @@ import torch
 
 from benchmarks import baseline
 from benchmarks.measuring import Figure, empty_cache, irm_lab, seconds
-from irm_core import RunConfig, devices, methods, train
+from irm_core import RunConfig, methods, train
+from irm_core.common import devices
 from irm_core.training.loop import load_data
 from irm_core.training.trainer import Trainer
 

@@ -1,16 +1,16 @@
 """IRM Lab: train invariant risk minimisation methods and see whether their invariance holds."""
 
-__version__ = "0.1.0"
-
+from irm_core import moved
 from irm_core.auditing import Audit, audit
+from irm_core.common import __version__ as __version__
+from irm_core.common.errors import InputError
+from irm_core.common.settings import Range, Setting
 from irm_core.config import RunConfig
-from irm_core.errors import InputError
+from irm_core.config.plugins import load_plugin
 from irm_core.methods import Method, register
-from irm_core.plugins import load_plugin
-from irm_core.run import Run
-from irm_core.runner import train
-from irm_core.settings import Range, Setting
-from irm_core.store import Store
+from irm_core.runs.run import Run
+from irm_core.runs.store import Store
+from irm_core.training.runner import train
 
 __all__ = [
     "Audit",
@@ -26,3 +26,5 @@ __all__ = [
     "register",
     "train",
 ]
+
+moved.serve()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from irm_core.run import Checkpoint
+from irm_core.scores.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)

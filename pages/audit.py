@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from irm_core.ui import audit_form, audit_view, controls, display, picker, shell
+from irm_core.ui import controls, display, shell
+from irm_core.ui.forms import audit_form
+from irm_core.ui.views import audit_view, picker
 
 shell.set_up(
     "Audit",

@@ -2,20 +2,12 @@
 
 import streamlit as st
 
-from irm_core import experiments, parsing
-from irm_core.glossary import FIELD_HELP
-from irm_core.ui import (
-    batch_size,
-    controls,
-    display,
-    form,
-    live,
-    results,
-    shell,
-    state,
-    sweeps,
-    url,
-)
+from irm_core.config import parsing
+from irm_core.results.glossary import FIELD_HELP
+from irm_core.sweep import experiments
+from irm_core.ui import controls, display, live, shell, state, url
+from irm_core.ui.forms import form
+from irm_core.ui.views import batch_size, results, sweeps
 
 shell.set_up("Batch size")
 settings, view = st.columns([1, 2], gap="large")

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from irm_core.slices import Axis
-from irm_core.ui import comparing, controls, display, live, picker, shell, state, sweep_form, sweeps
+from irm_core.results.slices import Axis
+from irm_core.ui import controls, display, live, shell, state
+from irm_core.ui.forms import sweep_form
+from irm_core.ui.views import comparing, picker, sweeps
 
 shell.set_up("Compare")
 settings, view = st.columns([2, 5], gap="large")

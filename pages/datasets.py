@@ -4,8 +4,10 @@ import streamlit as st
 
 from irm_core import datasets
 from irm_core.config import RunConfig
-from irm_core.datasets.readiness import readiness
-from irm_core.ui import controls, data_choice, data_status, display, gallery, shell, url
+from irm_core.config.readiness import readiness
+from irm_core.ui import controls, display, shell, url
+from irm_core.ui.forms import data_choice, data_status
+from irm_core.ui.views import gallery
 
 shell.set_up("Datasets")
 name = data_choice.dataset(controls.segments, label_visibility="collapsed")

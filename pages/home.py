@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from irm_core import captions
 from irm_core.figures.curves import beta_curves, series_of
-from irm_core.glossary import TERMS
-from irm_core.ui import display, examples, results, shell
+from irm_core.results import captions
+from irm_core.results.glossary import TERMS
+from irm_core.ui import display, shell
+from irm_core.ui.views import examples, results
 
 shell.set_up(
     "A shortcut works until the world changes",

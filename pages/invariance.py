@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from irm_core.comparison import task_of
-from irm_core.evaluation import DomainScore, ShiftScore
 from irm_core.figures.curves import accuracy_figure, series_of
-from irm_core.glossary import TERMS
-from irm_core.ui import controls, display, live, picker, results, shell, state, sweeps
+from irm_core.results.comparison import task_of
+from irm_core.results.glossary import TERMS
+from irm_core.scores.evaluation import DomainScore, ShiftScore
+from irm_core.ui import controls, display, live, shell, state
+from irm_core.ui.views import picker, results, sweeps
 
 shell.set_up("Invariance")
 settings, view = st.columns([1, 2], gap="large")

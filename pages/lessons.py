@@ -3,7 +3,7 @@
 import streamlit as st
 
 from irm_core.ui import controls, shell
-from irm_core.ui.lessons import LESSONS
+from irm_core.ui.views.lessons import LESSONS
 
 shell.set_up()
 tabs = {name: f"{n} · {lesson.tab}" for n, (name, lesson) in enumerate(LESSONS.items(), start=1)}

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from irm_core.glossary import TERMS
 from irm_core.paper import claims, designs, records, tables
-from irm_core.ui import controls, exporting, paper_charts, shell
+from irm_core.results.glossary import TERMS
+from irm_core.ui import controls, exporting, shell
+from irm_core.ui.views import paper_charts
 
 shell.set_up(
     "The paper's claims, tested",

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from irm_core import checks
-from irm_core.command import train_command
-from irm_core.comparison import SeedGroup, flat_values, number_text, told_apart
+from irm_core.common import checks
 from irm_core.config import RunConfig
+from irm_core.config.command import train_command
 from irm_core.figures.history import penalty_over_time, risk_over_time
-from irm_core.glossary import FIELD_HELP, FIELD_TITLES, TERMS
-from irm_core.run import run_id
-from irm_core.ui import display, examples, live, replay, results, shell, state, url
+from irm_core.results.comparison import SeedGroup, flat_values, number_text, told_apart
+from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
+from irm_core.runs.run import run_id
+from irm_core.ui import display, live, shell, state, url
+from irm_core.ui.views import examples, replay, results
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from irm_core import plurals
+from irm_core.common import plurals
 from irm_core.exports.numbers import runs_csv
-from irm_core.glossary import TERMS
-from irm_core.ui import exporting, live, resuming, run_list, shell, state
+from irm_core.results.glossary import TERMS
+from irm_core.ui import exporting, live, shell, state
+from irm_core.ui.views import resuming, run_list
 
 shell.set_up("Runs")
 resuming.offer()

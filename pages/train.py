@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from irm_core.ui import access, controls, display, form, resuming, shell, state, training
+from irm_core.ui import access, controls, display, shell, state
+from irm_core.ui.forms import form
+from irm_core.ui.views import resuming, training
 
 shell.set_up("Train")
 resuming.offer()

@@ -4,8 +4,8 @@ Runs come from the user's store. Shipped records that the designs still ask for 
 """
 
 from irm_core import Store
+from irm_core.common.paths import PACKAGE
 from irm_core.paper import designs, document, records
-from irm_core.paths import PACKAGE
 
 
 def main() -> None:

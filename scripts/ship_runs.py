@@ -8,8 +8,9 @@ import shutil
 
 import torch
 
-from irm_core import Store, experiments, methods, train
-from irm_core.run import WEIGHTS_FILE
+from irm_core import Store, methods, train
+from irm_core.runs.run import WEIGHTS_FILE
+from irm_core.sweep import experiments
 
 
 def main() -> None:

@@ -7,8 +7,11 @@ Run it after tune_presets.py. It scores validation images with seed 9000, and re
 
 import sys
 
-from irm_core import RunConfig, presets, recipes, tuning
+from irm_core import RunConfig
+from irm_core.config import presets
+from irm_core.methods import recipes
 from irm_core.paper.designs import TABLE1_METHODS
+from irm_core.sweep import tuning
 
 PRESET = "full-batch"
 

@@ -1,7 +1,15 @@
+import gc
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from irm_core import Store, methods, plugins
+from irm_core import Store, datasets, methods
+from irm_core.config import plugins
+from irm_core.models.kinds import NETWORKS
+
+# Tests run side by side, one on each core. This is set before any of them imports torch.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",
@@ -41,5 +49,13 @@ def store(cache):
 @pytest.fixture(autouse=True)
 def no_plugins(monkeypatch):
     """Plugins that one test loads are gone for the next."""
-    monkeypatch.setattr(methods, "_registered", {})
     monkeypatch.setattr(plugins, "_loaded", [])
+    yield
+    for registry in (methods.METHODS, datasets.DATASETS, NETWORKS):
+        registry.clear()
+        registry.update(registry.built_in)
+
+
+def pytest_collection_finish():
+    # Or every full collection of garbage walks all of torch and pandas.
+    gc.freeze()

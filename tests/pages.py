@@ -2,9 +2,13 @@
 
 import json
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
-from irm_core.paths import dashboard_folder
+from irm_core.common.paths import dashboard_folder
+
+# Each new AppTest would search every installed package for components, for longer than it draws.
+BidiComponentManager.discover_and_register_components = lambda *arguments, **options: None
 
 TINY = {"steps": "20", "hidden": "8"}
 

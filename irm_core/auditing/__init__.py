@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing.options import Options
 from irm_core.auditing.result import Audit
+from irm_core.common.errors import InputError
 from irm_core.config import RunConfig
-from irm_core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,7 @@ def audit(
     label_noise: float | None = None,
     held_out: object = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Audit:
     """Audit a table of predictions (a path or a DataFrame), or a PyTorch model on a dataset.
 
@@ -41,18 +42,8 @@ def audit(
     each label to the attribute value that agrees with it. A prediction that is a probability is
     that of the class `positive`, which is the answer above `threshold`.
     """
-    options = Options(
-        label=label,
-        prediction=prediction,
-        attribute=attribute,
-        environment=environment,
-        pairing=pairing,
-        positive=positive,
-        threshold=threshold,
-        label_noise=label_noise,
-        held_out=held_out,
-        sheet=sheet,
-    )
+    given = locals()
+    options = Options(**{name: given[name] for name in Options.__annotations__})
     if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
         from irm_core.auditing.models import audit_model
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from irm_core import checks
 from irm_core.auditing.options import Options
-from irm_core.errors import InputError
+from irm_core.common import checks
+from irm_core.common.errors import InputError
 from irm_core.tables import Categories, Column, Table, header_key, listed, value_key
 
 NO_LABEL = -1

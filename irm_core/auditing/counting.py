@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from irm_core import checks
 from irm_core.auditing.result import Audit, Group
-from irm_core.auditing.uncertainty import DomainUncertainty, ShiftUncertainty
-from irm_core.errors import InputError
-from irm_core.evaluation import Domain, DomainScore, ShiftScore, Tally
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore, Tally
+from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
 from irm_core.tables import Categories
 
 Marks = NDArray[np.bool_]

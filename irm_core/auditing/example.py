@@ -2,7 +2,7 @@
 
 import random
 
-from irm_core import spreadsheet
+from irm_core.common import spreadsheet
 
 EXAMPLE_NAME = "example-predictions.csv"
 

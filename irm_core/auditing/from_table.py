@@ -6,13 +6,13 @@ import dataclasses
 
 import numpy as np
 
-from irm_core import checks
 from irm_core.auditing import counting
 from irm_core.auditing.answers import Answers, read_answers, score_columns
 from irm_core.auditing.options import USUAL_NAMES, Options
 from irm_core.auditing.pairing import choose_pairing
 from irm_core.auditing.result import Audit
-from irm_core.errors import InputError
+from irm_core.common import checks
+from irm_core.common.errors import InputError
 from irm_core.tables import Categories, Source, Table, header_key, listed, read_table
 
 MAX_CROSSINGS = 4_000_000
@@ -20,7 +20,9 @@ MAX_CROSSINGS = 4_000_000
 
 
 def audit_table(source: Source, options: Options) -> Audit:
-    table = read_table(source, options.expected_columns(), sheet=options.sheet)
+    table = read_table(
+        source, options.expected_columns(), sheet=options.sheet, encoding=options.encoding
+    )
     role = grouping_role(table, options)
     labels = _categories(table, "label", options)
     if not score_columns(table, labels):

@@ -13,13 +13,13 @@ from torch import nn
 from irm_core import datasets
 from irm_core.auditing import counting
 from irm_core.auditing.result import Audit
-from irm_core.config import RunConfig
+from irm_core.batches.predicting import predict
+from irm_core.common.errors import InputError, describe
+from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.datasets.environments import Data, DomainSet, Environment
-from irm_core.errors import InputError, describe
-from irm_core.networks import NETWORKS
+from irm_core.models.kinds import NETWORKS
 from irm_core.progress import ignore
 from irm_core.tables import Categories
-from irm_core.training.scoring import predict
 
 Codes = NDArray[np.int64]
 
@@ -57,7 +57,7 @@ def _config(dataset: str | RunConfig | None) -> RunConfig:
     if not isinstance(dataset, RunConfig):
         dataset = RunConfig.of_dataset(dataset or RunConfig.dataset)
     # Only the task counts: the model may come from a plugin that is not loaded.
-    task = ("dataset", "data", "train_betas", "label_noise", "held_out", "environment_size")
+    task = ("dataset", *DATA_FIELDS, "train_betas", "label_noise", "held_out", "environment_size")
     kept = {name: getattr(dataset, name) for name in (*task, "seed", "network")}
     if NETWORKS[dataset.network or datasets.get(dataset.dataset).networks[0]].frozen:
         kept["network"] = "resnet18"  # the same images, and not their cached features

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from irm_core import checks
-from irm_core.errors import InputError
+from irm_core.common import checks
+from irm_core.common.errors import InputError
 
 USUAL_NAMES = {
     "label": ("label", "y_true", "true_label", "target", "y"),
@@ -30,9 +30,10 @@ class Options:
     label_noise: float | None = None
     held_out: object = None
     sheet: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name in (*USUAL_NAMES, "sheet"):
+        for name in (*USUAL_NAMES, "sheet", "encoding"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise InputError(f"{name} must be a name; got {checks.shown(value)}.")
         if self.attribute is not None and self.environment is not None:

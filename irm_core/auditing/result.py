@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from irm_core import intervals, plurals
-from irm_core.auditing.uncertainty import Uncertainty
-from irm_core.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, Score, Tally, checked_grid
-from irm_core.intervals import Interval
-
-if TYPE_CHECKING:
-    import pandas as pd
+from irm_core.common import plurals
+from irm_core.scores import intervals
+from irm_core.scores.evaluation import (
+    DEFAULT_GRID,
+    VERDICT_MARGIN,
+    Grid,
+    Score,
+    Tally,
+    checked_grid,
+)
+from irm_core.scores.intervals import Interval
+from irm_core.scores.judged import Judged
+from irm_core.scores.uncertainty import Uncertainty
 
 SMALL_GROUP = 30
 
@@ -36,7 +42,7 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audit:
+class Audit(Judged):
     """It has a run's figures, under the same names."""
 
     source: str
@@ -51,22 +57,6 @@ class Audit:
     @property
     def rows(self) -> int:
         return sum(group.tally.examples for group in self.groups)
-
-    @property
-    def avg_acc(self) -> float:
-        return self.score.average()
-
-    @property
-    def acc_gap(self) -> float:
-        return self.score.gap()
-
-    @property
-    def signed_gap(self) -> float:
-        return self.score.signed_gap()
-
-    @property
-    def worst_acc(self) -> float:
-        return self.score.worst()
 
     @property
     def verdict(self) -> str:
@@ -98,12 +88,6 @@ class Audit:
                 f"The smallest group has only {plurals.count(size, 'row')}: {smallest.name}."
             )
         return found
-
-    def curve(self, betas: Iterable[float] | None = None) -> pd.DataFrame:
-        """Columns beta and acc; for environments, environment, acc and held_out."""
-        import pandas as pd
-
-        return pd.DataFrame(self.score.curve(checked_grid(betas)))
 
     def curve_rows(self, grid: Grid = DEFAULT_GRID) -> list[dict[str, Any]]:
         """The curve with each point's interval."""

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from irm_core.cli import audit, dashboard, data, listing, reproduce, sweep, train, tune
-from irm_core.errors import InputError, IrmLabError
+from irm_core.common.errors import InputError, IrmLabError
 
 app = typer.Typer(
     help="Train invariant risk minimisation methods and see whether their invariance holds.",

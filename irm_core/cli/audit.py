@@ -6,15 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core import auditing, checks, parsing
+from irm_core import auditing
 from irm_core.cli import options, output
-from irm_core.comparison import SeedGroup
-from irm_core.errors import InputError
-from irm_core.evaluation import Grid
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.config import parsing
 from irm_core.exports import summaries
-from irm_core.library import Library
-from irm_core.store import Store
-from irm_core.verdicts import VERDICTS
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.library import Library
+from irm_core.results.verdicts import VERDICTS
+from irm_core.runs.store import Store
+from irm_core.scores.evaluation import Grid
 
 
 def _text(metavar: str, text: str, *flags: str) -> Any:
@@ -39,6 +42,7 @@ def audit(
     ] = None,
     held_out: Annotated[str | None, _text("NAME", "Mark an environment as held out.")] = None,
     sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook.")] = None,
+    encoding: Annotated[str | None, _text("NAME", FIELD_HELP["encoding"])] = None,
     beside: Annotated[
         list[str] | None, _text("RUN_ID", "A stored run to show too, with its other seeds.")
     ] = None,
@@ -65,6 +69,7 @@ def audit(
         label_noise=label_noise,
         held_out=held_out,
         sheet=sheet,
+        encoding=encoding,
     )
     for note in (*found.notes, *found.cautions()):
         output.note(note)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from irm_core import devices, plugins
 from irm_core.cli import options
+from irm_core.common import devices
+from irm_core.config import plugins
 
 
 def app(

@@ -4,14 +4,15 @@ from typing import Annotated
 
 import typer
 
-from irm_core import checks, datasets, devices
+from irm_core import datasets
 from irm_core.cli import options, output
+from irm_core.common import checks, devices
+from irm_core.common.errors import InputError
+from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig
+from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS
-from irm_core.datasets.photographs import Photographs
-from irm_core.datasets.readiness import Readiness, readiness
-from irm_core.errors import InputError
-from irm_core.paths import data_folder
+from irm_core.datasets.images.photographs import Photographs
 
 
 def data(

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from irm_core import comparison
 from irm_core.cli import output
 from irm_core.config import RunConfig
-from irm_core.run import Run
-from irm_core.runner import attempt
-from irm_core.store import Store
+from irm_core.results import comparison
+from irm_core.runs.run import Run
+from irm_core.runs.store import Store
 from irm_core.sweep import Sweep
+from irm_core.training.runner import attempt
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the runs, and their cost.")]
 Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]

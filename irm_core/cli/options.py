@@ -8,9 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core import datasets, methods, parsing, plugins, presets, recipes
-from irm_core.config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
-from irm_core.glossary import FIELD_HELP
+from irm_core import datasets, methods
+from irm_core.config import parsing, plugins, presets
+from irm_core.config.run_config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
+from irm_core.methods import recipes
+from irm_core.results.glossary import FIELD_HELP
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
@@ -37,6 +39,7 @@ _SWITCH = ("true|false", parsing.value)
 _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "dataset": ("NAME", str),
     "data": ("PATH", str),
+    "encoding": ("NAME", str),
     "method": ("NAME", str),
     "preset": _one_of(presets.PRESETS),
     "batch_size": ("N|full", parsing.value),

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from irm_core import comparison
-from irm_core.evaluation import Grid, Score
 from irm_core.progress import Observer, Progress
-from irm_core.run import Run
-from irm_core.verdicts import VERDICTS
+from irm_core.results import comparison
+from irm_core.results.verdicts import VERDICTS
+from irm_core.runs.run import Run
+from irm_core.scores.evaluation import Grid, Score
 
 
 def note(text: str) -> None:

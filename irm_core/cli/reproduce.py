@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from irm_core import checks, devices
 from irm_core.cli import many_runs, options, output
-from irm_core.store import Store
+from irm_core.common import checks, devices
+from irm_core.runs.store import Store
 from irm_core.sweep import Sweep
 
 

@@ -1,31 +1,32 @@
 """The datasets. Listing and describing them does not import torch."""
 
-from irm_core import checks
+from irm_core.common.registry import Registry
+from irm_core.common.source import source_hash
 from irm_core.datasets.base import Dataset
 from irm_core.datasets.celeba import CelebA
 from irm_core.datasets.cifar_mnist import CifarMnist
 from irm_core.datasets.colored_fmnist import ColoredFmnist
 from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.colored_object import ColoredObject
-from irm_core.datasets.domains import Pacs, Vlcs
 from irm_core.datasets.folder import Folder
+from irm_core.datasets.pacs import Pacs
+from irm_core.datasets.vlcs import Vlcs
 
-__all__ = ["DATASETS", "Dataset", "get"]
+__all__ = ["DATASETS", "Dataset", "get", "register"]
 
-DATASETS: dict[str, Dataset] = {
-    dataset.name: dataset
-    for dataset in (
-        ColoredMnist(),
-        ColoredFmnist(),
-        CifarMnist(),
-        ColoredObject(),
-        CelebA(),
-        Pacs(),
-        Vlcs(),
-        Folder(),
-    )
-}
+DATASETS: Registry[Dataset] = Registry(
+    "dataset",
+    *(ColoredMnist(), ColoredFmnist(), CifarMnist(), ColoredObject(), CelebA(), Pacs(), Vlcs()),
+    Folder(),
+)
 
 
 def get(name: str) -> Dataset:
-    return DATASETS[checks.choice("dataset", name, DATASETS)]
+    return DATASETS.named(name)
+
+
+def register(dataset: type[Dataset]) -> type[Dataset]:
+    """Make a user's dataset available by its name. Use it as a class decorator."""
+    DATASETS.add(dataset(), dataset.__name__)
+    dataset.revision = source_hash(dataset)
+    return dataset

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
-from irm_core import checks
-from irm_core.datasets.pretrained import weights_hash
-from irm_core.errors import InputError
-from irm_core.networks import NETWORKS, Kind, Size
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.models.kinds import NETWORKS, Kind, Size
+from irm_core.models.pretrained import weights_hash
 
 if TYPE_CHECKING:
+    import numpy as np
     import torch
+    from numpy.typing import NDArray
 
-    from irm_core.config import RunConfig
-    from irm_core.datasets.decoding import Pixels
     from irm_core.datasets.environments import Data
+    from irm_core.datasets.task import Task
     from irm_core.progress import Observer
+
+Pixels: TypeAlias = "NDArray[np.uint8]"
+"""Height × width × channels."""
 
 AGREE, DISAGREE = "agree", "disagree"
 
@@ -48,63 +52,68 @@ class Dataset(ABC):
     """Where to get it, unless it is bundled."""
     layout: ClassVar[str] = ""
     """How its files are laid out, as lines of a listing."""
-    revision: ClassVar[int] = 1
+    revision: ClassVar[int | str] = 1
     """Raise it when results change, so that stored runs are not reused."""
     colour_is_channel: ClassVar[bool] = False
     """Whether summing the channels removes the spurious attribute."""
 
     @abstractmethod
-    def defaults(self, config: RunConfig) -> dict[str, Any]:
+    def defaults(self, config: Task) -> dict[str, Any]:
         """Values for unset fields: the network, and train_betas and label_noise or held_out."""
 
     @abstractmethod
-    def files_fingerprint(self, config: RunConfig) -> str:
+    def files_fingerprint(self, config: Task) -> str:
         """Changes when the data does. Raises InputError if the data is not there."""
 
     @abstractmethod
-    def environment_sizes(self, config: RunConfig) -> list[int]:
+    def environment_sizes(self, config: Task) -> list[int]:
         """Examples in each training environment of a resolved config."""
 
     @abstractmethod
-    def load(self, config: RunConfig, device: torch.device, observer: Observer) -> Data:
+    def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
         """The environments of a resolved config. They depend on its seed, never on its method."""
 
     @abstractmethod
-    def contents(self, config: RunConfig) -> Contents:
+    def contents(self, config: Task) -> Contents:
         """Opens no image. Raises InputError, with the cause, if the data is not ready."""
 
     @abstractmethod
-    def samples(self, config: RunConfig, count: int) -> dict[str, list[Sample]]:
+    def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         """Up to `count` training images for each domain, or for each of AGREE and DISAGREE."""
 
-    def fingerprint(self, config: RunConfig) -> str:
+    def fingerprint(self, config: Task) -> str:
         """For a pretrained network, the weights are data too."""
         files = self.files_fingerprint(config)
         return f"{files}+{weights_hash()[:8]}" if self.network_of(config).pretrained else files
 
-    def network_of(self, config: RunConfig) -> Kind:
+    def network_of(self, config: Task) -> Kind:
         return NETWORKS[config.network or self.networks[0]]
 
-    def flops_per_example(self, config: RunConfig) -> float:
+    def flops_per_example(self, config: Task) -> float:
         """The arithmetic of one training example, forward and back. It only feeds estimates."""
-        return self.network_of(config).flops(self.image_size, config.hidden or 0)
+        colours = 1 if self.colour_is_channel else 3
+        return self.network_of(config).flops(self.image_size, config.hidden or 0, colours)
 
-    def has_betas(self, config: RunConfig) -> bool:
+    def has_betas(self, config: Task) -> bool:
         """False for natural domains."""
         return True
 
-    def has_groups(self, config: RunConfig) -> bool:
+    def has_groups(self, config: Task) -> bool:
         """Whether environments are drawn from groups, because the attribute cannot be repainted."""
         return False
 
-    def domains(self, config: RunConfig) -> list[str]:
+    def domains(self, config: Task) -> list[str]:
         """The domains that can be held out."""
         return []
 
-    def check(self, config: RunConfig) -> None:
-        """Refuse fields that this dataset cannot honour. Unset fields are None."""
+    def check_network(self, config: Task) -> None:
         if config.network is not None:
-            checks.choice(f"network for {self.name}", config.network, self.networks)
+            added = NETWORKS.keys() - NETWORKS.built_in
+            checks.choice(f"network for {self.name}", config.network, [*self.networks, *added])
+
+    def check(self, config: Task) -> None:
+        """Refuse fields that this dataset cannot honour, without reading its files."""
+        self.check_network(config)
         if config.held_out is not None and self.has_betas(config):
             raise InputError(
                 f"{self.name} has no domains, so {checks.shown(config.held_out)} cannot be held "

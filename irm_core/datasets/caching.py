@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from irm_core.errors import IrmLabError
-from irm_core.paths import cache_folder
+from irm_core.common.errors import IrmLabError
+from irm_core.common.files import drafted
+from irm_core.common.paths import cache_folder
 
 
 def digest(*parts: object) -> str:
@@ -18,21 +18,6 @@ def digest(*parts: object) -> str:
 
 def prepared_folder() -> Path:
     return cache_folder() / "prepared"
-
-
-@contextmanager
-def drafted(target: Path) -> Iterator[Path]:
-    """Yield a hidden path to write, which takes the target's name only if all goes well."""
-    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise IrmLabError(f"Cannot write {target}: {error.strerror or error}.") from error
 
 
 def remembered(name: str, compute: Callable[[], Any]) -> Any:

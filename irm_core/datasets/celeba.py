@@ -7,17 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irm_core.datasets.arrangement import SPLITS, scrambled
+from irm_core.common.errors import InputError
 from irm_core.datasets.caching import digest, remembered
-from irm_core.datasets.grouped import GroupedDataset
-from irm_core.datasets.groups import Group, Groups
-from irm_core.datasets.listing import TABLE_SUFFIXES, Listing
-from irm_core.datasets.photographs import partial_copy, skipped
-from irm_core.errors import InputError
+from irm_core.datasets.images.arrangement import SPLITS, scrambled
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
+from irm_core.datasets.images.photographs import partial_copy, skipped
+from irm_core.datasets.shifts.grouped import GroupedDataset
+from irm_core.datasets.shifts.groups import Group, Groups
+from irm_core.datasets.task import Task
 
 if TYPE_CHECKING:
-    from irm_core.config import RunConfig
     from irm_core.tables import Table
+
 
 OFFICIAL_SIZE = 202_599
 LAST_TRAINING_IMAGE, LAST_VALIDATION_IMAGE = 162_770, 182_637
@@ -56,7 +57,7 @@ class CelebA(GroupedDataset):
     usual_size = 4_000
     evaluated_per_group = 500
 
-    def groups(self, config: RunConfig) -> Groups:
+    def groups(self, config: Task) -> Groups:
         return _read_groups(self.listing(config))
 
 

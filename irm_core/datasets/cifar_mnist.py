@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irm_core.datasets.base import Contents
-from irm_core.datasets.cifar import Copy, find_copy
-from irm_core.datasets.painted import PaintedDataset
-from irm_core.datasets.photographs import partial_copy
+from irm_core.datasets.base import Contents, Pixels
+from irm_core.datasets.images.photographs import partial_copy
+from irm_core.datasets.shifts.painted import PaintedDataset
+from irm_core.datasets.sources.cifar import Copy, find_copy
+from irm_core.datasets.task import Task
+from irm_core.progress import Observer
 
 if TYPE_CHECKING:
-    from irm_core.config import RunConfig
-    from irm_core.datasets.decoding import Pixels
-    from irm_core.datasets.originals import Originals
-    from irm_core.progress import Observer
+    from irm_core.datasets.shifts.originals import Originals
+
 
 OFFICIAL_SIZE = 12_000
 
@@ -40,16 +40,16 @@ class CifarMnist(PaintedDataset):
     attribute_names = ("0", "1")
     label_noise = 0.1
 
-    def copy(self, config: RunConfig) -> Copy:
+    def copy(self, config: Task) -> Copy:
         return find_copy(self.listing(config))
 
-    def files_fingerprint(self, config: RunConfig) -> str:
+    def files_fingerprint(self, config: Task) -> str:
         return self.copy(config).fingerprint
 
-    def training_images(self, config: RunConfig) -> int:
+    def training_images(self, config: Task) -> int:
         return self.copy(config).training_images
 
-    def contents(self, config: RunConfig) -> Contents:
+    def contents(self, config: Task) -> Contents:
         images = self.copy(config).images
         if not images:
             return Contents("CIFAR-10's batches.")
@@ -58,8 +58,8 @@ class CifarMnist(PaintedDataset):
             notes += ("A stand-in for CIFAR-10: its images were compressed as JPEG.",)
         return Contents(f"{len(images):,} automobiles and trucks, in class folders.", notes)
 
-    def read(self, config: RunConfig, observer: Observer, limit: int | None = None) -> Originals:
-        from irm_core.datasets.cifar_reading import read_copy
+    def read(self, config: Task, observer: Observer, limit: int | None = None) -> Originals:
+        from irm_core.datasets.sources.cifar_reading import read_copy
 
         return read_copy(self.copy(config), observer, limit)
 

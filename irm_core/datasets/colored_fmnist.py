@@ -1,6 +1,6 @@
 """Colored-FMNIST: the grouping of Ahuja et al. 2020, coloured as Colored-MNIST is."""
 
-from irm_core.datasets.bundled import BundledDataset
+from irm_core.datasets.shifts.bundled import BundledDataset
 
 
 class ColoredFmnist(BundledDataset):

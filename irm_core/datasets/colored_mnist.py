@@ -1,6 +1,6 @@
 """Colored-MNIST, as built by Arjovsky et al. 2019, but tested on the official test images."""
 
-from irm_core.datasets.bundled import BundledDataset
+from irm_core.datasets.shifts.bundled import BundledDataset
 
 
 class ColoredMnist(BundledDataset):

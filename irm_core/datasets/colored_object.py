@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irm_core.datasets.base import Contents
-from irm_core.datasets.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
-from irm_core.datasets.painted import PaintedDataset
-from irm_core.datasets.photographs import partial_copy
+from irm_core.datasets.base import Contents, Pixels
+from irm_core.datasets.images.photographs import partial_copy
+from irm_core.datasets.shifts.painted import PaintedDataset
+from irm_core.datasets.sources.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
+from irm_core.datasets.task import Task
+from irm_core.progress import Observer
 
 if TYPE_CHECKING:
-    from irm_core.config import RunConfig
-    from irm_core.datasets.decoding import Pixels
-    from irm_core.datasets.originals import Originals
-    from irm_core.progress import Observer
+    from irm_core.datasets.shifts.originals import Originals
+
 
 # Grey and green, at three quarters of their brightness as in the authors' code.
 BACKGROUNDS = ((96, 96, 96), (0, 96, 0))
@@ -41,16 +41,16 @@ class ColoredObject(PaintedDataset):
     attribute_names = ("grey", "green")
     label_noise = 0.05
 
-    def coco(self, config: RunConfig) -> Coco:
+    def coco(self, config: Task) -> Coco:
         return find_coco(self.listing(config))
 
-    def files_fingerprint(self, config: RunConfig) -> str:
+    def files_fingerprint(self, config: Task) -> str:
         return self.coco(config).fingerprint
 
-    def training_images(self, config: RunConfig) -> int:
+    def training_images(self, config: Task) -> int:
         return len(self.coco(config).instances["train2017"])
 
-    def contents(self, config: RunConfig) -> Contents:
+    def contents(self, config: Task) -> Contents:
         coco = self.coco(config)
         train, test = map(len, coco.instances.values())
         photographs = sum(map(len, coco.photographs.values()))
@@ -59,8 +59,8 @@ class ColoredObject(PaintedDataset):
             partial_copy("COCO", photographs, OFFICIAL_PHOTOGRAPHS, "photographs"),
         )
 
-    def read(self, config: RunConfig, observer: Observer, limit: int | None = None) -> Originals:
-        from irm_core.datasets.cutouts import cut_out
+    def read(self, config: Task, observer: Observer, limit: int | None = None) -> Originals:
+        from irm_core.datasets.sources.cutouts import cut_out
 
         coco = self.coco(config)
         train, test = coco.instances.values()

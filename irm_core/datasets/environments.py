@@ -4,33 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
-
-from irm_core.datasets.sparse import SparseInputs
-
-# At width 390, the activations of this many rows still fit in the processor's cache.
-PIECE_ROWS = 2048
-
-
-class OneChannel(NamedTuple):
-    """Images that are zero in every channel but one, stored without the zeros."""
-
-    pixels: Tensor  # rows × (height · width)
-    channel: int
-    sparse: SparseInputs | None = None
-    """The same pixels in a form that is faster to multiply."""
-
-
-Piece = Tensor | OneChannel
-
-
-def for_many_steps(piece: Piece) -> Piece:
-    if isinstance(piece, OneChannel):
-        return piece._replace(sparse=SparseInputs.if_worthwhile(piece.pixels))
-    return piece
 
 
 class Environment(ABC):
@@ -39,17 +15,14 @@ class Environment(ABC):
     labels: Tensor
     resident: bool = True
     """Whether all inputs fit on the device at once. Photographs stream instead."""
-    rows_at_once: int = PIECE_ROWS
+    rows_at_once: int = 2048
+    """How many go through a network together when it is scored."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @abstractmethod
     def inputs(self, indices: Tensor) -> Tensor: ...
-
-    def pieces(self, indices: Tensor) -> tuple[list[Piece], Tensor]:
-        """The same inputs in cache-sized pieces for the MLP, and the indices in their new order."""
-        return [self.inputs(part) for part in indices.split(PIECE_ROWS)], indices
 
     def all_indices(self) -> Tensor:
         return torch.arange(len(self), device=self.labels.device)

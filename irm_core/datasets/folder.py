@@ -1,24 +1,21 @@
 """The user's own images: a tree of domains, or images with a metadata table."""
 
-from __future__ import annotations
-
 import contextlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from irm_core.common.errors import InputError
+from irm_core.common.files import stamp
 from irm_core.datasets.base import Contents, Sample
-from irm_core.datasets.domains import DomainDataset
-from irm_core.datasets.grouped import GroupedDataset
-from irm_core.datasets.listing import TABLE_SUFFIXES, Listing, stamp
-from irm_core.datasets.photographs import Photographs, some_of
-from irm_core.errors import InputError
-
-if TYPE_CHECKING:
-    from irm_core.config import RunConfig
-    from irm_core.datasets.arrangement import Arrangement
-    from irm_core.datasets.groups import Groups
-    from irm_core.datasets.pictures import Pictures
-    from irm_core.networks import Size
-    from irm_core.progress import Observer
+from irm_core.datasets.domains.dataset import DomainDataset
+from irm_core.datasets.images.arrangement import Arrangement
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
+from irm_core.datasets.images.photographs import Photographs, some_of
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.shifts.grouped import GroupedDataset
+from irm_core.datasets.shifts.groups import Groups
+from irm_core.datasets.task import Task
+from irm_core.models.kinds import Size
+from irm_core.progress import Observer
 
 
 class _OwnImages(Photographs):
@@ -35,7 +32,7 @@ class _OwnImages(Photographs):
     file_suffixes = (*TABLE_SUFFIXES, ".txt")
     image_size = (224, 224)
 
-    def table_name(self, config: RunConfig, listing: Listing) -> str | None:
+    def table_name(self, config: Task, listing: Listing) -> str | None:
         """The file that was given, or else one called metadata in the root or just below it."""
         if (location := self.location(config)) != listing.root:
             return location.name
@@ -56,12 +53,14 @@ class _OwnTree(_OwnImages, DomainDataset):
 
 
 class _OwnTable(_OwnImages, GroupedDataset):
-    def groups(self, config: RunConfig) -> Groups:
-        from irm_core.datasets.metadata import read_metadata
+    def groups(self, config: Task) -> Groups:
+        from irm_core.datasets.shifts.metadata import read_metadata
 
         listing = self.listing(config)
         name = self.table_name(config, listing) or ""
-        groups, can_flip_labels = read_metadata(listing, name, stamp(listing.root / name))
+        groups, can_flip_labels = read_metadata(
+            listing, name, stamp(listing.root / name), config.encoding
+        )
         if config.label_noise and not can_flip_labels:
             raise InputError(
                 f"Label noise needs exactly two labels and two attributes, and {name} has more; "
@@ -73,43 +72,44 @@ class _OwnTable(_OwnImages, GroupedDataset):
 class Folder(_OwnImages):
     """Looks at what is there, and hands each question to the dataset of that form."""
 
-    def form(self, config: RunConfig) -> Photographs:
+    def form(self, config: Task) -> Photographs:
         return _OwnTable() if self.table_name(config, self.listing(config)) else _OwnTree()
 
-    def _likely_form(self, config: RunConfig) -> Photographs:
-        """A config can be made, and a stored run shown, while its data is away."""
+    def _likely_form(self, config: Task) -> Photographs:
+        """A stored run can be shown while its data is away."""
         with contextlib.suppress(InputError):
             return self.form(config)
         return _OwnTable() if config.train_betas or config.environment_size else _OwnTree()
 
-    def check(self, config: RunConfig) -> None:
-        self._likely_form(config).check(config)
+    def check(self, config: Task) -> None:
+        """The rest is checked when the config is resolved, since making one reads no files."""
+        self.check_network(config)
 
-    def has_betas(self, config: RunConfig) -> bool:
+    def has_betas(self, config: Task) -> bool:
         return self._likely_form(config).has_betas(config)
 
-    def has_groups(self, config: RunConfig) -> bool:
+    def has_groups(self, config: Task) -> bool:
         return self._likely_form(config).has_groups(config)
 
-    def domains(self, config: RunConfig) -> list[str]:
+    def domains(self, config: Task) -> list[str]:
         return self.form(config).domains(config)
 
-    def task(self, config: RunConfig) -> dict[str, Any]:
-        return self.form(config).task(config)
+    def task(self, config: Task) -> dict[str, Any]:
+        form = self.form(config)
+        form.check(config)
+        return form.task(config)
 
-    def files_fingerprint(self, config: RunConfig) -> str:
+    def files_fingerprint(self, config: Task) -> str:
         return self.form(config).files_fingerprint(config)
 
-    def environment_sizes(self, config: RunConfig) -> list[int]:
+    def environment_sizes(self, config: Task) -> list[int]:
         return self.form(config).environment_sizes(config)
 
-    def contents(self, config: RunConfig) -> Contents:
+    def contents(self, config: Task) -> Contents:
         return self.form(config).contents(config)
 
-    def samples(self, config: RunConfig, count: int) -> dict[str, list[Sample]]:
+    def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         return self.form(config).samples(config, count)
 
-    def arrange(
-        self, config: RunConfig, size: Size, observer: Observer
-    ) -> tuple[Pictures, Arrangement]:
+    def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
         return self.form(config).arrange(config, size, observer)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from irm_core.auditing import Audit
-from irm_core.command import train_command
-from irm_core.comparison import SeedGroup
-from irm_core.evaluation import Grid
+from irm_core.config.command import train_command
 from irm_core.exports import summaries
 from irm_core.exports.report import report
 from irm_core.figures.audit import audit_figure
-from irm_core.verdicts import VERDICTS
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.verdicts import VERDICTS
+from irm_core.scores.evaluation import Grid
 
 
 def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from plotly.graph_objects import Figure
 
-from irm_core import presets
-from irm_core.command import train_command
-from irm_core.comparison import SeedGroup
-from irm_core.evaluation import Grid
+from irm_core.config import presets
+from irm_core.config.command import train_command
 from irm_core.exports import summaries
 from irm_core.exports.report import report
-from irm_core.glossary import TERMS
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.glossary import TERMS
+from irm_core.scores.evaluation import Grid
 
 
 def comparison_report(

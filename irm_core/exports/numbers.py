@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from irm_core import comparison, spreadsheet
 from irm_core.auditing import Audit
-from irm_core.comparison import SeedGroup
-from irm_core.differences import Pairing
-from irm_core.evaluation import DEFAULT_GRID, Grid
-from irm_core.run import Run
+from irm_core.common import spreadsheet
+from irm_core.results import comparison
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.differences import Pairing
+from irm_core.runs.run import Run
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 
 _RESULTS = (
     *("id", "name", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),

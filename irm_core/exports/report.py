@@ -6,10 +6,10 @@ from html import escape
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from irm_core import __version__
+from irm_core.common import __version__
+from irm_core.common.paths import ASSETS
 from irm_core.exports.markup import holds_numbers
 from irm_core.exports.summaries import Summary
-from irm_core.paths import ASSETS
 
 _CHART_OPTIONS = {
     "displaylogo": False,

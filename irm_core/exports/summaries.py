@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from irm_core.auditing import Audit
-from irm_core.comparison import SeedGroup, group_labels, number_text
-from irm_core.differences import MEASURES, Pairing
-from irm_core.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
-from irm_core.glossary import TERMS
-from irm_core.verdicts import VERDICTS
+from irm_core.results.comparison import SeedGroup, group_labels, number_text
+from irm_core.results.differences import MEASURES, Pairing
+from irm_core.results.glossary import TERMS
+from irm_core.results.verdicts import VERDICTS
+from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
 
 _FIGURES = ("Average %", "Gap", "Worst %")
 _SETTINGS = ("Dataset", "Network", "Batch", "Steps", "Penalty weight", "Estimator", "Selection")

@@ -6,10 +6,10 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core.auditing import Audit
-from irm_core.comparison import SeedGroup
-from irm_core.evaluation import DEFAULT_GRID, DomainScore, Grid
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, series_of
+from irm_core.results.comparison import SeedGroup
+from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
 
 COLOUR = "#6D68F0"
 

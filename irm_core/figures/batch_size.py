@@ -7,12 +7,12 @@ from typing import Any, Literal
 from plotly.graph_objects import Figure
 
 from irm_core import methods
-from irm_core.comparison import SeedGroup, number_text
-from irm_core.evaluation import DEFAULT_GRID, Grid
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
 from irm_core.figures.tradeoff import whiskers
-from irm_core.slices import Axis
+from irm_core.results.comparison import SeedGroup, number_text
+from irm_core.results.slices import Axis
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 
 HEIGHT = 310
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from plotly.graph_objects import Figure
 
-from irm_core.comparison import SeedGroup, Spread, group_labels
-from irm_core.evaluation import DEFAULT_GRID, DomainScore, Grid, Score, ShiftScore
 from irm_core.figures import style
+from irm_core.results.comparison import SeedGroup, Spread, group_labels
+from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score, ShiftScore
 
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from irm_core.datasets.bundled import COLOUR_NAMES, BundledDataset, inked
+from irm_core.datasets.shifts.bundled import COLOUR_NAMES, BundledDataset, inked
 
 Grey = NDArray[np.uint8]
 

@@ -1,11 +1,11 @@
 """The registry of methods. Listing and describing them does not import torch."""
 
-import re
 from functools import cache
 from typing import TypeVar
 
-from irm_core import checks
-from irm_core.errors import InputError, describe
+from irm_core.common.errors import InputError, describe
+from irm_core.common.registry import Registry
+from irm_core.common.source import source_hash
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.birm import Birm
 from irm_core.methods.bloc_irm import BlocIrm
@@ -18,7 +18,6 @@ from irm_core.methods.irmv0 import IrmV0
 from irm_core.methods.irmv1 import IrmV1
 from irm_core.methods.rebalance import Rebalance
 from irm_core.methods.rex import Rex
-from irm_core.methods.source import source_hash
 from irm_core.methods.sparse_irm import SparseIrm
 
 __all__ = [
@@ -35,24 +34,12 @@ __all__ = [
 
 ENTRY_POINT_GROUP = "irm_lab.methods"
 
-BUILT_IN: dict[str, type[Method]] = {
-    method.name: method
-    for method in (
-        Erm,
-        Grayscale,
-        IrmV1,
-        IrmV0,
-        IrmGame,
-        Rex,
-        Birm,
-        SparseIrm,
-        Fishr,
-        BlocIrm,
-        GroupDro,
-        Rebalance,
-    )
-}
-_registered: dict[str, type[Method]] = {}
+METHODS: Registry[type[Method]] = Registry(
+    "method",
+    *(Erm, Grayscale, IrmV1, IrmV0, IrmGame, Rex, Birm, SparseIrm, Fishr, BlocIrm),
+    *(GroupDro, Rebalance),
+)
+BUILT_IN = METHODS.built_in
 
 M = TypeVar("M", bound=type[Method])
 
@@ -61,41 +48,30 @@ def register(method: M) -> M:
     """Make a user's method available by its name. Use it as a class decorator."""
     if not (isinstance(method, type) and issubclass(method, Method)):
         raise InputError(f"{method!r} is not a subclass of irm_core.Method.")
-    name = vars(method).get("name")
-    if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
-        raise InputError(
-            f"{method.__name__} needs a name of up to 40 lower-case letters, digits and dashes, "
-            f'such as name = "my-method"; got {checks.shown(name)}.'
-        )
-    if name in BUILT_IN:
-        raise InputError(
-            f"{method.__name__} takes the name of the built-in {name}. Choose another."
-        )
+    METHODS.add(method, method.__name__)
     # A method that extends a built-in one must not pass for it.
-    own = {"title": name, "summary": "A user's method.", "source": "", "colour": ""}
+    own = {"title": method.name, "summary": "A user's method.", "source": "", "colour": ""}
     for attribute, value in (own | {"in_paper": False}).items():
         if attribute not in vars(method):
             setattr(method, attribute, value)
     method.revision = source_hash(method)
-    _registered[name] = method
     return method
 
 
 def available() -> dict[str, type[Method]]:
     _load_entry_points()
-    return BUILT_IN | _registered
+    return dict(METHODS)
 
 
 def get(name: str) -> type[Method]:
-    if isinstance(name, str) and name in BUILT_IN:
-        return BUILT_IN[name]
-    return available()[checks.choice("method", name, available())]
+    if not (isinstance(name, str) and name in METHODS):
+        _load_entry_points()
+    return METHODS.named(name)
 
 
 def title_of(name: str) -> str:
     """Also for stored runs of a plugin that is not loaded."""
-    method = BUILT_IN.get(name) or _registered.get(name)
-    return method.title if method else name
+    return METHODS[name].title if name in METHODS else name
 
 
 @cache

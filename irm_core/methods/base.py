@@ -6,20 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.errors import InputError
-from irm_core.lazy import torch
+from irm_core.common.errors import InputError
+from irm_core.common.lazy import Tensor, torch
+from irm_core.common.settings import Range, Search
 from irm_core.methods.outputs import Head, Outputs
-from irm_core.settings import Range, Search
+from irm_core.methods.plan import Config, Plan
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from irm_core.datasets.environments import Environment
+    from irm_core.models.network import Architecture, Network
 
-    from irm_core.config import RunConfig
-    from irm_core.datasets.environments import Environment, Piece
-    from irm_core.models import Architecture, Network
-    from irm_core.plan import Plan
+    Parts = tuple[Callable[[Tensor], Tensor], Head]
 
-    Parts = tuple[Callable[[Piece], Tensor], Head]
 
 # What `irm-lab tune` searches, unless a method says otherwise.
 OPTIMISER_SEARCH: Mapping[str, Search] = {"lr": Range(1.5e-3, 1e-2), "l2": Range(3e-4, 3e-3)}
@@ -143,7 +141,7 @@ class Method:
     def parameter_groups(self) -> list[ParameterGroup]:
         return [ParameterGroup(list(self.network.parameters()))]
 
-    def example_weights(self, train: Callable[[RunConfig], Network]) -> list[Tensor] | None:
+    def example_weights(self, train: Callable[[Config], Network]) -> list[Tensor] | None:
         """A weight for each training example. `train` runs an earlier phase on the same data."""
         return None
 
@@ -158,22 +156,20 @@ class Method:
     # Before training.
 
     @classmethod
-    def architecture(
-        cls, plain: Architecture, config: RunConfig, environments: int
-    ) -> Architecture:
+    def architecture(cls, plain: Architecture, config: Config, environments: int) -> Architecture:
         return plain
 
     @classmethod
-    def data_config(cls, config: RunConfig) -> RunConfig:
+    def data_config(cls, config: Config) -> Config:
         """The config whose environments are trained on. Only an oracle changes it."""
         return config
 
     @classmethod
-    def min_batch_size(cls, config: RunConfig) -> int:
+    def min_batch_size(cls, config: Config) -> int:
         return 2 if cls.squares_batch_mean and config.estimator == "unbiased" else 1
 
     @classmethod
-    def check(cls, config: RunConfig) -> None:
+    def check(cls, config: Config) -> None:
         """Refuse a config that this method cannot train. Unset fields are None."""
         if config.train_betas is not None:
             cls.check_environments(len(config.train_betas), f" (β = {config.train_betas[0]:g})")

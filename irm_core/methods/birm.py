@@ -6,15 +6,11 @@ That code takes the risk at the last noisy multiplier. Here the risk has no nois
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import Tensor, torch
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Step
 from irm_core.methods.estimators import squared_mean
-from irm_core.settings import Range, Setting
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class Birm(Method):

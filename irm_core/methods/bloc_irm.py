@@ -4,18 +4,14 @@ The paper's code is unpublished. The lower level here is unrolled gradient desce
 consensus, and the upper level differentiates through it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from irm_core.common.lazy import Tensor
+from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.estimators import squared_head_gradient
 from irm_core.methods.outputs import Head, Outputs
-from irm_core.settings import Range, Search, Setting
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class BlocIrm(Method):

@@ -5,14 +5,8 @@ products of all pairs of different examples, which equals the product of two hal
 averaged over every split. It can be negative.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from irm_core.methods.outputs import Outputs
+from irm_core.common.lazy import Tensor
+from irm_core.methods.outputs import Outputs
 
 
 def squared_mean(values: Tensor, unbiased: bool) -> Tensor:

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import Tensor, torch
+from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, Step
 from irm_core.methods.outputs import Outputs, mean_outer_product
-from irm_core.settings import Range, Search, Setting
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from irm_core.config import RunConfig
+from irm_core.methods.plan import Config
 
 
 def gradient_variance(residuals: Tensor, features: Tensor) -> Tensor:
@@ -40,7 +36,7 @@ class Fishr(Method):
     memory = Setting(0.0, "Decay of a moving average of the variances; 0 keeps none.", high=0.999)
 
     @classmethod
-    def min_batch_size(cls, config: RunConfig) -> int:
+    def min_batch_size(cls, config: Config) -> int:
         return 4 if config.estimator == "unbiased" else 2
 
     def noise(self, index: int, sizes: Sequence[int], source: torch.Generator) -> list[Tensor]:

@@ -6,12 +6,13 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 from irm_core import datasets
-from irm_core.errors import InputError
+from irm_core.common.errors import InputError
+from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.methods.erm import Erm
+from irm_core.methods.plan import Config
 
 if TYPE_CHECKING:
-    from irm_core.config import RunConfig
-    from irm_core.models import Architecture
+    from irm_core.models.network import Architecture
 
 
 class Grayscale(Erm):
@@ -24,22 +25,20 @@ class Grayscale(Erm):
     colour = "#A6761D"
 
     @classmethod
-    def architecture(
-        cls, plain: Architecture, config: RunConfig, environments: int
-    ) -> Architecture:
+    def architecture(cls, plain: Architecture, config: Config, environments: int) -> Architecture:
         summed = datasets.get(config.dataset).colour_is_channel
         return dataclasses.replace(plain, sum_channels=summed)
 
     @classmethod
-    def data_config(cls, config: RunConfig) -> RunConfig:
+    def data_config(cls, config: Config) -> Config:
         if datasets.get(config.dataset).colour_is_channel:
             return config
         return config.with_values(train_betas=[0.5] * len(config.train_betas or ()))
 
     @classmethod
-    def check(cls, config: RunConfig) -> None:
+    def check(cls, config: Config) -> None:
         super().check(config)
-        if not datasets.get(config.dataset).has_betas(config):
+        if config.held_out or isinstance(datasets.get(config.dataset), DomainDataset):
             raise InputError(
                 f"grayscale removes a known spurious attribute, and the domains of "
                 f"{config.dataset} have none. Use erm as the baseline."

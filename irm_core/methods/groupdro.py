@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import torch
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import OPTIMISER_SEARCH, Method, Objective, Step
-from irm_core.settings import Range, Setting
 
 
 class GroupDro(Method):

@@ -10,15 +10,16 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import torch
+from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.outputs import Head
-from irm_core.settings import Range, Search, Setting
+from irm_core.methods.plan import Config
 
 if TYPE_CHECKING:
-    from irm_core.config import RunConfig
     from irm_core.methods.base import Parts
-    from irm_core.models import Architecture
+    from irm_core.models.network import Architecture
+
 
 FEATURE_RATE_FACTOR = 0.1
 WATCHED_EXAMPLES = 2048
@@ -56,9 +57,7 @@ class IrmGame(Method):
     )
 
     @classmethod
-    def architecture(
-        cls, plain: Architecture, config: RunConfig, environments: int
-    ) -> Architecture:
+    def architecture(cls, plain: Architecture, config: Config, environments: int) -> Architecture:
         fixed = config.settings["features"] == "fixed"
         return dataclasses.replace(plain, members=environments if fixed else 1)
 
@@ -110,7 +109,7 @@ class IrmGame(Method):
 
     def _training_accuracy(self) -> float:
         """On an evenly spaced sample, since it is measured after every step."""
-        from irm_core.training.scoring import predict
+        from irm_core.batches.predicting import predict
 
         marks = []
         for environment in self.environments:

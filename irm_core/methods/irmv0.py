@@ -1,14 +1,8 @@
 """IRMv0: the real head should be stationary in every environment."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from irm_core.common.lazy import Tensor
 from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Step
 from irm_core.methods.estimators import squared_head_gradient
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class IrmV0(Method):

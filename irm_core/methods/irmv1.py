@@ -1,14 +1,8 @@
 """IRMv1: no environment should gain from scaling the logits."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from irm_core.common.lazy import Tensor
 from irm_core.methods.base import Method, Step
 from irm_core.methods.estimators import squared_mean
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class IrmV1(Method):

@@ -8,12 +8,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from irm_core.lazy import torch
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from irm_core.common.lazy import Tensor, torch
 
 
 class Head(NamedTuple):

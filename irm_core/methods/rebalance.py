@@ -9,16 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import Tensor, torch
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import OPTIMISER_SEARCH, Method, Objective, Step
-from irm_core.settings import Range, Setting
+from irm_core.methods.outputs import Outputs
+from irm_core.methods.plan import Config
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from irm_core.models.network import Network
 
-    from irm_core.config import RunConfig
-    from irm_core.methods.outputs import Outputs
-    from irm_core.models import Network
 
 PROBE_BATCH_SIZE = 128
 PROBE_RATE = 2e-3
@@ -63,8 +62,8 @@ class Rebalance(Method):
         # (1 − pᵠ)/q, where p = exp(−loss) is the chance given to the label.
         return outputs.average(-(-self.robustness * outputs.losses).expm1() / self.robustness)
 
-    def example_weights(self, train: Callable[[RunConfig], Network]) -> list[Tensor]:
-        from irm_core.training.scoring import predict
+    def example_weights(self, train: Callable[[Config], Network]) -> list[Tensor]:
+        from irm_core.batches.predicting import predict
 
         probe = train(
             self.config.with_values(

@@ -1,13 +1,7 @@
 """V-REx: the risks of the environments should be equal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from irm_core.common.lazy import Tensor
 from irm_core.methods.base import Method, Step
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 def risk_variance(step: Step, unbiased: bool) -> Tensor:

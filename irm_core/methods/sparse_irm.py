@@ -10,18 +10,17 @@ import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from irm_core.lazy import torch
+from irm_core.common.lazy import Tensor, torch
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import ParameterGroup, Step
 from irm_core.methods.irmv1 import IrmV1
 from irm_core.methods.outputs import Head
 from irm_core.methods.rex import risk_variance
-from irm_core.settings import Range, Setting
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from irm_core.methods.base import Parts
-    from irm_core.models import Network
+    from irm_core.models.network import Network
+
 
 # The budget shrinks between these shares of the run.
 PRUNING_STARTS, PRUNING_ENDS = 0.28, 0.6

@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from irm_core.datasets.backbone import at_size, feature_extractor
-from irm_core.networks import Size
+from irm_core.models.backbone import at_size, feature_extractor
+from irm_core.models.kinds import Size
 
 
 class Resize(nn.Module):

@@ -9,8 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from irm_core.datasets.environments import Piece
-
 
 @dataclass(frozen=True)
 class Architecture:
@@ -34,8 +32,6 @@ class Architecture:
 
 class Body(nn.Module):
     width: int
-    takes_pieces: bool = False
-    """Whether a batch may come in pieces. Batch norm, for one, needs it whole."""
 
 
 class SideBySide(Body):
@@ -43,9 +39,8 @@ class SideBySide(Body):
         super().__init__()
         self.members = nn.ModuleList(members)
         self.width = sum(member.width for member in members)
-        self.takes_pieces = members[0].takes_pieces
 
-    def forward(self, inputs: Piece) -> Tensor:
+    def forward(self, inputs: Tensor) -> Tensor:
         return torch.cat([member(inputs) for member in self.members], dim=1)
 
 
@@ -57,7 +52,7 @@ class Network(nn.Module):
         self.body = body
         self.head = nn.Linear(body.width, 1 if architecture.classes == 2 else architecture.classes)
 
-    def forward(self, images: Piece) -> Tensor:
+    def forward(self, images: Tensor) -> Tensor:
         return self.head(self.body(images))
 
 

@@ -9,16 +9,19 @@ from functools import partial
 from itertools import product
 from statistics import fmean
 
-from irm_core import comparison, methods, plurals, recipes
+from irm_core import methods
+from irm_core.common import plurals
 from irm_core.config import ESTIMATORS
-from irm_core.differences import Difference
-from irm_core.evaluation import Score
-from irm_core.experiments import BATCH_SIZES
 from irm_core.exports.summaries import Summary
+from irm_core.methods import recipes
 from irm_core.paper import designs
 from irm_core.paper.designs import Place
 from irm_core.paper.measures import BySeed, at_usual_test, by_seed, difference, mean_of
 from irm_core.paper.records import Results
+from irm_core.results import comparison
+from irm_core.results.differences import Difference
+from irm_core.scores.evaluation import Score
+from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.sweep.grid import HOLDS
 
 HOLDS_UP, FAILS, UNCLEAR, NOT_RUN = "holds", "does not hold", "cannot be told apart", "not run"

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
-from irm_core import checks, datasets, held_out, methods
+from irm_core import datasets, methods
+from irm_core.common import checks
 from irm_core.config import ESTIMATORS, RunConfig
-from irm_core.datasets.readiness import readiness
-from irm_core.experiments import BATCH_SIZES
+from irm_core.config.readiness import readiness
+from irm_core.results import held_out
 from irm_core.sweep import Sweep, plan_sweep
+from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.sweep.grid import HOLDS
 
 Place = tuple[str, ...]

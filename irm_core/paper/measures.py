@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
-from irm_core import intervals
-from irm_core.differences import Difference
-from irm_core.evaluation import USUAL_TEST_BETA, Score
 from irm_core.paper.designs import Place
 from irm_core.paper.records import Results
+from irm_core.results.differences import Difference
+from irm_core.scores import intervals
+from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
 
 Measure = Callable[[Score], float]
 BySeed = dict[int, float]

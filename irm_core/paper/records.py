@@ -9,10 +9,10 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from irm_core import summary_file
+from irm_core.common.paths import ASSETS
 from irm_core.paper.designs import Place
-from irm_core.paths import ASSETS
-from irm_core.run import Run
+from irm_core.runs import summary_file
+from irm_core.runs.run import Run
 from irm_core.sweep import Sweep
 
 FOLDER = ASSETS / "paper"

@@ -6,16 +6,18 @@ import csv
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from irm_core import comparison, methods, presets, recipes
-from irm_core.comparison import Spread
-from irm_core.config import ESTIMATORS
-from irm_core.evaluation import Score
-from irm_core.experiments import BATCH_SIZES
+from irm_core import methods
+from irm_core.config import ESTIMATORS, presets
 from irm_core.exports.summaries import Summary
+from irm_core.methods import recipes
 from irm_core.paper import designs
 from irm_core.paper.designs import Place
 from irm_core.paper.measures import Measure, at_usual_test, by_seed
 from irm_core.paper.records import FOLDER, Results, runs_in
+from irm_core.results import comparison
+from irm_core.results.comparison import Spread
+from irm_core.scores.evaluation import Score
+from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.sweep.grid import HOLDS
 
 _PAIRS = "Average accuracy in % / gap in points, as means over the seeds."

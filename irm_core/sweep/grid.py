@@ -8,12 +8,15 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from irm_core import checks, estimate, methods, plurals, recipes
+from irm_core import methods
+from irm_core.common import checks, plurals
+from irm_core.common.errors import InputError
+from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
-from irm_core.errors import InputError
-from irm_core.run import run_id
-from irm_core.settings import declared_by
-from irm_core.store import Store
+from irm_core.methods import recipes
+from irm_core.runs import estimate
+from irm_core.runs.run import run_id
+from irm_core.runs.store import Store
 
 HOLDS = ("epochs", "steps")
 MAX_RUNS = 10_000

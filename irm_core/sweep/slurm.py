@@ -18,12 +18,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from irm_core import checks, plugins
-from irm_core.config import RunConfig
-from irm_core.errors import InputError, IrmLabError
-from irm_core.run import Run, run_id
-from irm_core.runner import attempt
-from irm_core.store import Store
+from irm_core.common import checks
+from irm_core.common.errors import InputError, IrmLabError
+from irm_core.common.files import drafted
+from irm_core.config import RunConfig, plugins
+from irm_core.runs.run import Run, run_id
+from irm_core.runs.store import Store
+from irm_core.training.runner import attempt
 
 MAX_ARRAY_SIZE = 1_000  # SLURM's default limit
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
@@ -95,9 +96,8 @@ class _Notes:
         return self._read(f"{key}.failure")
 
     def write(self, name: str, text: str) -> None:
-        draft = self.folder / f"{name}.draft"
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(self.folder / name)
+        with drafted(self.folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
 
     def _read(self, name: str) -> str:
         path = self.folder / name

@@ -12,12 +12,13 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from irm_core import devices, estimate, plugins
-from irm_core.config import RunConfig
-from irm_core.lazy import torch
-from irm_core.run import Run
-from irm_core.runner import attempt
-from irm_core.store import Store
+from irm_core.common import devices
+from irm_core.common.lazy import torch
+from irm_core.config import RunConfig, plugins
+from irm_core.runs import estimate
+from irm_core.runs.run import Run
+from irm_core.runs.store import Store
+from irm_core.training.runner import attempt
 
 MAX_WORKERS = 256
 

@@ -1,37 +1,40 @@
-"""Text files: their encoding and their separator are found, not asked for."""
+"""Text files: their encoding and their separator are found."""
 
-import codecs
 import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import TextIO
 
-from irm_core.errors import InputError
+from charset_normalizer import from_bytes
+
+from irm_core.common import checks
+from irm_core.common.errors import InputError
 from irm_core.tables import layout
 from irm_core.tables.limits import MAX_ROWS
 from irm_core.tables.table import Table
 
 # On a tie the earlier wins: a file with semicolons may have a decimal comma in every row.
 _SEPARATORS = "\t;,| "
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+# Left free, the detector takes Spanish and Portuguese for other alphabets.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _CHUNK = 1 << 20
 # A cell of another column may hold a whole document; the default stops at 128 kB.
 csv.field_size_limit(max(csv.field_size_limit(), 16 * _CHUNK))
 
 
-def read(source: str, contents: bytes, expected: Collection[str], unnamed: Sequence[str]) -> Table:
-    encoding = _encoding(source, contents)
+def read(
+    source: str,
+    contents: bytes,
+    expected: Collection[str],
+    unnamed: Sequence[str],
+    given: str | None,
+) -> Table:
     # Blank lines count here, so this is only the quick check of a file far past the limit.
     if max(contents.count(b"\n"), contents.count(b"\r")) > 2 * MAX_ROWS + layout.HEAD_ROWS:
         raise layout.too_many_rows(source)
-    text = io.TextIOWrapper(io.BytesIO(contents), encoding, newline="")
+    encoding = given or _detected(contents)
+    text = _as_text(source, contents, encoding)
     start = text.read(_CHUNK)
     headers = {s: layout.find_header(_head(start, s), expected, unnamed) for s in _SEPARATORS}
     separator = max(headers, key=lambda s: (headers[s].known, _fit(headers[s], s)))
@@ -42,7 +45,9 @@ def read(source: str, contents: bytes, expected: Collection[str], unnamed: Seque
         csv.reader(text, delimiter=separator, skipinitialspace=True), header.rows_taken
     ):
         pass
-    notes = [f"{source} is not UTF-8; it was read as Windows-1252."] * (encoding == "cp1252")
+    notes = [f"{source} is not UTF-8; it was read as Windows-1252."] * (
+        not given and encoding == "cp1252"
+    )
     return layout.gather(source, header, _rows(source, text, separator, header.rows_taken), notes)
 
 
@@ -72,27 +77,24 @@ def _rows(source: str, text: TextIO, separator: str, number: int) -> Iterator[la
         ) from error
 
 
-def _encoding(source: str, contents: bytes) -> str:
-    marked = [encoding for mark, encoding in _MARKS.items() if contents.startswith(mark)]
-    if marked:
-        candidates = marked[:1]
-    elif contents[:200].count(0) > len(contents[:200]) / 4:
-        in_odd_places = contents[1:200:2].count(0) > contents[:200:2].count(0)
-        candidates = ["utf-16-le" if in_odd_places else "utf-16-be"]
-    else:
-        candidates = ["utf-8", "cp1252"]
-    for encoding in candidates:
-        if _is_text(contents, encoding):
-            return encoding
-    raise InputError(
-        f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor an Excel workbook. "
-        "It may be damaged. Save it again as CSV in UTF-8."
-    )
+def _detected(contents: bytes) -> str:
+    found = from_bytes(contents, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    # A table has lines and no NUL. Valid UTF-8 stays UTF-8, however odd it looks to the detector.
+    tables = [m for m in found if "\0" not in str(m) and ("\n" in str(m) or "\r" in str(m))]
+    names = [name for match in tables for name in match.could_be_from_charset]
+    return names[0] if names and "utf_8" not in names else "utf_8"
 
 
-def _is_text(contents: bytes, encoding: str) -> bool:
-    chunks = (contents[start : start + _CHUNK] for start in range(0, len(contents), _CHUNK))
+def _as_text(source: str, contents: bytes, encoding: str) -> TextIO:
     try:
-        return not any("\0" in chunk for chunk in codecs.iterdecode(chunks, encoding))
-    except UnicodeError:
-        return False
+        text = contents.decode(encoding).removeprefix("\ufeff")
+        if "\0" in text:
+            raise UnicodeError
+        return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {checks.shown(encoding)}. Try cp1250.") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{source} is not text in {encoding}, nor an Excel workbook. It may be damaged. "
+            "Name its encoding, or save it again as CSV in UTF-8."
+        ) from error

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from irm_core import checks
-from irm_core.errors import InputError
+from irm_core.common import checks
+from irm_core.common.errors import InputError
 from irm_core.tables.cells import header_key, plain_number, tidy
 from irm_core.tables.limits import MAX_COLUMNS, MAX_ROWS
 from irm_core.tables.table import Table

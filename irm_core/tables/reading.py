@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from irm_core.errors import InputError
+from irm_core.common.errors import InputError
 from irm_core.tables import delimited, workbook
 from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
 from irm_core.tables.table import Table
@@ -36,12 +36,13 @@ def read_table(
     name: str | None = None,
     sheet: str | None = None,
     unnamed: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Table:
     """Read a path, a file's bytes or a DataFrame.
 
     `expected` holds names that the header may have, which helps to find it and its sheet; none is
     required. `unnamed` names the columns of a file that turns out to have no header. `name` is
-    what messages call the table.
+    what messages call the table. `encoding` overrules the one that is detected.
     """
     if isinstance(source, Table):
         return source
@@ -59,7 +60,7 @@ def read_table(
                 raise InputError(f"{name} is {kind}.")
         if sheet is not None:
             raise InputError(f"{name} is not a workbook, so it has no sheets to choose from.")
-        return delimited.read(name, source, expected, unnamed)
+        return delimited.read(name, source, expected, unnamed, encoding)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return _from_frame(name, source)
     raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")

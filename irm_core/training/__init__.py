@@ -1,1 +1,1 @@
-"""The one training loop and its parts. Everything here imports torch."""
+"""The one training loop, and `train` around it."""

@@ -12,10 +12,10 @@ from irm_core import datasets, methods
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.methods.base import Objective
-from irm_core.models import Architecture, Network
-from irm_core.plan import Plan
+from irm_core.methods.plan import Config, Plan
+from irm_core.models.network import Architecture, Network
 from irm_core.progress import Observer, Progress, ignore
-from irm_core.run import Checkpoint
+from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.scoring import score
 from irm_core.training.selection import Selector
 from irm_core.training.trainer import Trainer
@@ -83,10 +83,8 @@ def fit(
     )
 
 
-def _earlier_phase(
-    config: RunConfig, data: Data, device: torch.device, observer: Observer
-) -> Network:
-    trainer = Trainer(config.resolve(), data, device, phase="earlier")
+def _earlier_phase(config: Config, data: Data, device: torch.device, observer: Observer) -> Network:
+    trainer = Trainer(RunConfig(**config.to_dict()).resolve(), data, device, phase="earlier")
     started = time.perf_counter()
     for done in range(trainer.plan.steps):
         observer(Progress("First phase", done, trainer.plan.steps, time.perf_counter() - started))

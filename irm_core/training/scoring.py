@@ -3,29 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from irm_core.batches.predicting import predict
 from irm_core.datasets.environments import DomainSet, Environment, EvaluationSet, ShiftSet
-from irm_core.evaluation import Domain, DomainScore, Score, ShiftScore, Tally
-from irm_core.models import Network
-from irm_core.training.batching import takes_pieces
-
-
-def answers(logits: Tensor) -> Tensor:
-    return (logits[:, 0] > 0).long() if logits.shape[1] == 1 else logits.argmax(dim=1)
-
-
-@torch.no_grad()
-def predict(model: nn.Module, environment: Environment, indices: Tensor | None = None) -> Tensor:
-    """The model's answer for each example, in evaluation mode."""
-    indices = environment.all_indices() if indices is None else indices
-    in_pieces = isinstance(model, Network) and takes_pieces(model)
-    predictions = torch.empty_like(environment.labels)
-    was_training = model.training
-    model.eval()
-    for rows in indices.split(environment.rows_at_once):
-        pieces, rows = environment.pieces(rows) if in_pieces else ([environment.inputs(rows)], rows)
-        predictions[rows] = answers(torch.cat([model(piece) for piece in pieces]))
-    model.train(was_training)
-    return predictions[indices]
+from irm_core.scores.evaluation import Domain, DomainScore, Score, ShiftScore, Tally
 
 
 def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:

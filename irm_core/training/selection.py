@@ -5,8 +5,8 @@ import math
 
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import EvaluationSet
-from irm_core.models import Network
-from irm_core.run import Checkpoint
+from irm_core.models.network import Network
+from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.scoring import score
 
 

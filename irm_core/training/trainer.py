@@ -10,15 +10,19 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from irm_core import methods, models, recipes
+from irm_core import methods
+from irm_core.batches.batching import Batch, batches
+from irm_core.common.errors import InputError
+from irm_core.common.randomness import generator
 from irm_core.config import RunConfig
-from irm_core.datasets.environments import Data, Piece
-from irm_core.errors import InputError
+from irm_core.datasets.environments import Data
+from irm_core.methods import recipes
+from irm_core.methods.adam import Adam
 from irm_core.methods.base import Objective, Step
-from irm_core.plan import Plan
-from irm_core.randomness import generator
-from irm_core.training.adam import Adam
-from irm_core.training.batching import MIN_BATCH_FOR_PIECES, Batch, batches, takes_pieces
+from irm_core.methods.outputs import Outputs
+from irm_core.methods.plan import Plan
+from irm_core.models import building
+from irm_core.models.network import Architecture
 
 
 class Trainer:
@@ -33,11 +37,11 @@ class Trainer:
         method = methods.get(config.method)
         _check_environments(method, config, data)
 
-        shape = models.Architecture(
+        shape = Architecture(
             config.network or "", data.input_shape, data.classes, config.hidden or 0
         )
         self.architecture = method.architecture(shape, config, len(data.train))
-        network = models.build(self.architecture, generator(config.seed, f"{phase}/weights"))
+        network = building.build(self.architecture, generator(config.seed, f"{phase}/weights"))
         self.method = method(self.plan, network.to(device), data.train)
         self.recipe = recipes.get(config.recipe)(self.plan)
         self.groups = self.method.parameter_groups()
@@ -48,7 +52,7 @@ class Trainer:
             data.train,
             self.plan.batch_size,
             generator(config.seed, f"{phase}/batches"),
-            in_pieces=takes_pieces(network) and self.plan.batch_size >= MIN_BATCH_FOR_PIECES,
+            network=network,
         )
         self._batches: Iterator[Batch] | None = None
         self.example_weights: Sequence[Tensor] | None = None
@@ -98,7 +102,8 @@ class Trainer:
     ) -> tuple[Tensor, Objective, list[Tensor]]:
         index = self.steps_done
         body, head = self.method.parts(index, noise)
-        outputs = batch.outputs(self._at_precision(body), head)
+        passed = batch.through(self._at_precision(body), head.__call__)
+        outputs = list(map(Outputs, *passed, batch.labels, batch.weights))
         warming_up = index < self.plan.warmup_steps
         objective = self.method.objective(Step(outputs, head, index, warming_up, noise))
 
@@ -113,12 +118,12 @@ class Trainer:
             shrunk = [g.add(w, alpha=shrink) for g, w in zip(gradients, weights, strict=False)]
         return loss, objective, [*shrunk, *gradients[len(weights) :]]
 
-    def _at_precision(self, body: Callable[[Piece], Tensor]) -> Callable[[Piece], Tensor]:
+    def _at_precision(self, body: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
         """Only the body is reduced: penalties are small differences, and need float32."""
         if self.config.precision == "float32":
             return body
 
-        def reduced(inputs: Piece) -> Tensor:
+        def reduced(inputs: Tensor) -> Tensor:
             with torch.autocast(self.device.type, torch.bfloat16):
                 return body(inputs).float()
 

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from irm_core import checks, parsing
-from irm_core.errors import InputError
-from irm_core.evaluation import DEFAULT_GRID, Grid
-from irm_core.glossary import TERMS
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.config import parsing
+from irm_core.results.glossary import TERMS
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 from irm_core.ui import display, state, url
 
 T = TypeVar("T")

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 from plotly.graph_objects import Figure
 
+from irm_core.common.paths import ASSETS
 from irm_core.exports import markup
 from irm_core.exports.summaries import Summary
-from irm_core.paths import ASSETS
 from irm_core.ui import display
 
 Files = Mapping[str, Callable[[], str]]

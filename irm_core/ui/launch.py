@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from streamlit.web import cli
 
-from irm_core.paths import dashboard_folder
+from irm_core.common.paths import dashboard_folder
 
 READ_ONLY_VARIABLE = "IRM_LAB_READ_ONLY"
 

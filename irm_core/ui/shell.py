@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from irm_core.paths import ASSETS, dashboard_folder
+from irm_core.common.paths import ASSETS, dashboard_folder
 from irm_core.ui import access, display, live, url
 
 

@@ -10,12 +10,12 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from irm_core import devices
-from irm_core.jobs import JobQueue
-from irm_core.lazy import torch
-from irm_core.library import Library
-from irm_core.paths import cache_folder
-from irm_core.store import Store
+from irm_core.common import devices
+from irm_core.common.lazy import torch
+from irm_core.common.paths import cache_folder
+from irm_core.results.library import Library
+from irm_core.runs.store import Store
+from irm_core.sweep.jobs import JobQueue
 
 FEW_CORES = 4
 REDRAW_SECONDS = 0.25

@@ -42,7 +42,9 @@ def chromium():
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     program = next(found, None) or pytest.skip("Chromium is not on PATH")
     with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-software-rasterizer"]
+        )
         yield browser
         browser.close()
 
@@ -83,7 +85,10 @@ def visit(chromium):
     with ExitStack() as stack:
 
         def open_url(url, **options):
-            options = {"viewport": {"width": 1280, "height": 720}} | options
+            options = {
+                "viewport": {"width": 1280, "height": 720},
+                "reduced_motion": "reduce",
+            } | options
             page = stack.enter_context(chromium.new_context(**options)).new_page()
             page.set_default_timeout(1000 * PATIENCE_SECONDS)
             page.goto(url)
@@ -111,9 +116,5 @@ def _wait_for_port(port, process, log):
 
 
 def _stop(process):
-    process.terminate()
-    try:
-        process.wait(30)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+    process.kill()
+    process.wait()

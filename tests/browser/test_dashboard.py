@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
-from irm_core.ui.lessons import LESSONS
+from irm_core.ui.views.lessons import LESSONS
 from tests.browser.conftest import settle
 from tests.records import keep, record
 

@@ -2,7 +2,8 @@ import pytest
 import safetensors.torch
 import torch
 
-from irm_core.datasets import DATASETS, folder, pretrained
+from irm_core.datasets import DATASETS, folder
+from irm_core.models import pretrained
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from irm_core.common.errors import IrmLabError
 from irm_core.datasets.downloads import DOWNLOADS
-from irm_core.errors import IrmLabError
 from irm_core.progress import Cancelled
 from tests.commands import irm_lab
 from tests.datasets import made_up
@@ -59,14 +59,14 @@ def host(tmp_path, monkeypatch):
         server.released = threading.Event()
         url = f"http://127.0.0.1:{server.server_port}"
         known = {"size": len(server.body), "sha256": hashlib.sha256(server.body).hexdigest()}
-        for key, place in (("cifar-10", {"url": url}), ("weights", {"endpoint": url})):
+        for key, place in (("cifar-10", {"url": url}), ("weights", {})):
             monkeypatch.setitem(
                 DOWNLOADS, key, dataclasses.replace(DOWNLOADS[key], **known, **place)
             )
         for variable in ("NO_PROXY", "no_proxy"):
             monkeypatch.setenv(variable, "127.0.0.1")
-        # Otherwise the client would also call its usual host.
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -81,14 +81,14 @@ def files_in(folder):
 @pytest.mark.parametrize(
     ("key", "fault", "cause"),
     [
-        ("cifar-10", "forbidden", "answered 403"),
-        ("cifar-10", "stall", "silent for 0.3 s"),
-        ("cifar-10", "broken", "the connection broke"),
-        ("cifar-10", "page", "a web page"),
-        ("cifar-10", "half", "only 500 of"),
-        ("cifar-10", "altered", "checksum is wrong"),
+        ("cifar-10", "forbidden", "403"),
+        ("cifar-10", "stall", "timed out"),
+        ("cifar-10", "broken", "Connection broken"),
+        ("cifar-10", "page", "does not match"),
+        ("cifar-10", "half", "does not match"),
+        ("cifar-10", "altered", "does not match"),
         ("weights", "forbidden", "403"),
-        ("weights", "page", "a web page"),
+        ("weights", "page", "does not match"),
     ],
 )
 def test_a_failure_names_its_cause_leaves_nothing_and_can_be_retried(host, data, key, fault, cause):

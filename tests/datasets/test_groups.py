@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from irm_core import datasets, train
-from irm_core.datasets.readiness import readiness
-from irm_core.errors import InputError
-from irm_core.run import run_id
+from irm_core.common.errors import InputError
+from irm_core.config.readiness import readiness
+from irm_core.runs.run import run_id
 from tests.datasets import made_up
 from tests.datasets.made_up import config, identities, load, numbers, write_rows
 

@@ -3,8 +3,9 @@ import torch
 from torch import nn
 
 from irm_core import RunConfig, methods, models, train
-from irm_core.errors import InputError
-from irm_core.networks import NETWORKS
+from irm_core.common.errors import InputError
+from irm_core.models import building
+from irm_core.models.kinds import NETWORKS
 from irm_core.training.trainer import Trainer
 from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load
@@ -46,7 +47,7 @@ def test_every_method_trains_every_network(root, weights, method, network):
 def test_first_weights_come_from_the_given_generator_alone(weights, network):
     def first_weights(seed):
         shape = models.Architecture(network, (3, 16, 16), 2, 4)
-        return models.build(shape, torch.Generator().manual_seed(seed)).state_dict()
+        return building.build(shape, torch.Generator().manual_seed(seed)).state_dict()
 
     first, again, other = first_weights(0), first_weights(0), first_weights(1)
     assert all(first[name].equal(again[name]) for name in first)
@@ -80,10 +81,12 @@ def test_a_stored_model_gives_the_runs_accuracy(tmp_path, weights, network):
 @pytest.mark.parametrize("network", END_TO_END)
 def test_the_oracle_cannot_see_colour_with_any_network(weights, network):
     shape = models.Architecture(network, (2, 14, 14), 2, 4, sum_channels=True)
-    model: nn.Module = models.build(shape, torch.Generator()).eval()
+    model: nn.Module = building.build(shape, torch.Generator()).eval()
     red = torch.rand(2, 2, 14, 14) * torch.tensor([1, 0])[:, None, None]
     assert model(red).equal(model(red.flip(1)))
-    seeing = models.build(models.Architecture(network, (2, 14, 14), 2, 4), torch.Generator()).eval()
+    seeing = building.build(
+        models.Architecture(network, (2, 14, 14), 2, 4), torch.Generator()
+    ).eval()
     assert not seeing(red).equal(seeing(red.flip(1)))
 
 

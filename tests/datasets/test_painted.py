@@ -9,9 +9,9 @@ import torch
 from PIL import Image
 
 from irm_core import datasets, train
-from irm_core.datasets.readiness import readiness
-from irm_core.errors import InputError
-from irm_core.paths import ASSETS
+from irm_core.common.errors import InputError
+from irm_core.common.paths import ASSETS
+from irm_core.config.readiness import readiness
 from tests.datasets import made_up
 from tests.datasets.made_up import CIFAR_BATCHES, cifar_batch, config, identities, images, load
 

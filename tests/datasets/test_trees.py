@@ -7,10 +7,10 @@ import unicodedata
 import pytest
 
 from irm_core import RunConfig, datasets, train
-from irm_core.datasets import listing
-from irm_core.datasets.readiness import Readiness, readiness
-from irm_core.errors import InputError
-from irm_core.run import run_id
+from irm_core.common.errors import InputError
+from irm_core.config.readiness import Readiness, readiness
+from irm_core.datasets.images import listing
+from irm_core.runs.run import run_id
 from tests.commands import irm_lab
 from tests.datasets import made_up
 from tests.datasets.made_up import config, identities, load, numbers, picture
@@ -213,7 +213,7 @@ def test_each_held_out_domain_gets_the_values_tuned_without_it(data, monkeypatch
         f"quick without {domain}": {"erm": {"values": {"lr": rate}}}
         for domain, rate in (("cartoon", 0.11), ("photo", 0.22))
     }
-    monkeypatch.setattr("irm_core.presets._tuned", lambda name: table)
+    monkeypatch.setattr("irm_core.config.presets._tuned", lambda name: table)
     monkeypatch.setattr("irm_core.datasets.base.weights_hash", lambda: "0")
     command = ["sweep", "--dataset", "pacs", "--method", "erm", "--dry-run", "--json"]
     for form in (["--leave-one-out"], ["--vary", "held_out=cartoon,photo"]):

@@ -15,7 +15,7 @@ import typer
 
 from irm_core import RunConfig, methods
 from irm_core.cli import app
-from irm_core.run import run_id
+from irm_core.runs.run import run_id
 from tests.commands import TINY, irm_lab
 from tests.pages import open_page
 

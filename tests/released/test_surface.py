@@ -1,13 +1,15 @@
 """Programs that were written against a release keep working. The pins are never edited."""
 
 import json
+import pkgutil
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from irm_core import InputError, RunConfig, Store, train
-from irm_core.run import run_id
+from irm_core.moved import MOVED
+from irm_core.runs.run import run_id
 from tests.commands import ROOT, irm_lab
 from tests.pages import open_page
 from tests.released import surface
@@ -81,3 +83,11 @@ def test_the_variables_for_the_dashboard_are_read(monkeypatch):
     monkeypatch.setenv("IRM_LAB_DEVICE", "cpu")
     assert next(button for button in open_page("train").button if button.label == "Train").disabled
     assert surface.named("irm_core.devices:DEVICE_VARIABLE") == "IRM_LAB_DEVICE"
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_an_old_path_leads_to_the_thing_itself(old):
+    package, _, name = old.rpartition(".")
+    imported = {}
+    exec(f"from {package} import {name}", imported)
+    assert imported[name] is pkgutil.resolve_name(MOVED[old])

@@ -1,0 +1,1 @@
+"""How examples reach a network, and the tricks that make that faster."""

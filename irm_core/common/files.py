@@ -1,0 +1,39 @@
+"""Writing a file whole or not at all, and telling when one has changed."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from irm_core.common.errors import IrmLabError
+
+
+@contextmanager
+def drafted(target: Path) -> Iterator[Path]:
+    """Yield a hidden path to write, which takes the target's name only if all goes well."""
+    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise IrmLabError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def stamp(path: str | Path) -> str:
+    """Changes when the file does. Empty for a broken link, which is later named as unreadable."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each file would triple a scan's time)
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,27 @@
+"""The command line that trains a config."""
+
+import shlex
+from typing import Any
+
+from irm_core import methods
+from irm_core.config.run_config import RunConfig
+
+
+def train_command(config: RunConfig) -> str:
+    """Every value that is set is spelled out, so a resolved config outlives changes of preset."""
+    values = config.to_dict()
+    words = ["irm-lab", "train"]
+    if config.method not in methods.BUILT_IN:
+        words += ["--plugin", "YOUR_FILE.py"]
+    for name, value in values.pop("settings").items():
+        values[f"set {name}"] = f"{name}={_text(value)}"
+    for name, value in values.items():
+        if name in ("dataset", "method") or value != getattr(RunConfig, name, None):
+            words += ["--" + name.split()[0].replace("_", "-"), _text(value)]
+    return shlex.join(words)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,94 @@
+"""Values as people type them, on the command line, in a text box or in a URL."""
+
+import math
+import re
+
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.common.settings import Value
+from irm_core.scores.evaluation import MAX_GRID_POINTS, Grid, checked_grid
+
+MAX_SEEDS = 10_000
+
+
+def value(text: str) -> Value:
+    """A number or a switch if it reads as one, else the text. The config checks the result."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
+
+
+def items(text: str) -> list[str]:
+    found = [item.strip() for item in text.split(",") if item.strip()]
+    if not found:
+        raise InputError(f"Give values separated by commas; got {checks.shown(text)}.")
+    return found
+
+
+def values(text: str) -> list[Value]:
+    return [value(item) for item in items(text)]
+
+
+def betas(text: str) -> list[Value]:
+    """Read "0.1, 0.2", "0.1 0.2", or "0,1; 0,2" where commas are decimal."""
+    if ";" in text:
+        text = text.replace(",", ".")
+    elif "." not in text and re.search(r"0,\d.*\s\d", text):
+        raise InputError(f"{checks.shown(text)} is ambiguous. Write β values as 0.1, 0.2.")
+    return values(re.sub(r"[;\s]+", ",", text))
+
+
+def seeds(text: str) -> list[Value]:
+    """Read "0,1,2" or "0-2"."""
+    found: list[Value] = []
+    for item in items(text):
+        span = re.fullmatch(r"(\d{1,10})-(\d{1,10})", item)
+        if not span:
+            found.append(value(item))
+        elif 0 <= int(span[2]) - int(span[1]) < MAX_SEEDS - len(found):
+            found.extend(range(int(span[1]), int(span[2]) + 1))
+        else:
+            raise InputError(
+                f"A range of seeds must rise, to at most {MAX_SEEDS:,} seeds; got {item}."
+            )
+    return found
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, rest = text.partition("=")
+    if not equals:
+        raise InputError(f"Write a setting as NAME=VALUE; got {checks.shown(text)}.")
+    return name.strip().replace("-", "_"), rest
+
+
+def pair(text: str) -> tuple[str, str]:
+    # Labels such as <=50K hold an equals sign themselves.
+    label, equals, paired = text.rpartition("=")
+    if not (label and equals and paired):
+        raise InputError(f"Write a pair as LABEL=VALUE; got {checks.shown(text)}.")
+    return label.strip(), paired.strip()
+
+
+def grid(text: str) -> Grid:
+    """Read "low:high:step", or a list of β values."""
+    if ":" not in text:
+        return checked_grid(betas(text))
+    parts = [value(part) for part in text.split(":")]
+    if len(parts) != 3:
+        raise InputError(f"Write test β as LOW:HIGH:STEP or as a list; got {checks.shown(text)}.")
+    low, high = checked_grid(parts[:2])
+    if low > high:
+        raise InputError(f"The test β range must run from low to high; got {checks.shown(text)}.")
+    step = checks.number("The test β step", parts[2], 1 / (MAX_GRID_POINTS - 1), 1)
+    return grid_between(low, high, step)
+
+
+def grid_between(low: float, high: float, step: float = 0.05) -> Grid:
+    count = math.floor((high - low) / step + 1e-9) + 1
+    return tuple(round(low + index * step, 10) for index in range(count))

@@ -1,0 +1,168 @@
+"""Presets: the values of the fields that a config leaves unset.
+
+Later layers win: common values, the preset, the dataset, the method, the values tuned for that
+dataset and method, and last the user's own.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from statistics import pvariance
+from typing import Any
+
+from irm_core import datasets, methods
+from irm_core.common.files import drafted
+from irm_core.common.paths import ASSETS
+from irm_core.methods.plan import Config
+
+TUNED_FOLDER = ASSETS / "presets"
+
+_COMMON: dict[str, Any] = {
+    "lr": 3e-3,
+    "schedule": "cosine",
+    "l2": 1e-3,
+    "penalty_weight": 1e4,
+    "warmup": 0.6,
+    "estimator": "plain",
+    "rescale_loss": True,
+    "loss_gain": 1.0,
+    "reset_optimiser": False,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {"hidden": 64, "batch_size": 1024, "epochs": 30},
+    "full-batch": {"hidden": 64, "batch_size": "full", "steps": 500},
+    "paper": {"hidden": 390, "batch_size": 1024, "epochs": 100, "lr": 1e-3, "warmup": 0.25},
+}
+PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "loss_gain", "reset_optimiser")
+_MAX_WEIGHT_FACTOR = 100.0
+_MAX_LENGTH_FACTOR = 2.0
+_AT = " at "
+
+
+def filled(config: Config) -> dict[str, Any]:
+    """Every field of the resolved config."""
+    dataset, method = datasets.get(config.dataset), methods.get(config.method)
+    declared = config.declared_settings()
+    values = merged(
+        {"settings": {name: setting.default for name, setting in declared.items()}},
+        _COMMON,
+        PRESETS[config.preset],
+        dataset.defaults(config),
+        method.defaults,
+        tuning_of(config).get("values", {}),
+        tuning_of(config).get("recipes", {}).get(config.recipe, {}).get("values", {}),
+    )
+    if config.train_betas and "train_betas" in values:
+        factor = weight_factor(config.train_betas, values["train_betas"])
+        values |= _strengthened(values, factor) if method.penalised else {}
+    values = merged(values, config.to_dict())
+    unused = unused_fields(config)
+    return {name: value for name, value in values.items() if name not in unused}
+
+
+def unused_fields(config: Config) -> set[str]:
+    """Fields with no effect on this run. They are cleared, so that they do not change the id."""
+    method = methods.get(config.method)
+    unused = set() if method.penalised else set(PENALTY_FIELDS)
+    if not datasets.get(config.dataset).network_of(config).has_hidden:
+        unused.add("hidden")
+    return unused if method.squares_batch_mean else unused | {"estimator"}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    values: dict[str, Any] = {"settings": {}}
+    for layer in layers:
+        if "epochs" in layer or "steps" in layer:
+            values.pop("epochs", None)
+            values.pop("steps", None)
+        values |= {**layer, "settings": {**values["settings"], **layer.get("settings", {})}}
+    return values
+
+
+def weight_factor(betas: Sequence[float], tuned_betas: Sequence[float]) -> float:
+    """How much the default penalty weight changes with the training β values.
+
+    A model that leans on the shortcut pays a penalty in proportion to the variance of β over the
+    environments, so the weight goes the other way. Equal values leave nothing to scale by.
+    """
+    spread, tuned_spread = _variance(*betas), _variance(*tuned_betas)
+    if spread == 0 or tuned_spread == 0:
+        return 1.0
+    return min(max(tuned_spread / spread, 1 / _MAX_WEIGHT_FACTOR), _MAX_WEIGHT_FACTOR)
+
+
+@lru_cache(maxsize=256)
+def _variance(*betas: float) -> float:
+    """It is exact, and so slow enough to show when a page resolves many configs."""
+    return pvariance(betas)
+
+
+def _strengthened(values: Mapping[str, Any], factor: float) -> dict[str, Any]:
+    """The defaults for a penalty that is weaker by this factor.
+
+    The weight alone would change nothing, since the loss is divided by it; the gain undoes that.
+    A weaker penalty is also noisier, so the run is longer.
+    """
+    length = "epochs" if "epochs" in values else "steps"
+    scaled = {
+        name: float(f"{values[name] * factor:.3g}") for name in ("penalty_weight", "loss_gain")
+    }
+    return scaled | {length: round(values[length] * min(max(factor, 1), _MAX_LENGTH_FACTOR))}
+
+
+def tuning_of(config: Config) -> Mapping[str, Any]:
+    """What `irm-lab tune` found for this dataset, preset and method; empty if it is untuned.
+
+    Of searches at several training β values, it is the one that needs the least scaling.
+    """
+    found = [table[config.method] for table in _searches(config) if config.method in table]
+    if len(found) < 2 or not (betas := config.train_betas):
+        return found[0] if found else {}
+    usual = datasets.get(config.dataset).defaults(config)["train_betas"]
+
+    def scaling(entry: Mapping[str, Any]) -> float:
+        return abs(math.log(weight_factor(betas, entry["values"].get("train_betas", usual))))
+
+    return min(found, key=scaling)
+
+
+def tuned_methods(config: Config) -> tuple[str, ...]:
+    return tuple(name for name in methods.BUILT_IN if any(name in t for t in _searches(config)))
+
+
+def tuning_key(config: Config) -> str:
+    """Each held-out domain has its own values, since the others' were tuned on its images."""
+    held_out = config.held_out or datasets.get(config.dataset).defaults(config).get("held_out")
+    return f"{config.preset} without {held_out}" if held_out else config.preset
+
+
+@contextmanager
+def editing(config: Config) -> Iterator[dict[str, Any]]:
+    """For the tuning scripts: this method's entry in the package's file, to change in place."""
+    _tuned.cache_clear()
+    table, path = _tuned(config.dataset), TUNED_FOLDER / f"{config.dataset}.json"
+    key = tuning_key(config)
+    if config.train_betas:
+        key += _AT + ", ".join(map(str, config.train_betas))
+    yield table.setdefault(key, {}).setdefault(config.method, {})
+    with drafted(path) as draft:
+        draft.write_text(json.dumps(table, indent=1, sort_keys=True) + "\n", encoding="utf-8")
+
+
+def _searches(config: Config) -> list[Mapping[str, Any]]:
+    """Results by method, those at the usual training β first. Only the usual network is tuned."""
+    table = _tuned(config.dataset)
+    if not table or config.network not in (None, datasets.get(config.dataset).networks[0]):
+        return []
+    wanted = tuning_key(config)
+    return [table[key] for key in sorted(table) if key.partition(_AT)[0] == wanted]
+
+
+@cache
+def _tuned(dataset: str) -> dict[str, dict[str, dict[str, Any]]]:
+    path = TUNED_FOLDER / f"{dataset}.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}

@@ -1,0 +1,64 @@
+"""Whether a dataset can be trained on here, for `irm-lab data` and the Datasets page."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from irm_core import datasets, methods
+from irm_core.common.errors import InputError
+from irm_core.config import presets
+from irm_core.config.run_config import RunConfig
+from irm_core.datasets.images.photographs import WHERE_TO_LOOK
+
+
+@dataclass(frozen=True)
+class Readiness:
+    found: bool
+    """Whether its files are there. It may still lack the pretrained weights."""
+    summary: str = ""
+    notes: tuple[str, ...] = ()
+    problem: str = ""
+    tuned: tuple[str, ...] = ()
+    """The methods that the quick preset is tuned for."""
+    untuned: tuple[str, ...] = ()
+    """The others that can train on it."""
+
+    @property
+    def ready(self) -> bool:
+        return not self.problem
+
+    @property
+    def state(self) -> str:
+        return "ready" if self.ready else "not ready"
+
+    @property
+    def tuning(self) -> str:
+        if not self.tuned:
+            return "Its presets are untuned."
+        titles = ", ".join(map(methods.title_of, self.untuned))
+        return f"The quick preset is tuned for every method{f' but {titles}' if titles else ''}."
+
+
+def readiness(name: str, data: str | None = None) -> Readiness:
+    dataset = datasets.get(name)
+    config = RunConfig.of_dataset(name, data)
+    try:
+        contents = dataset.contents(config)
+    except InputError as error:
+        return Readiness(found=False, problem=str(error).removesuffix(WHERE_TO_LOOK))
+    tuned = presets.tuned_methods(config)
+    untuned = tuple(m for m in methods.BUILT_IN if m not in tuned and _can_train(m, config))
+    found = Readiness(True, contents.summary, contents.notes, tuned=tuned, untuned=untuned)
+    try:
+        dataset.environment_sizes(config.resolve())
+        dataset.fingerprint(config)
+    except InputError as error:
+        return dataclasses.replace(found, problem=str(error))
+    return found
+
+
+def _can_train(method: str, config: RunConfig) -> bool:
+    try:
+        config.with_values(method=method).resolve()
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,114 @@
+"""Datasets whose environments are natural domains: train on some, and evaluate on all."""
+
+from typing import Any, ClassVar
+
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.datasets.base import Contents, Sample
+from irm_core.datasets.domains.tree import Labelled, Tree, read_tree
+from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
+from irm_core.datasets.images.photographs import (
+    Photographs,
+    partial_copy,
+    report_unreadable,
+    some_of,
+)
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.task import Task
+from irm_core.models.kinds import Size
+from irm_core.progress import Observer
+
+NO_DOMAIN = "none"
+"""As `held_out`, it trains on every domain."""
+
+
+class DomainDataset(Photographs):
+    image_size = (224, 224)
+    layout = "DOMAIN/CLASS/IMAGE.jpg"
+
+    known_domains: ClassVar[tuple[str, ...]] = ()
+    official_size: ClassVar[int | None] = None
+
+    def tree(self, config: Task) -> Tree:
+        return read_tree(self.listing(config), self.known_domains)
+
+    def has_betas(self, config: Task) -> bool:
+        return False
+
+    def domains(self, config: Task) -> list[str]:
+        return list(self.tree(config).domains)
+
+    def check(self, config: Task) -> None:
+        super().check(config)
+        if config.train_betas is not None or config.label_noise:
+            raise InputError(
+                f"The environments of {self.name} are domains, so it takes no training β and no "
+                "label noise. Choose the held-out domain instead."
+            )
+
+    def task(self, config: Task) -> dict[str, Any]:
+        domains = self.domains(config)
+        if config.held_out is not None:
+            checks.choice("domain", config.held_out, [*domains, NO_DOMAIN])
+        # Domains differ far more than two values of β do, so a penalty needs far less weight.
+        values: dict[str, Any] = {"held_out": domains[-1], "penalty_weight": 10.0}
+        if config.preset == "quick" and self.network_of(config).frozen:
+            values |= {"batch_size": 256, "steps": 400, "l2": 1e-3, "loss_gain": 1.0}
+        return values
+
+    def files_fingerprint(self, config: Task) -> str:
+        return self.tree(config).fingerprint
+
+    def environment_sizes(self, config: Task) -> list[int]:
+        splits = self.tree(config).splits
+        return [len(splits[domain][TRAIN]) for domain in splits if domain != config.held_out]
+
+    def contents(self, config: Task) -> Contents:
+        tree = self.tree(config)
+        sizes = [f"{domain} ({len(files):,})" for domain, files in tree.domains.items()]
+        summary = f"{len(tree.files):,} images of {len(tree.classes)} classes: {some_of(sizes)}."
+        official = self.official_size or len(tree.files)
+        return Contents(summary, partial_copy(self.title, len(tree.files), official) + tree.notes)
+
+    def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
+        tree = self.tree(config)
+        return {
+            domain: self.read_samples(
+                tree.listing.root,
+                ((name, tree.classes[label]) for name, label in _class_by_class(splits[TRAIN])),
+                count,
+            )
+            for domain, splits in tree.splits.items()
+        }
+
+    def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
+        from irm_core.datasets.images.inspection import FilePictures, inspect
+
+        tree = self.tree(config)
+        found = inspect(tree.listing, tree.files, observer)
+        notes = self.contents(config).notes + report_unreadable(found.unreadable)
+        tree = tree.without(found.unreadable)
+        row_of = {name: row for row, name in enumerate(found.hashes)}
+
+        def examples(files: Labelled) -> Examples:
+            return [(row_of[name], label) for name, label in files]
+
+        trained = {name: split for name, split in tree.splits.items() if name != config.held_out}
+        arrangement = Arrangement(
+            train=[examples(splits[TRAIN]) for splits in trained.values()],
+            validation={name: examples(splits[VALIDATION]) for name, splits in trained.items()},
+            test={
+                name: examples(trained[name][TEST] if name in trained else files)
+                for name, files in tree.domains.items()
+            },
+            classes=len(tree.classes),
+            notes=notes,
+        )
+        return FilePictures(tree.listing.root, found.hashes, size, self.crop), arrangement
+
+
+def _class_by_class(files: Labelled) -> Labelled:
+    """The first image of each class, then the second of each, and so on."""
+    starts = {label: place for place, (_, label) in reversed(list(enumerate(files)))}
+    order = sorted(range(len(files)), key=lambda place: place - starts[files[place][1]])
+    return [files[place] for place in order]

@@ -1,0 +1,1 @@
+"""From image files to environments of pixels or of cached features."""

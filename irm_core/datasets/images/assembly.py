@@ -1,0 +1,102 @@
+"""From pictures and their arrangement to environments: cached features, or streamed pixels."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from irm_core.datasets.base import AGREE, DISAGREE
+from irm_core.datasets.environments import (
+    Data,
+    DomainSet,
+    Environment,
+    EvaluationSet,
+    ShiftSet,
+    TensorEnvironment,
+)
+from irm_core.datasets.images.arrangement import Arrangement, Examples
+from irm_core.datasets.images.features import as_images, features_of
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.task import Task
+from irm_core.models.kinds import Kind
+from irm_core.models.pretrained import weights_notes
+from irm_core.progress import Observer
+
+# Standardised features would start the MLP with large logits; this spread suits its usual rates.
+FEATURE_SPREAD = 0.2
+# Some features hardly ever fire in training. Dividing by their own spread would blow them up.
+LEAST_RELATIVE_SPREAD = 0.1
+SCORED_PIXELS = 1_000_000
+
+
+class StreamedEnvironment(Environment):
+    """Reads a batch's pictures when it is drawn, and keeps none."""
+
+    resident = False
+
+    def __init__(self, pictures: Pictures, rows: Sequence[int], labels: Tensor) -> None:
+        self._pictures, self._rows, self.labels = pictures, rows, labels
+        self.rows_at_once = max(1, SCORED_PIXELS // (pictures.size[0] * pictures.size[1]))
+
+    def inputs(self, indices: Tensor) -> Tensor:
+        rows = [self._rows[index] for index in indices.tolist()]
+        return as_images(self._pictures, rows, self.labels.device)
+
+
+def assemble(
+    config: Task,
+    kind: Kind,
+    pictures: Pictures,
+    arrangement: Arrangement,
+    device: torch.device,
+    observer: Observer,
+) -> Data:
+    inputs_of, scaling = None, None
+    if kind.frozen:
+        inputs_of, scaling = _scaled_features(pictures, arrangement, device, observer)
+
+    def environment(examples: Examples) -> Environment:
+        rows = [row for row, _ in examples]
+        labels = torch.tensor([label for _, label in examples], device=device)
+        if inputs_of is None:
+            return StreamedEnvironment(pictures, rows, labels)
+        return TensorEnvironment(inputs_of(rows).to(device), labels)
+
+    def evaluation_set(parts: Mapping[str, Examples]) -> EvaluationSet:
+        environments = {name: environment(examples) for name, examples in parts.items()}
+        if config.train_betas is None:
+            return DomainSet(environments, config.held_out)
+        order = torch.arange(len(parts[AGREE]))
+        pairing = (order, order) if arrangement.repainted else None
+        noise = config.label_noise or 0.0
+        return ShiftSet(environments[AGREE], environments[DISAGREE], noise, pairing)
+
+    return Data(
+        train=[environment(examples) for examples in arrangement.train],
+        validation=evaluation_set(arrangement.validation),
+        test=evaluation_set(arrangement.test),
+        input_shape=(3, *pictures.size),
+        classes=arrangement.classes,
+        notes=arrangement.notes + (weights_notes() if kind.pretrained else ()),
+        scaling=scaling,
+    )
+
+
+def _scaled_features(
+    pictures: Pictures, arrangement: Arrangement, device: torch.device, observer: Observer
+) -> tuple[Callable[[Sequence[int]], Tensor], Tensor]:
+    """A function from rows to their features, and the scaling, which only training rows decide."""
+    parts = [*arrangement.train, *arrangement.validation.values(), *arrangement.test.values()]
+    used = {row for examples in parts for row, _ in examples}
+    if arrangement.repainted:
+        # Rows 2i and 2i + 1 are one image's two versions. With both, no seed or β waits again.
+        used |= {row ^ 1 for row in used}
+    place = {row: index for index, row in enumerate(sorted(used))}
+    features = features_of(pictures, list(place), device, observer)
+
+    trained_on = features[[place[row] for examples in arrangement.train for row, _ in examples]]
+    spread = trained_on.std(dim=0, correction=0)
+    spread = spread.clamp(min=LEAST_RELATIVE_SPREAD * float(spread.mean()) or 1.0)
+    scaling = torch.stack([trained_on.mean(dim=0), FEATURE_SPREAD / spread])
+    features.sub_(scaling[0]).mul_(scaling[1])
+    return lambda rows: features[[place[row] for row in rows]], scaling

@@ -1,0 +1,126 @@
+"""Frozen ResNet-18 features, computed once for each picture.
+
+They are filed under the picture's contents, so a changed image costs one image's work, and a moved
+or copied dataset none. They are written in parts, so stopping half-way loses little.
+"""
+
+import json
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from irm_core.common.errors import IrmLabError
+from irm_core.common.files import drafted
+from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.images.stages import reported
+from irm_core.models import pretrained
+from irm_core.models.backbone import feature_extractor
+from irm_core.models.kinds import FEATURE_WIDTH
+from irm_core.progress import Observer, Progress
+
+PART_ROWS = 512
+# A processor is fastest while a batch's activations stay in its cache.
+BATCH_PIXELS = {"cpu": 200_000, "gpu": 3_000_000}
+
+
+def as_images(pictures: Pictures, rows: Sequence[int], device: torch.device) -> Tensor:
+    """N×3×H×W in [0, 1]. Channels stay last in memory, where convolutions are faster."""
+    pixels = np.stack([pictures.read(row) for row in rows])
+    return torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255
+
+
+def features_of(
+    pictures: Pictures, rows: Sequence[int], device: torch.device, observer: Observer
+) -> Tensor:
+    """A row of features for each of `rows`, on the CPU."""
+    height, width = pictures.size
+    folder = prepared_folder() / f"features-{pretrained.weights_hash()[:8]}-{height}x{width}"
+    keys = [pictures.key(row) for row in rows]
+    table = _Table(dict(zip(keys, rows, strict=True)), folder)
+    if table.missing:
+        with _turn_at(folder, observer):
+            table.read_new_parts()
+            if table.missing:
+                _compute(table, pictures, device, observer)
+    return table.features[[table.places[key] for key in keys]]
+
+
+class _Table:
+    """The features of the wanted pictures, filled from the parts in a folder."""
+
+    def __init__(self, rows: Mapping[str, int], folder: Path) -> None:
+        self.folder, self.missing = folder, dict(rows)
+        self.places = {key: place for place, key in enumerate(rows)}
+        self.features = torch.empty(len(rows), FEATURE_WIDTH)
+        self._parts_read: set[Path] = set()
+        self.read_new_parts()
+
+    def read_new_parts(self) -> None:
+        for path in sorted(set(self.folder.glob("part-*.safetensors")) - self._parts_read):
+            self._parts_read.add(path)
+            # What a damaged part held is computed again.
+            with (
+                suppress(safetensors.SafetensorError, OSError, ValueError),
+                safetensors.safe_open(path, "pt") as part,
+            ):
+                keys = json.loads(part.metadata()["keys"])
+                if not self.missing.keys().isdisjoint(keys):
+                    self._take(keys, part.get_tensor("features"))
+
+    def add_part(self, keys: Sequence[str], features: Tensor) -> None:
+        with drafted(self.folder / f"part-{uuid.uuid4().hex}.safetensors") as draft:
+            part = safetensors.torch.save({"features": features}, {"keys": json.dumps(keys)})
+            draft.write_bytes(part)
+        self._take(keys, features)
+
+    def _take(self, keys: Sequence[str], features: Tensor) -> None:
+        wanted = [index for index, key in enumerate(keys) if key in self.missing]
+        self.features[[self.places[keys[index]] for index in wanted]] = features[wanted]
+        for index in wanted:
+            del self.missing[keys[index]]
+
+
+@torch.no_grad()
+def _compute(table: _Table, pictures: Pictures, device: torch.device, observer: Observer) -> None:
+    extractor = feature_extractor(pictures.size).to(device)
+    pixels = BATCH_PIXELS["cpu" if device.type == "cpu" else "gpu"]
+    batch_size = max(1, pixels // (extractor.size[0] * extractor.size[1]))
+    for weight in extractor.parameters():
+        if weight.dim() == 4:
+            weight.data = weight.contiguous(memory_format=torch.channels_last)
+    todo = list(table.missing.items())
+    keys: list[str] = []
+    done: list[Tensor] = []
+    for index, _ in enumerate(reported(todo, "Computing features", observer)):
+        if index % batch_size == 0:
+            batch = dict(todo[index : index + batch_size])
+            done.append(extractor(as_images(pictures, list(batch.values()), device)).cpu())
+            keys += batch
+            if len(keys) >= PART_ROWS or index + batch_size >= len(todo):
+                table.add_part(keys, torch.cat(done))
+                keys, done = [], []
+
+
+@contextmanager
+def _turn_at(folder: Path, observer: Observer) -> Iterator[None]:
+    """Workers of one sweep want the same features: one computes them, and the others wait."""
+    lock = filelock.FileLock(folder.with_suffix(".lock"))
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except filelock.Timeout:
+            observer(Progress("Waiting for another run's features"))
+        except OSError as error:
+            raise IrmLabError(f"Cannot write in {folder.parent}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,63 @@
+"""Opening each image once before training, so that a bad file is named and costs no run."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from irm_core.common.files import drafted, sha256
+from irm_core.datasets.base import Pixels
+from irm_core.datasets.caching import digest, prepared_folder
+from irm_core.datasets.images.decoding import UnreadableImage, open_image, read_image
+from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.images.stages import reported
+from irm_core.models.kinds import Size
+from irm_core.progress import Observer
+
+
+@dataclass(frozen=True)
+class Inspection:
+    hashes: dict[str, str]
+    """The hash of each readable file's contents."""
+    unreadable: dict[str, str]
+    """What is wrong with each of the others."""
+
+
+def inspect(listing: Listing, names: Sequence[str], observer: Observer) -> Inspection:
+    """Only files that are new, changed or were unreadable the last time are opened."""
+    record = prepared_folder() / f"files-{digest(str(listing.root))}.json"
+    try:
+        known: dict[str, list[str]] = json.loads(record.read_bytes())
+    except (OSError, ValueError):
+        known = {}
+    unchecked = [name for name in names if known.get(name, [None])[0] != listing.stamps[name]]
+    unreadable = {}
+    try:
+        for name in reported(unchecked, "Checking images", observer):
+            path = listing.root / name
+            try:
+                open_image(path, at_least=1)
+            except UnreadableImage as error:
+                unreadable[name] = error.reason
+                continue
+            known[name] = [listing.stamps[name], sha256(path)[:16]]
+    finally:
+        if len(unchecked) > len(unreadable):
+            with drafted(record) as draft:
+                draft.write_text(json.dumps(known))
+    hashes = {name: known[name][1] for name in names if name not in unreadable}
+    return Inspection(hashes, unreadable)
+
+
+class FilePictures(Pictures):
+    def __init__(self, root: Path, hashes: Mapping[str, str], size: Size, crop: bool) -> None:
+        """One picture for each of the files whose hashes are given, in their order."""
+        self.size, self._root, self._crop = size, root, crop
+        self._names, self._hashes = list(hashes), list(hashes.values())
+
+    def read(self, row: int) -> Pixels:
+        return read_image(self._root / self._names[row], self.size, crop=self._crop)
+
+    def key(self, row: int) -> str:
+        return self._hashes[row] + "c" * self._crop

@@ -1,0 +1,109 @@
+"""The files under a folder, with enough about each to tell when it changes."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from irm_core.common.errors import InputError
+from irm_core.common.files import stamp
+from irm_core.datasets.caching import digest
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+MAX_FILES = 500_000
+# A sweep asks once for each config, so a long listing is trusted for a moment: 2 s at 10,000
+# files. Added, removed and renamed files show at once even so, in their folders' times.
+ALWAYS_RELISTED = 500
+TRUSTED_SECONDS_PER_FILE = 2e-4
+LISTINGS_KEPT = 8
+
+_TABLE_NAMES = {f"metadata{suffix}" for suffix in TABLE_SUFFIXES}
+_SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Equal when the same files, unchanged, are in the same place."""
+
+    root: Path
+    fingerprint: str
+    stamps: dict[str, str] = field(compare=False, repr=False)
+    """Each file's size and time of change, by its path from the root, with forward slashes."""
+
+    @cached_property
+    def images(self) -> list[str]:
+        return [name for name in self.stamps if is_image(name)]
+
+    @cached_property
+    def tables(self) -> list[str]:
+        return [name for name in self.stamps if name.rpartition("/")[2].lower() in _TABLE_NAMES]
+
+
+@dataclass(frozen=True)
+class _Scan:
+    listing: Listing
+    folders: dict[str, str]
+    expires: float
+
+    def is_fresh(self) -> bool:
+        return (
+            len(self.listing.stamps) > ALWAYS_RELISTED
+            and time.monotonic() < self.expires
+            and all(stamp(folder) == seen for folder, seen in self.folders.items())
+        )
+
+
+_scans: dict[Path, _Scan] = {}
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
+
+
+def list_files(root: Path) -> Listing:
+    """Every file below the root, but for hidden and system files."""
+    scan = _scans.get(root)
+    if scan is None or not scan.is_fresh():
+        if len(_scans) >= LISTINGS_KEPT:
+            _scans.clear()
+        scan = _scans[root] = _scan(root)
+    return scan.listing
+
+
+def _scan(root: Path) -> _Scan:
+    if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise InputError(f"There is no folder at {root}.")
+    stamps: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    waiting: list[tuple[str, str, tuple[str, ...]]] = [(str(root), "", ())]
+    while waiting:
+        folder, prefix, above = waiting.pop()
+        real = os.path.realpath(folder)
+        if real in above:  # a link back up the tree
+            continue
+        folders[folder] = stamp(folder)
+        try:
+            with os.scandir(folder) as entries:
+                for entry in (entry for entry in entries if not is_hidden(entry.name)):
+                    if entry.is_dir():
+                        waiting.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
+                    else:
+                        stamps[prefix + entry.name] = stamp(entry.path)
+                    if len(stamps) + len(folders) > MAX_FILES:
+                        raise InputError(
+                            f"{root} holds more than {MAX_FILES:,} files, which is the limit. "
+                            "Give the dataset's own folder."
+                        )
+        except OSError as error:
+            raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
+    stamps = dict(sorted(stamps.items()))
+    expires = time.monotonic() + len(stamps) * TRUSTED_SECONDS_PER_FILE
+    return _Scan(Listing(root, digest(stamps), stamps), folders, expires)

@@ -1,0 +1,129 @@
+"""What the datasets of photographs share: they are on the user's disk, and take any network."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from irm_core.common import plurals
+from irm_core.common.errors import InputError
+from irm_core.common.lazy import torch
+from irm_core.common.paths import data_folder
+from irm_core.datasets.base import Dataset, Sample
+from irm_core.datasets.images.arrangement import Arrangement
+from irm_core.datasets.images.listing import Listing, list_files
+from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.task import Task
+from irm_core.models.kinds import NETWORKS, Size
+from irm_core.progress import Observer
+
+if TYPE_CHECKING:
+    from irm_core.datasets.environments import Data
+
+
+NAMES_SHOWN = 5
+WHERE_TO_LOOK = " The Datasets page and `irm-lab data` say how to get it."
+
+logger = logging.getLogger(__name__)
+
+
+class Photographs(Dataset):
+    networks = tuple(NETWORKS)
+
+    folder_names: ClassVar[tuple[str, ...]]
+    """What it may be called in the data folder, the usual name first."""
+    file_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The kinds of file that may be given in place of their folder."""
+    crop: ClassVar[bool] = False
+    """Whether an image's middle is used. Otherwise all of it is squeezed to `image_size`."""
+
+    @abstractmethod
+    def task(self, config: Task) -> dict[str, Any]:
+        """The defaults that are not about the network."""
+
+    @abstractmethod
+    def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
+        """The pictures at this size, and where each goes, for a resolved config."""
+
+    def defaults(self, config: Task) -> dict[str, Any]:
+        return self.network_of(config).defaults(config.preset) | self.task(config)
+
+    def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
+        from irm_core.datasets.images.assembly import assemble
+
+        kind = self.network_of(config)
+        pictures, arrangement = self.arrange(config, kind.input_size(self.image_size), observer)
+        return assemble(config, kind, pictures, arrangement, device, observer)
+
+    def location(self, config: Task) -> Path:
+        return self.usual_location() if config.data is None else Path(config.data)
+
+    def usual_location(self) -> Path:
+        """Where in the data folder it is, or should be put."""
+        present: dict[str, Path] = {}
+        with contextlib.suppress(OSError):
+            present = {path.name.lower(): path for path in sorted(data_folder().iterdir())}
+        found = (present[name] for name in self.folder_names if name in present)
+        return next(found, data_folder() / self.folder_names[0])
+
+    def listing(self, config: Task) -> Listing:
+        """The files at the location. If that is one file, those of its folder."""
+        location = self.location(config)
+        try:
+            is_file = location.is_file()
+            location.stat()
+        except OSError as error:
+            cause = "nothing is there" if isinstance(error, FileNotFoundError) else error.strerror
+            raise InputError(
+                f"{self.title} is not at {location}: {cause}.{WHERE_TO_LOOK}"
+            ) from error
+        if is_file and not location.name.lower().endswith(self.file_suffixes):
+            raise InputError(f"{location} is a file. Give a folder, after unpacking any archive.")
+        return list_files(location.parent if is_file else location)
+
+    def read_samples(
+        self, root: Path, captions: Iterable[tuple[str, str]], count: int
+    ) -> list[Sample]:
+        """The first readable images among these (file, caption) pairs."""
+        from irm_core.datasets.images.decoding import read_image
+
+        samples: list[Sample] = []
+        for name, caption in islice(captions, 2 * count):
+            if len(samples) < count:
+                with contextlib.suppress(InputError):
+                    pixels = read_image(root / name, self.image_size, crop=self.crop)
+                    samples.append(Sample(pixels, caption))
+        return samples
+
+
+def some_of(names: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    shown = (name if name.isprintable() else ascii(name) for name in names[:NAMES_SHOWN])
+    return separator.join(shown) + more
+
+
+def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
+    """A note that counts and names files that are left out, if there are any."""
+    if not names:
+        return ()
+    return (f"Skipped {plurals.count(len(names), 'file')} {why}: {some_of(names)}.",)
+
+
+def report_unreadable(reasons: Mapping[str, str]) -> tuple[str, ...]:
+    """Name every one in the log now, before any training, and return a note for the run."""
+    for name, reason in reasons.items():
+        logger.warning("Skipping %s: %s.", some_of([name]), reason)
+    return skipped(list(reasons), "that cannot be read")
+
+
+def partial_copy(title: str, found: int, official: int, things: str = "images") -> tuple[str, ...]:
+    if found < official:
+        return (f"A subset of {title}: {found:,} of its {official:,} {things}.",)
+    if found > official:
+        return (f"Not the official {title}: {found:,} {things}, where it has {official:,}.",)
+    return ()

@@ -1,0 +1,116 @@
+"""Grey 14×14 images that ship with the package, and are coloured to make a shortcut."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from irm_core.common.errors import InputError
+from irm_core.common.files import sha256
+from irm_core.common.lazy import torch
+from irm_core.common.paths import ASSETS
+from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample
+from irm_core.datasets.task import Task
+from irm_core.models.pretrained import weights_notes
+from irm_core.progress import Observer
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from irm_core.datasets.environments import Data
+
+    Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
+
+
+# How channels 0 and 1 are shown. Colour-blind viewers cannot tell the usual red from green.
+COLOUR_NAMES = ("blue", "yellow")
+_INKS = ((70, 150, 255), (255, 214, 40))
+_PAPER = (22, 25, 35)
+
+
+def inked(grey: NDArray[np.uint8], colour: int) -> NDArray[np.uint8]:
+    share = grey[..., None] / 255
+    return (share * _INKS[colour] + (1 - share) * _PAPER).astype("uint8")
+
+
+class BundledDataset(Dataset):
+    networks = ("mlp", "convnet", "resnet18", "resnet18-pretrained")
+    image_size = (14, 14)
+    colour_is_channel = True
+
+    file: ClassVar[str]
+    label_of_class: ClassVar[tuple[int, ...]]
+    """For each original class: label 0, label 1, or -1 to leave it out."""
+    label_names: ClassVar[tuple[str, str]]
+    training_size: ClassVar[int]
+    """The official training images after these are the validation images, for every seed."""
+
+    def defaults(self, config: Task) -> dict[str, Any]:
+        task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
+        return self.network_of(config).defaults(config.preset) | task
+
+    def check(self, config: Task) -> None:
+        super().check(config)
+        if config.data is not None:
+            raise InputError(f"{self.name} is bundled and takes no data path; got {config.data}.")
+
+    def files_fingerprint(self, config: Task) -> str:
+        return _file_hash(self.file)
+
+    def contents(self, config: Task) -> Contents:
+        return Contents(f"Bundled: {self.training_size:,} training images, at 14×14.")
+
+    def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
+        import numpy as np
+
+        def painted(row: int, colour: int) -> Sample:
+            caption = f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}"
+            return Sample(inked(images[row], colour), caption)
+
+        images, labels = self.images("train")
+        rows = [np.flatnonzero(labels == place % 2)[place // 2] for place in range(count)]
+        return {
+            AGREE: [painted(row, labels[row]) for row in rows],
+            DISAGREE: [painted(row, 1 - labels[row]) for row in rows],
+        }
+
+    def environment_sizes(self, config: Task) -> list[int]:
+        count = len(config.train_betas or ())
+        return [len(range(first, self.training_size, count)) for first in range(count)]
+
+    def images(self, split: str) -> Images:
+        """Grey images and their clean labels, for "train", "validation" or "test"."""
+        if split == "test":
+            return read_bundle(self.file, "test", self.label_of_class)
+        images, labels = read_bundle(self.file, "train", self.label_of_class)
+        rows = slice(self.training_size) if split == "train" else slice(self.training_size, None)
+        return images[rows], labels[rows]
+
+    def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
+        from irm_core.datasets.environments import Data
+        from irm_core.datasets.shifts import colouring
+
+        noise = config.label_noise or 0.0
+        return Data(
+            train=colouring.training_environments(*self.images("train"), config, device),
+            validation=colouring.evaluation_set(*self.images("validation"), noise, device),
+            test=colouring.evaluation_set(*self.images("test"), noise, device),
+            input_shape=(2, 14, 14),
+            classes=2,
+            notes=weights_notes() if self.network_of(config).pretrained else (),
+        )
+
+
+@cache
+def _file_hash(file: str) -> str:
+    return sha256(ASSETS / file)[:16]
+
+
+@cache
+def read_bundle(file: str, split: str, label_of_class: tuple[int, ...]) -> Images:
+    import numpy as np
+
+    with np.load(ASSETS / file) as arrays:
+        labels = np.array(label_of_class, np.int64)[arrays[f"{split}_classes"]]
+        return arrays[f"{split}_images"][labels >= 0], labels[labels >= 0]

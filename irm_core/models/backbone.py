@@ -1,0 +1,60 @@
+"""torchvision's ResNet-18 without its classifier. Frozen features and the networks share it."""
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from irm_core.common.errors import InputError
+from irm_core.models import pretrained
+from irm_core.models.kinds import Size, pretrained_size
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+
+
+def at_size(images: Tensor, size: Size) -> Tensor:
+    if images.shape[-2:] == size:
+        return images
+    return functional.interpolate(images, size, mode="bilinear", antialias=True)
+
+
+class Backbone(nn.Module):
+    """RGB images in [0, 1] go in, 512 features come out."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, size: Size, *, frozen_norm: bool = False) -> None:
+        # Importing torchvision takes seconds, which a run on cached features can save.
+        from torchvision.models import resnet18
+        from torchvision.ops import FrozenBatchNorm2d
+
+        super().__init__()
+        self.size = size
+        self.resnet = resnet18(norm_layer=FrozenBatchNorm2d if frozen_norm else None)
+        self.resnet.fc = nn.Identity()
+        for name, values in (("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)):
+            self.register_buffer(name, torch.tensor(values)[:, None, None], persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.resnet((at_size(images, self.size) - self.mean) / self.deviation)
+
+    def load_pretrained(self) -> None:
+        pretrained.weights_hash()  # says how to get the weights, if they are missing
+        path = pretrained.weights_path()
+        try:
+            weights = safetensors.torch.load_file(path)
+            self.resnet.load_state_dict(
+                {name: value for name, value in weights.items() if not name.startswith("fc.")}
+            )
+        except (safetensors.SafetensorError, RuntimeError) as error:
+            raise InputError(
+                f"{path} does not hold ResNet-18 weights. Delete it and download it again."
+            ) from error
+
+
+def feature_extractor(image_size: Size) -> Backbone:
+    backbone = Backbone(pretrained_size(image_size))
+    backbone.load_pretrained()
+    return backbone.requires_grad_(False).eval()

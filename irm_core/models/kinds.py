@@ -1,0 +1,114 @@
+"""The kinds of network: what they see and what they cost. Describing them needs no torch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from irm_core.common.registry import Registry
+
+Size = tuple[int, int]
+"""Height and width in pixels."""
+
+FEATURE_WIDTH = 512
+SMALL_SIDE = 64
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    summary: str
+    body: str | Callable[[Any], Any] = "mlp"
+    """One of our bodies, or a function from an Architecture to a Body."""
+    pretrained: bool = False
+    frozen: bool = False
+    """Whether it trains on cached features, and not on pixels."""
+    full_size: bool = True
+    """If not, photographs are shrunk to SMALL_SIDE for it."""
+    has_hidden: bool = True
+    flops_per_pixel: float = 0
+    bytes_per_pixel: float = 0
+    """Memory of a training step, for each pixel of each image in it."""
+    optimiser: Mapping[str, Any] = field(default_factory=dict)
+    quick: Mapping[str, Any] = field(default_factory=dict)
+    """What it changes in the quick preset."""
+
+    def defaults(self, preset: str) -> dict[str, Any]:
+        return {"network": self.name, **self.optimiser, **(self.quick if preset == "quick" else {})}
+
+    def input_size(self, size: Size) -> Size:
+        """The size at which a dataset's images are handed to this network."""
+        shrink = 1.0 if self.full_size else min(1.0, SMALL_SIDE / max(size))
+        return round(size[0] * shrink), round(size[1] * shrink)
+
+    def pixels(self, size: Size) -> int:
+        """The pixels that it works on for one image."""
+        height, width = pretrained_size(size) if self.pretrained else self.input_size(size)
+        return height * width
+
+    def flops(self, size: Size, hidden: int, colours: int = 3) -> float:
+        """The arithmetic of one training example, forward and back."""
+        if self.flops_per_pixel:
+            return self.flops_per_pixel * self.pixels(size)
+        inputs = FEATURE_WIDTH if self.frozen else colours * self.pixels(size)
+        return 4 * inputs * hidden + 6 * hidden**2
+
+
+_RESNET_RUN = {"batch_size": 32, "epochs": 10}
+
+NETWORKS = Registry(
+    "network",
+    Kind(
+        "resnet18-frozen",
+        "MLP on frozen ResNet-18 features",
+        "Features are computed once and cached; after that a run takes seconds.",
+        pretrained=True,
+        frozen=True,
+        # With less L2 or more steps it memorises its features, and no penalty is left to act.
+        optimiser={"l2": 5e-3},
+        quick={"batch_size": 1024, "steps": 200, "warmup": 0.3, "loss_gain": 3.0},
+    ),
+    Kind("mlp", "MLP", "Two hidden layers on the pixels.", full_size=False, bytes_per_pixel=30),
+    Kind(
+        "convnet",
+        "Small ConvNet",
+        "A few convolutions and a hidden layer.",
+        "convnet",
+        full_size=False,
+        flops_per_pixel=2.5e4,
+        bytes_per_pixel=400,
+        optimiser={"lr": 1e-3, "l2": 1e-4},
+        quick={"batch_size": 128, "steps": 1000},
+    ),
+    Kind(
+        "resnet18",
+        "ResNet-18 from scratch",
+        "Trained end to end, from random weights. It wants a GPU.",
+        "resnet18",
+        has_hidden=False,
+        flops_per_pixel=2.2e5,
+        bytes_per_pixel=640,
+        optimiser={"lr": 1e-3, "l2": 1e-5},
+        quick=_RESNET_RUN,
+    ),
+    Kind(
+        "resnet18-pretrained",
+        "ResNet-18, fine-tuned",
+        "Trained end to end from ImageNet weights, with batch norm frozen. It wants a GPU.",
+        "resnet18",
+        pretrained=True,
+        has_hidden=False,
+        flops_per_pixel=2.2e5,
+        bytes_per_pixel=640,
+        optimiser={"lr": 5e-5, "l2": 0.0},
+        quick=_RESNET_RUN,
+    ),
+)
+get = NETWORKS.named
+
+
+def pretrained_size(size: Size) -> Size:
+    """Small images are enlarged twice for ImageNet weights, which halve them five times."""
+    return (2 * size[0], 2 * size[1]) if max(size) <= SMALL_SIDE else size

@@ -1,0 +1,72 @@
+"""Whether two kinds of run really differ: differences paired by seed, with an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+from irm_core.results.comparison import SeedGroup
+from irm_core.scores import intervals
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
+from irm_core.scores.intervals import Interval
+
+MEASURES: dict[str, Callable[[Score, Grid], float]] = {
+    "average": Score.average,
+    "gap": Score.gap,
+    "worst": Score.worst,
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    interval: Interval | None
+    """None if only one seed is shared."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.interval is not None and not self.interval.holds(0)
+
+    def points(self) -> str:
+        """For example "+3.1 (0.4 to 5.8)"."""
+        mean = f"{100 * self.mean:+z.1f}"
+        return f"{mean} ({self.interval.percent()})" if self.interval else mean
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A group against a reference, on the seeds with which both finished."""
+
+    seeds: tuple[int, ...]
+    differences: dict[str, Difference]
+    """By measure; empty if no seed is shared."""
+    diverged: int
+    """Shared seeds that are left out because either run diverged."""
+
+    def reading(self) -> str:
+        """The result in a few words."""
+        if len(self.seeds) < 2:
+            text = "One shared seed gives no interval" if self.seeds else "No shared seed"
+        else:
+            words = {"average": ("lower", "higher"), "gap": ("smaller", "larger")}
+            words["worst"] = words["average"]
+            clear = [
+                f"{words[name][difference.mean > 0]} {'worst case' if name == 'worst' else name}"
+                for name, difference in self.differences.items()
+                if difference.is_clear
+            ]
+            text = ", ".join(clear).capitalize() or "Within the noise"
+        return text + (f"; {self.diverged} left out as diverged" if self.diverged else "")
+
+
+def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) -> Pairing:
+    """One seed gives every method the same data, so pairing cancels the luck of the draw."""
+    ours, theirs = ({run.config.seed: run.score for run in g.runs} for g in (group, reference))
+    shared = sorted(ours.keys() & theirs.keys())
+    pairs = {seed: (a, b) for seed in shared if (a := ours[seed]) and (b := theirs[seed])}
+    differences = {}
+    for name, measure in MEASURES.items():
+        if values := [measure(a, grid) - measure(b, grid) for a, b in pairs.values()]:
+            differences[name] = Difference(fmean(values), intervals.mean_of(values))
+    return Pairing(tuple(pairs), differences, len(shared) - len(pairs))

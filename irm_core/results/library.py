@@ -1,0 +1,80 @@
+"""The user's runs and the shipped ones, seen as one collection."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from pathlib import Path
+
+from irm_core.common.errors import IrmLabError
+from irm_core.config import DATA_FIELDS, RunConfig
+from irm_core.results.comparison import TASK_FIELDS, SeedGroup, group_by_seed
+from irm_core.runs.run import SUMMARY_FILE, Run, current_revisions, group_key
+from irm_core.runs.store import Store
+from irm_core.sweep import Sweep
+
+
+class Listing:
+    """Every run at one moment: the user's, newest first, and then the shipped ones."""
+
+    def __init__(self, own: list[Run], shipped: list[Run], version: Hashable) -> None:
+        self.own, self.version = own, version
+        retrained = {run.id for run in own}
+        self.runs = own + [run for run in shipped if run.id not in retrained]
+
+    @cached_property
+    def groups(self) -> dict[str, SeedGroup]:
+        return {group.key: group for group in group_by_seed(self.runs)}
+
+
+class Library:
+    def __init__(self, store: Store, shipped: Store) -> None:
+        self.store, self.shipped = store, shipped
+        self._listing: Listing | None = None
+
+    def get(self, run_id: str) -> Run | None:
+        """The user's copy, if there is one: it has weights, which most shipped runs lack."""
+        return self.store.get(run_id) or self.shipped.get(run_id)
+
+    def found(self, run_ids: Iterable[str]) -> list[Run]:
+        return [run for run_id in run_ids if (run := self.get(run_id))]
+
+    def groups_of(self, sweep: Sweep) -> list[SeedGroup]:
+        """As much of the sweep as has been trained, in the sweep's order."""
+        return group_by_seed(self.found(sweep.configs))
+
+    def baseline(self, config: RunConfig) -> SeedGroup | None:
+        """Every seed of plain ERM on the same task, trained by today's code on today's data."""
+        try:
+            erm = baseline_config(config)
+            return self.listing().groups.get(group_key(erm, current_revisions(erm)))
+        except IrmLabError:  # its data is gone
+            return None
+
+    def version(self) -> Hashable:
+        """Changes when any process adds or removes a run, and is cheap enough to poll."""
+        # A run that is still being copied in reads as damaged, and changes again when complete.
+        folder = self.store.folder
+        unfinished = [folder / name / SUMMARY_FILE for name in self.store.damaged]
+        return tuple(map(_changed, [folder, *unfinished]))
+
+    def listing(self) -> Listing:
+        version = self.version()
+        if self._listing is None or self._listing.version != version:
+            self._listing = Listing(self.store.runs(), self.shipped.runs(), version)
+        return self._listing
+
+
+def baseline_config(config: RunConfig) -> RunConfig:
+    kept = {
+        name: getattr(config, name) for name in (*TASK_FIELDS, *DATA_FIELDS, "network", "preset")
+    }
+    return RunConfig(**kept, method="erm").resolve()
+
+
+def _changed(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_nlink, status.st_size

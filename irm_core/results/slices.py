@@ -1,0 +1,90 @@
+"""Runs laid out along swept settings. A place holds one group, so nothing unlike is averaged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from irm_core.common.errors import InputError
+from irm_core.config import RunConfig
+from irm_core.methods import recipes
+from irm_core.results import comparison
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.glossary import FIELD_TITLES
+
+# A curve over these would join unrelated things.
+_NOT_AXES = ("method", "seed", "dataset", "held_out", "train_betas")
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    values: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, name: str, configs: Iterable[RunConfig]) -> Axis:
+        """Numbers in rising order, then words (such as a full batch) as they come."""
+        found = dict.fromkeys(value_of(config, name) for config in configs)
+        values = [value for value in found if value is not None]
+        numbers = sorted(value for value in values if not isinstance(value, str))
+        return cls(name, (*numbers, *(value for value in values if isinstance(value, str))))
+
+    @classmethod
+    def swept(cls, name: str, configs: Iterable[RunConfig]) -> Axis:
+        if not (axis := cls.of(name, configs)).values:
+            raise InputError(f"None of these methods uses the {axis.title.lower()}.")
+        return axis
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name)
+
+    @property
+    def texts(self) -> list[str]:
+        if self.name == "recipe":
+            return [recipes.RECIPES[v].title if v in recipes.RECIPES else v for v in self.values]
+        return [comparison.number_text(value) for value in self.values]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Groups that differ only along the axes. A setting that their method lacks is None."""
+
+    label: str
+    method: str
+    groups: dict[tuple[Any, ...], SeedGroup] = field(default_factory=dict)
+
+
+def title_of(name: str) -> str:
+    return FIELD_TITLES.get(name) or name.replace("_", " ").capitalize()
+
+
+def value_of(config: RunConfig, name: str) -> Any:
+    return config.settings.get(name, getattr(config, name, None))
+
+
+def varied(groups: Sequence[SeedGroup]) -> list[str]:
+    """The settings that differ between groups of one method, and so can be an axis."""
+    values: dict[tuple[str, str], set[Any]] = {}
+    for group in groups:
+        for name, value in comparison.flat_values(group.config).items():
+            if name not in _NOT_AXES:
+                values.setdefault((group.config.method, name), set()).add(value)
+    return list(dict.fromkeys(name for (_, name), found in values.items() if len(found) > 1))
+
+
+def slices(groups: Sequence[SeedGroup], names: Sequence[str]) -> list[Slice]:
+    found: dict[tuple[Any, ...], Slice] = {}
+    labels = comparison.labels([group.config for group in groups], leave_out=names)
+    for group, label in zip(groups, labels, strict=True):
+        # Other code or other data make another slice, even under the same settings.
+        key = (label, repr(sorted(group.runs[0].revisions.items())))
+        place = tuple(value_of(group.config, name) for name in names)
+        if key in found and place in found[key].groups:
+            key = (label, group.key)
+        if key not in found:
+            taken = any(other.label == label for other in found.values())
+            found[key] = Slice(label + f" · version {group.key[:4]}" * taken, group.config.method)
+        found[key].groups[place] = group
+    return list(found.values())

@@ -1,0 +1,55 @@
+"""How long runs will take: a rough model of a step, corrected by this machine's recent runs."""
+
+import contextlib
+from collections.abc import Iterable
+from statistics import median
+
+from irm_core import datasets, methods
+from irm_core.common.errors import IrmLabError
+from irm_core.config import RunConfig
+from irm_core.methods import recipes
+from irm_core.methods.plan import Plan
+from irm_core.runs.run import Run
+
+# Fitted to the quick network on one core.
+SECONDS_PER_RUN = 0.5
+SECONDS_PER_STEP = 6e-4
+FLOPS = 4e10
+
+RECENT_RUNS = 15
+
+
+def plan_of(config: RunConfig) -> Plan:
+    """The plan of a resolved config, without loading its data."""
+    return Plan.of(config, max(datasets.get(config.dataset).environment_sizes(config)))
+
+
+def modelled_seconds(config: RunConfig) -> float:
+    dataset, plan = datasets.get(config.dataset), plan_of(config)
+    rows = sum(min(size, plan.batch_size) for size in dataset.environment_sizes(config))
+    step = SECONDS_PER_STEP + rows * dataset.flops_per_example(config) / FLOPS
+    effort = methods.get(config.method).cost * recipes.get(config.recipe).passes
+    return SECONDS_PER_RUN + plan.steps * step * effort
+
+
+def pace(runs: Iterable[Run]) -> float:
+    """Real time over modelled time, for the newest of these runs."""
+    ratios = []
+    for run, _ in zip(runs, range(RECENT_RUNS), strict=False):
+        # Its plugin or its data may be gone.
+        with contextlib.suppress(IrmLabError):
+            if run.steps == plan_of(run.config).steps and run.train_seconds > 1:
+                ratios.append(run.train_seconds / modelled_seconds(run.config))
+    return median(ratios) if ratios else 1.0
+
+
+def seconds(configs: Iterable[RunConfig], recent: Iterable[Run] = ()) -> float:
+    return pace(recent) * sum(map(modelled_seconds, configs))
+
+
+def duration(total_seconds: float) -> str:
+    if total_seconds < 90:
+        return f"{max(1, round(total_seconds))} s"
+    if total_seconds < 90 * 60:
+        return f"{round(total_seconds / 60)} min"
+    return f"{total_seconds / 3600:,.1f} h"

@@ -1,0 +1,166 @@
+"""The record of one run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from irm_core import datasets, methods
+from irm_core.common.errors import IrmLabError
+from irm_core.config import DATA_FIELDS, RunConfig
+from irm_core.scores.checkpoint import Checkpoint
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
+from irm_core.scores.judged import Judged
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Status = Literal["finished", "diverged", "failed", "cancelled"]
+
+SUMMARY_FILE = "run.json"
+HISTORY_FILE = "history.json"
+NAME_FILE = "name.txt"
+WEIGHTS_FILE = "weights.safetensors"
+
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+"""What reading a damaged file can raise."""
+
+# These say where values came from, not what they are.
+_NOT_IN_ID = ("preset", *DATA_FIELDS)
+
+
+def current_revisions(config: RunConfig) -> dict[str, Any]:
+    """What a result depends on beside the config."""
+    dataset = datasets.get(config.dataset)
+    return {
+        "method": methods.get(config.method).revision,
+        "dataset": dataset.revision,
+        "data": dataset.fingerprint(config),
+    }
+
+
+def identifying_values(config: RunConfig) -> dict[str, Any]:
+    return {name: value for name, value in config.to_dict().items() if name not in _NOT_IN_ID}
+
+
+def run_id(config: RunConfig) -> str:
+    config = config.resolve()
+    return short_hash(identifying_values(config), current_revisions(config))
+
+
+def group_key(config: RunConfig, revisions: Mapping[str, Any]) -> str:
+    return short_hash(identifying_values(config) | {"seed": None}, revisions)[:10]
+
+
+def short_hash(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run(Judged):
+    """A run's outcome. Only a finished run has a score; the others' figures are NaN."""
+
+    id: str
+    status: Status
+    config: RunConfig
+    score: Score | None = None
+    message: str = ""
+    steps: int = 0
+    epochs: float = 0.0
+    penalty_starts: int | None = None
+    selected_step: int | None = None
+    train_seconds: float = 0.0
+    created: str = ""
+    revisions: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    architecture: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    machine: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+    folder: Path | None = field(default=None, repr=False, compare=False)
+    cached: bool = field(default=False, compare=False)
+    shipped: bool = field(default=False, compare=False)
+
+    @classmethod
+    def failed(cls, run_id: str, config: RunConfig, cause: str) -> Run:
+        return cls(id=run_id, status="failed", config=config, message=cause)
+
+    @classmethod
+    def cancelled(cls, run_id: str, config: RunConfig) -> Run:
+        return cls(id=run_id, status="cancelled", config=config, message="Cancelled.")
+
+    @cached_property
+    def group_key(self) -> str:
+        """Shared by runs that differ only in their seed."""
+        return group_key(self.config, self.revisions)
+
+    @property
+    def name(self) -> str:
+        """What the user calls it, if anything. It may change, so it is read each time."""
+        if self.folder is None:
+            return ""
+        try:
+            with open(f"{self.folder}/{NAME_FILE}", "rb") as file:  # noqa: PTH123 (thousands)
+                return " ".join(file.read(1_000).decode("utf-8-sig", "replace").split())
+        except OSError:
+            return ""
+
+    @property
+    def verdict(self) -> str | None:
+        if self.score:
+            return self.score.verdict
+        return "diverged" if self.status == "diverged" else None
+
+    def history(self) -> list[Checkpoint]:
+        path = self._file(HISTORY_FILE, "history")
+        read = partial(Checkpoint.from_dict, has_betas=self.config.train_betas is not None)
+        try:
+            history = list(map(read, json.loads(path.read_bytes())))
+            if not history or len({len(entry.risks) for entry in history} - {0}) > 1:
+                raise ValueError("it lacks checkpoints, or some of their risks")
+        except UNREADABLE as error:
+            raise IrmLabError(f"{path} is damaged: {error}") from error
+        return history
+
+    @property
+    def has_weights(self) -> bool:
+        return self.folder is not None and (self.folder / WEIGHTS_FILE).is_file()
+
+    def load_model(self, device: str = "cpu") -> nn.Module:
+        """The trained network, in evaluation mode: images in [0, 1] go in, logits come out."""
+        from irm_core.common import devices
+        from irm_core.models import building
+
+        weights = self._file(WEIGHTS_FILE, "weights")
+        return building.load(self.architecture, weights).to(devices.choose(device))
+
+    def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """What `--json` prints."""
+        no_figures = dict.fromkeys(["avg_acc", "acc_gap", "signed_gap", "worst_acc"])
+        return {
+            "id": self.id,
+            "name": self.name,
+            "status": self.status,
+            "message": self.message,
+            "config": self.config.to_dict(),
+            "cached": self.cached,
+            "steps": self.steps,
+            "epochs": self.epochs,
+            "selected_step": self.selected_step,
+            "train_seconds": self.train_seconds,
+            "created": self.created,
+            "machine": dict(self.machine),
+        } | (
+            self.score.summary(grid)
+            if self.score
+            else no_figures | {"verdict": self.verdict, "curve": []}
+        )
+
+    def _file(self, name: str, contents: str) -> Path:
+        if self.folder is None or not (self.folder / name).is_file():
+            kind = "shipped" if self.shipped else self.status
+            raise IrmLabError(f"Run {self.id} ({kind}) has no stored {contents}.")
+        return self.folder / name

@@ -1,0 +1,74 @@
+"""A run as the JSON of its run.json, and back. docs/store.md describes the format."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, NoReturn
+
+from irm_core.common import checks
+from irm_core.config import RunConfig
+from irm_core.runs.run import SUMMARY_FILE, Run
+from irm_core.scores.evaluation import score_from_dict
+
+FORMAT = 1
+
+_PLAIN_FIELDS: dict[str, type | tuple[type, ...]] = {
+    "id": str,
+    "status": str,
+    "message": str,
+    "steps": int,
+    "epochs": (int, float),
+    "penalty_starts": (int, type(None)),
+    "selected_step": (int, type(None)),
+    "train_seconds": (int, float),
+    "created": str,
+    "revisions": dict,
+    "architecture": dict,
+    "machine": dict,
+}
+_ALWAYS_IN_CONFIG = ("dataset", "method", "seed", "batch_size")
+
+
+def summary_of(run: Run) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        **{name: getattr(run, name) for name in _PLAIN_FIELDS},
+        "config": run.config.to_dict(),
+        "score": run.score.to_dict() if run.score else None,
+    }
+
+
+def parse(contents: bytes) -> Any:
+    return json.loads(contents, parse_constant=_refuse_constant)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{SUMMARY_FILE} holds {name}, which is not valid JSON")
+
+
+def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run:
+    if summary["format"] > FORMAT:
+        raise ValueError(f"it has format {summary['format']}; upgrade IRM Lab to open it")
+    for name, kind in _PLAIN_FIELDS.items():
+        if not isinstance(summary[name], kind):
+            raise ValueError(f"{name} in {SUMMARY_FILE} has the wrong type")
+    if summary["status"] not in ("finished", "diverged"):
+        raise ValueError(f"status in {SUMMARY_FILE} is neither finished nor diverged")
+    for name in ("steps", "epochs", "train_seconds"):
+        checks.number(name, summary[name], 0, 1e12)
+    if lacking := [name for name in _ALWAYS_IN_CONFIG if name not in summary["config"]]:
+        raise KeyError(lacking[0])
+    config, score = RunConfig.from_record(summary["config"]), None
+    if config.train_betas is None and config.held_out is None:
+        raise KeyError("train_betas")
+    if summary["status"] == "finished":
+        score = score_from_dict(summary["score"], has_betas=config.train_betas is not None)
+    return Run(
+        **{name: summary[name] for name in _PLAIN_FIELDS},
+        config=config,
+        score=score,
+        folder=folder,
+        cached=True,
+        shipped=shipped,
+    )

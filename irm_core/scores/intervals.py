@@ -1,0 +1,123 @@
+"""95% confidence intervals: for accuracies from a finite test set, and for means over seeds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from statistics import NormalDist, fmean, stdev
+from typing import NamedTuple
+
+from irm_core.scores.evaluation import Tally
+
+TAIL = 0.025
+"""The chance of missing the true value on each side."""
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    def shifted(self, by: float) -> Interval:
+        return Interval(self.low + by, self.high + by)
+
+    def within(self, low: float, high: float) -> Interval:
+        return Interval(min(max(self.low, low), high), max(min(self.high, high), low))
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    def percent(self) -> str:
+        return f"{100 * self.low:z.1f} to {100 * self.high:z.1f}"
+
+
+@cache
+def _z(tail: float) -> float:
+    return NormalDist().inv_cdf(1 - tail)
+
+
+def proportion(tally: Tally, tail: float = TAIL) -> Interval:
+    """Agresti and Coull's interval, which unlike mean ± 2 errors has a width at 0 and at 100%."""
+    return weighted_sum([(1, tally)], tail).within(0, 1)
+
+
+def weighted_sum(terms: Iterable[tuple[float, Tally]], tail: float = TAIL) -> Interval:
+    """For Σ weight · accuracy over independent groups (Price and Bonett, 2004).
+
+    It is the normal interval after z² made-up examples, half of them right, are shared among the
+    groups. Each gets its share of the largest possible variance, so that a small group among
+    large ones is treated as if it stood alone.
+    """
+    z, terms = _z(tail), [(weight, tally) for weight, tally in terms if weight]
+    sways = [weight**2 / tally.examples for weight, tally in terms]
+    total = sum(sways)
+    estimate = centre = variance = 0.0
+    for (weight, tally), sway in zip(terms, sways, strict=True):
+        share = sway / total
+        added = z**2 * share
+        acc = (tally.correct + added / 2) / (tally.examples + added)
+        estimate += weight * tally.acc
+        centre += weight * acc
+        # With n for n − 1, many tiny groups would understate the variance.
+        variance += weight**2 * acc * (1 - acc) / (tally.examples - 1 + share + added)
+    return _around(centre, z * math.sqrt(variance), estimate)
+
+
+def mean_of_outcomes(outcomes: Sequence[tuple[float, int]]) -> Interval:
+    """For the mean of a value with a few outcomes, given as (value, how often it occurred).
+
+    Half an example is added to each outcome (Agresti and Min, 2005).
+    """
+    count = sum(times for _, times in outcomes)
+    estimate = sum(value * times for value, times in outcomes) / count
+    padded = count + len(outcomes) / 2
+    centre = sum(value * (times + 0.5) for value, times in outcomes) / padded
+    variance = sum((value - centre) ** 2 * (times + 0.5) for value, times in outcomes) / padded
+    return _around(centre, _z(TAIL) * math.sqrt(variance / padded), estimate)
+
+
+def size_of(signed: Interval) -> Interval:
+    """The interval of a value's size, given the normal interval of the value.
+
+    A small size cannot be estimated much too low, so merely folding the interval at 0 would cover
+    it 97.5% of the time. The lower bound takes up that slack.
+    """
+    high, z = max(-signed.low, signed.high), _z(TAIL)
+    if signed.holds(0):
+        return Interval(0.0, high)
+    error = (signed.high - signed.low) / (2 * z)
+    seen = high / error - z
+
+    def is_too_small(size: float) -> bool:
+        below, least = NormalDist(size).cdf, max(size - z, 0.0)
+        return below(seen) - below(-seen) - below(least) + below(-least) > 1 - 2 * TAIL
+
+    return Interval(error * _last_where(is_too_small, seen), high)
+
+
+def _around(centre: float, reach: float, estimate: float) -> Interval:
+    return Interval(min(centre - reach, estimate), max(centre + reach, estimate))
+
+
+def mean_of(values: Sequence[float]) -> Interval | None:
+    """Student's interval. One value has none."""
+    if len(values) < 2:
+        return None
+    reach = student_quantile(len(values) - 1) * stdev(values) / math.sqrt(len(values))
+    return Interval(-reach, reach).shifted(fmean(values))
+
+
+def student_quantile(freedom: int) -> float:
+    """The t that leaves TAIL on each side."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - TAIL))
+
+
+def _last_where(holds: Callable[[float], bool], high: float) -> float:
+    """Where, between 0 and `high`, a condition stops holding."""
+    low = 0.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low

@@ -1,0 +1,42 @@
+"""Refusing a training step that cannot fit, before any data is prepared for it."""
+
+import os
+
+import torch
+
+from irm_core import datasets, methods
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.config import RunConfig, parsing
+from irm_core.models.network import Architecture
+from irm_core.runs import estimate
+
+LIMIT_VARIABLE = "IRM_LAB_STEP_GB"
+DEFAULT_LIMIT_GB = 4.0
+
+
+def limit_gb(device: torch.device) -> float:
+    if chosen := os.environ.get(LIMIT_VARIABLE):
+        return checks.number(LIMIT_VARIABLE, parsing.value(chosen), 1e-3, 1e6)
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory / 1e9
+    return DEFAULT_LIMIT_GB
+
+
+def check_step(config: RunConfig, device: torch.device) -> None:
+    """A penalty needs its whole batch at once, so a step cannot be taken in parts."""
+    dataset = datasets.get(config.dataset)
+    kind, sizes = dataset.network_of(config), dataset.environment_sizes(config)
+    batch_size = estimate.plan_of(config).batch_size
+    images = sum(min(size, batch_size) for size in sizes)
+    if kind.name == "resnet18" and images < 2:
+        raise InputError("resnet18 has batch norm, which needs at least 2 images in a step; got 1.")
+    plain = Architecture(kind.name, (3, *dataset.image_size), 2, config.hidden or 0)
+    members = methods.get(config.method).architecture(plain, config, len(sizes)).members
+    image_gb = members * kind.bytes_per_pixel * kind.pixels(dataset.image_size) / 1e9
+    if images * image_gb > (limit := limit_gb(device)):
+        raise InputError(
+            f"A step of {kind.name} on {images:,} images needs about {images * image_gb:,.1f} GB; "
+            f"the limit is {limit:g} GB. Use a batch size of at most "
+            f"{int(limit / image_gb / len(sizes)):,}, or set {LIMIT_VARIABLE} if you have more."
+        )

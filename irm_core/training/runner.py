@@ -1,0 +1,94 @@
+"""From a config to a stored run."""
+
+from __future__ import annotations
+
+import logging
+from datetime import UTC, datetime
+
+from irm_core.common import devices
+from irm_core.common.errors import IrmLabError, describe
+from irm_core.config import RunConfig
+from irm_core.progress import Cancelled, Observer, ignore
+from irm_core.runs.run import Run, current_revisions, run_id
+from irm_core.runs.store import Store
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    config: RunConfig,
+    *,
+    device: str = "auto",
+    store: Store | None = None,
+    observer: Observer = ignore,
+) -> Run:
+    """Train and store the run, or return it from the store if it is there.
+
+    `observer` is called with a Progress several times a second, and may raise Cancelled.
+    """
+    config, store = config.resolve(), store or Store()
+    devices.check_present(device)
+    identifier = run_id(config)
+    if stored := store.get(identifier):
+        return stored
+    store.check_writable()
+    try:
+        return _train_and_store(identifier, config, device, store, observer)
+    except Cancelled:
+        return Run.cancelled(identifier, config)
+    except (RuntimeError, MemoryError) as error:
+        if not devices.is_out_of_memory(error):
+            raise
+        raise IrmLabError(
+            f"Ran out of memory on {devices.choose(device)} with batch size {config.batch_size} "
+            f"and the {config.network} network. Try a smaller batch size or network, "
+            "bfloat16 precision, or another device."
+        ) from error
+
+
+def attempt(
+    config: RunConfig,
+    *,
+    device: str = "auto",
+    store: Store | None = None,
+    observer: Observer = ignore,
+) -> Run:
+    """Like `train`, but a failure comes back as a failed run, so that a queue can go on."""
+    identifier = ""
+    try:
+        identifier = run_id(config)
+        return train(config, device=device, store=store, observer=observer)
+    except Exception as error:
+        logger.debug("Run %s failed", identifier, exc_info=True)
+        return Run.failed(identifier, config, describe(error))
+
+
+def _train_and_store(
+    identifier: str, config: RunConfig, device_name: str, store: Store, observer: Observer
+) -> Run:
+    from irm_core.models import building
+    from irm_core.training import memory
+    from irm_core.training.loop import fit, load_data
+
+    device = devices.choose(device_name)
+    memory.check_step(config, device)
+    data = load_data(config, device, observer)
+    result = fit(config, data, device, scored_on=data.test, observer=observer)
+    run = Run(
+        id=identifier,
+        status="finished" if result.selected else "diverged",
+        config=config,
+        score=result.selected.score if result.selected else None,
+        message=" ".join([result.message, *data.notes]).strip(),
+        steps=result.steps,
+        epochs=result.steps / result.plan.steps_per_epoch,
+        penalty_starts=result.plan.penalty_starts,
+        selected_step=result.selected.step if result.selected else None,
+        train_seconds=result.seconds,
+        created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        revisions=current_revisions(config),
+        architecture=result.architecture.to_dict(),
+        machine=devices.describe(device),
+    )
+    weights = building.serialise(result.model, data.scaling) if result.model else None
+    return store.save(run, result.history, weights)

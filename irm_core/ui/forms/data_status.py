@@ -1,0 +1,93 @@
+"""What the Datasets page says about getting data, and its leave-one-domain-out action."""
+
+from typing import Any
+
+import streamlit as st
+
+from irm_core import datasets
+from irm_core.common.errors import InputError
+from irm_core.config import parsing
+from irm_core.config.readiness import Readiness, readiness
+from irm_core.datasets.downloads import DOWNLOADS, Download
+from irm_core.datasets.images.photographs import Photographs
+from irm_core.progress import Progress
+from irm_core.results import held_out
+from irm_core.ui import access, display, live, state
+from irm_core.ui.forms import data_choice, form
+from irm_core.ui.views import results, sweeps
+
+
+def status(name: str, found: Readiness) -> None:
+    dataset = datasets.get(name)
+    if found.found:
+        st.caption(display.plain(f"{found.summary} {found.tuning}"))
+    for note in found.notes:
+        st.caption(f":material/info: {display.plain(note)}")
+    if found.problem:
+        st.warning(f"**Not ready.** {display.plain(found.problem)}")
+    if not isinstance(dataset, Photographs):
+        return
+    if not found.found:
+        st.markdown(f"**Where to get it.** {dataset.source}")
+        st.markdown(f"**Layout,** in {display.plain(dataset.usual_location())}:")
+        st.code(dataset.layout, language=None)
+    for download in DOWNLOADS.values():
+        wanted = download.dataset is None or (download.dataset == name and not found.found)
+        if wanted and not download.path.exists():
+            _offer(download)
+
+
+def _offer(download: Download) -> None:
+    refusal = access.why_not_manage()
+    label = f"Download {download.label}"
+    pressed = st.button(label, icon=":material/download:", disabled=bool(refusal), help=refusal)
+    if pressed and not refusal:
+        bar = st.empty()
+
+        def show(progress: Progress) -> None:
+            bar.progress(progress.share, progress.stage)
+
+        with display.problems():
+            try:
+                download.fetch(show)
+            finally:
+                bar.empty()
+            st.rerun()
+
+
+def overview() -> None:
+    rows = [
+        {
+            "Dataset": dataset.title,
+            "Invariant feature": dataset.invariant_feature,
+            "Spurious feature": dataset.spurious_feature,
+            "Here": ":green-badge[ready]" if readiness(name).ready else ":gray-badge[not ready]",
+        }
+        for name, dataset in datasets.DATASETS.items()
+    ]
+    display.table(rows, "All datasets")
+
+
+def leave_one_out(values: dict[str, Any]) -> None:
+    st.subheader("Leave one domain out", anchor=False)
+    st.markdown("Train once without each domain, and test on all of its images.")
+    left, middle, right = st.columns([2, 2, 1])
+    with left:
+        methods = form.several_methods(["erm"])
+    with middle:
+        values = values | data_choice.network(values)
+    with right:
+        seeds = parsing.seeds(form.seeds())
+    domains = held_out.every_domain(values)
+    if not 1 <= len(methods) * len(seeds) * len(domains) <= form.MAX_RUNS:
+        raise InputError(f"Choose at least one method, and at most {form.MAX_RUNS} runs in all.")
+    sweep = held_out.plan(values, domains, {"method": methods, "seed": seeds})
+    name = f"{datasets.get(values['dataset']).title}, leaving one domain out"
+    sweeps.offer(sweep, name, "Hold out each domain")
+    live.panel(sweep.configs)
+    header, rows = held_out.table(state.library().found(sweep.configs), domains)
+    if rows:
+        cells = [list(map(display.plain, row)) for row in rows]
+        display.table(cells, "Held-out accuracy", list(map(display.plain, header)))
+        results.caveats(state.library().groups_of(sweep))
+    data_choice.caveats(values, methods)

@@ -1,0 +1,107 @@
+"""The form for a sweep over one or two settings."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from irm_core import methods
+from irm_core.common import checks
+from irm_core.common.errors import InputError
+from irm_core.common.settings import declared_by
+from irm_core.config import parsing
+from irm_core.methods import recipes
+from irm_core.results import slices
+from irm_core.results.glossary import FIELD_HELP
+from irm_core.sweep import Sweep
+from irm_core.ui import controls, display, url
+from irm_core.ui.forms import form
+from irm_core.ui.views import batch_size
+
+MAX_VALUES = 12
+
+_SUGGESTED = {
+    "penalty_weight": "100, 1000, 10000, 100000",
+    "batch_size": "256, 1024, 4096",
+    "hidden": "16, 64, 256",
+    "recipe": ", ".join(recipes.RECIPES),
+    "lr": "0.0003, 0.001, 0.003",
+    "warmup": "0.1, 0.3, 0.5",
+    "l2": "0, 0.0001, 0.001",
+    "steps": "200, 500, 1000",
+    "label_noise": "0, 0.1, 0.25",
+    "estimator": "plain, unbiased",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    names: list[str]
+    """The swept settings."""
+    has_betas: bool
+    plan: Callable[[], Sweep]
+    """Raises InputError, so call it in `display.problems`."""
+
+
+def draw() -> Request:
+    values = form.dataset()
+    method_names = form.several_methods(["erm", "irmv1", "bloc-irm"])
+    suggested = _SUGGESTED | {
+        name: str(setting.default).lower()
+        for name, setting in declared_by(*map(methods.get, method_names)).items()
+    }
+    titles = {name: slices.title_of(name) for name in suggested}
+
+    left, right = st.columns([4, 5])
+    with left:
+        first = controls.choice("Vary", "vary", titles)
+        if url.get("against") == first:
+            url.put("against", None)
+        others = {name: title for name, title in titles.items() if name != first}
+        second = controls.optional_choice(
+            "Against", "against", others, placeholder="nothing", help="A second gives a heat map."
+        )
+    names = [first, second] if second else [first]
+    with right:
+        texts = {name: _values(name, titles[name], suggested[name]) for name in names}
+
+    left, right = st.columns([4, 5])
+    with left:
+        seeds = form.seeds("0-2")
+    hold = None
+    if "batch_size" in names and "steps" not in names:
+        with right:
+            hold = batch_size.hold()
+    values |= form.train_betas(values)
+    if "batch_size" not in names:
+        values |= form.batch_size(values, method_names)
+    values |= form.more_settings(values, method_names, leave_out=names)
+
+    def plan() -> Sweep:
+        axes = {name: _read(titles[name], text) for name, text in texts.items()}
+        return form.plan(values, method_names, seeds, axes, hold)
+
+    return Request(names, form.has_betas(values), plan)
+
+
+def _values(name: str, title: str, suggested: str) -> str:
+    explanation = f"{FIELD_HELP.get(name, '')} Put commas between the values."
+    label = f"Values of {display.plain(title.lower())}"
+    return controls.text(label, f"values.{name}", suggested, help=explanation)
+
+
+def _read(title: str, text: str) -> Sequence[Any]:
+    """Read "0.1, 0.2", "0,1; 0,2", or "100, 10,000" as the page itself writes such numbers."""
+    if re.search(r",\s|;", text) or re.search(r",000\b", text):
+        text = re.sub(r"\b[1-9]\d{0,2}(,\d{3})+\b", lambda n: n[0].replace(",", ""), text)
+    if re.search(r",\s", text) and re.search(r"\d,\d", text):
+        raise InputError(
+            f"The commas in {checks.shown(text)} could be decimal or part the values. "
+            "Write decimals with a point."
+        )
+    found = list(dict.fromkeys(parsing.betas(text.lower())))
+    if len(found) > MAX_VALUES:
+        raise InputError(f"Give at most {MAX_VALUES} values of {title.lower()}; got {len(found)}.")
+    return found

@@ -1,0 +1,34 @@
+"""The view of a sweep over batch size, which its page and its lesson share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from irm_core import methods
+from irm_core.figures.batch_size import batch_size_figure
+from irm_core.results import captions
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.glossary import TERMS
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.ui import controls, display
+from irm_core.ui.views import results
+
+
+def hold() -> str:
+    titles = {"epochs": "Epochs", "steps": "Steps"}
+    return controls.segments("Hold fixed", "hold", titles, help=TERMS["hold"])
+
+
+def charts(groups: Sequence[SeedGroup], sizes: Sequence[Any], grid: Grid = DEFAULT_GRID) -> None:
+    left, right = st.columns(2)
+    with left:
+        display.chart(batch_size_figure(groups, sizes, "average", grid), key="average")
+    with right:
+        display.chart(batch_size_figure(groups, sizes, "gap", grid), key="gap")
+    by_method: dict[str, list[SeedGroup]] = {}
+    for group in groups:
+        if group.scores:
+            by_method.setdefault(methods.title_of(group.config.method), []).append(group)
+    effects = (captions.batch_size_effect(title, own, grid) for title, own in by_method.items())
+    results.finding(" ".join(effects))

@@ -1,0 +1,146 @@
+"""The view of several runs: charts, the table, paired differences and exports."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from irm_core.exports import numbers, summaries
+from irm_core.exports.comparisons import comparison_report
+from irm_core.figures import style
+from irm_core.figures.curves import accuracy_figure, series_of
+from irm_core.figures.heat_map import heat_map
+from irm_core.figures.setting import setting_figure
+from irm_core.figures.tradeoff import tradeoff_figure
+from irm_core.results import differences, slices
+from irm_core.results.comparison import SeedGroup, task_of
+from irm_core.results.slices import Axis
+from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
+from irm_core.ui import controls, exporting, url
+from irm_core.ui.views import results
+
+MOST_CURVES = 8
+
+_HEAT_MAP = (
+    "A cell of a heat map gives the gap, and below it the average, as means over the seeds. "
+    "One in which a seed collapsed or diverged has no colour."
+)
+_TRADEOFF = (
+    "The shaded strip is a gap of at most 5 points. Near chance a small gap means nothing. "
+    "Whiskers are one standard deviation over the seeds."
+)
+
+
+def choose_axes(groups: Sequence[SeedGroup]) -> list[Axis]:
+    """Up to two of the settings in which the chosen runs differ."""
+    titles = {name: slices.title_of(name) for name in slices.varied(groups)}
+    if not titles:
+        return []
+    names = controls.choices(
+        "Plot over",
+        "over",
+        titles,
+        list(titles) if len(titles) <= 2 else [],
+        help="One setting gives a curve, and two a heat map.",
+    )
+    if len(names) > 2:
+        st.caption("Only the first two are used.")
+    return [Axis.of(name, (group.config for group in groups)) for name in names[:2]]
+
+
+def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
+    """With no groups yet, it draws the empty axes that they will fill."""
+    maps = _heat_maps(groups, axes, grid)
+    figures = maps | (_curves(groups, axes[0], grid) if axes and not maps else {})
+    _draw(figures)
+    if maps:
+        st.caption(_HEAT_MAP)
+    if not groups:
+        return
+    overview = _overview(groups, grid)
+    _draw(overview)
+    st.caption(_TRADEOFF)
+    with exporting.scrolling(len(groups)):
+        results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
+    results.terms(groups, grid)
+    results.caveats(groups)
+
+    files = {
+        "runs": partial(numbers.runs_csv, [run for group in groups for run in group.runs], grid),
+        "curves": partial(numbers.curves_csv, groups, grid),
+    }
+    tables = []
+    if len(groups) > 1:
+        reference, pairings = _pairings(groups, grid)
+        tables.append(summaries.differences(reference, pairings))
+        exporting.table(tables[0])
+        files["differences"] = partial(numbers.differences_csv, reference, pairings)
+    charts, notes = [*figures.values(), *overview.values()], [*[_HEAT_MAP] * bool(maps), _TRADEOFF]
+    report = partial(comparison_report, groups, charts, tables, grid, notes)
+    with_settings = url.get("settings") == "true"
+    exporting.panel(
+        partial(summaries.results, groups, grid, with_settings=with_settings), report, files
+    )
+    controls.toggle(
+        "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
+    )
+
+
+def _heat_maps(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> dict[str, Figure]:
+    if len(axes) < 2:
+        return {}
+    parts = slices.slices(groups, [axis.name for axis in axes])
+    return {
+        f"heat-map-{number}": heat_map(part, axes[0], axes[1], grid)
+        for number, part in enumerate((p for p in parts if None not in next(iter(p.groups))), 1)
+    }
+
+
+def _curves(groups: Sequence[SeedGroup], axis: Axis, grid: Grid) -> dict[str, Figure]:
+    return {
+        "average": setting_figure(groups, axis, "average", grid),
+        "gap": setting_figure(groups, axis, "gap", grid),
+    }
+
+
+def _overview(groups: Sequence[SeedGroup], grid: Grid) -> dict[str, Figure]:
+    figures = {"average-against-gap": tradeoff_figure(groups, grid)}
+    every = series_of(groups) if len(groups) <= MOST_CURVES else []
+    for name, kind in (("accuracy-by-beta", ShiftScore), ("accuracy-by-domain", DomainScore)):
+        if series := [entry for entry in every if isinstance(entry.scores[0], kind)]:
+            figures[name] = accuracy_figure(series, grid)
+    # A legend may take a line for each entry.
+    height = style.HEIGHT + 24 * max(len(every) - 2, 0)
+    return {name: figure.update_layout(height=height) for name, figure in figures.items()}
+
+
+def _draw(figures: Mapping[str, Figure]) -> None:
+    """Two to a row."""
+    names = list(figures)
+    for start in range(0, len(names), 2):
+        row = names[start : start + 2]
+        for name, column in zip(row, st.columns(len(row)), strict=True):
+            with column:
+                exporting.chart(figures[name], name)
+
+
+def _pairings(
+    groups: Sequence[SeedGroup], grid: Grid
+) -> tuple[str, dict[str, differences.Pairing]]:
+    st.subheader("Is the difference real?", anchor=False)
+    labelled = results.labelled(groups)
+    titles = {group.key: label for label, group in labelled.items()}
+    if url.get("reference") not in titles:
+        url.put("reference", None)
+    erm = next((group.key for group in groups if group.config.method == "erm"), None)
+    label = titles[controls.choice("Compare each run with", "reference", titles, erm, width=420)]
+    reference = labelled.pop(label)
+    pairings = {name: differences.paired(g, reference, grid) for name, g in labelled.items()}
+    if any(len(pairing.seeds) < 2 for pairing in pairings.values()):
+        st.info(
+            "An interval needs the same two seeds on both sides, and five make it much tighter."
+        )
+    if any(task_of(group.config) != task_of(reference.config) for group in labelled.values()):
+        st.warning("These runs learn different tasks, so a difference is not the method's alone.")
+    return label, pairings

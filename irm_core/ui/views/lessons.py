@@ -1,0 +1,268 @@
+"""Five short lessons. tests/ui/test_lessons.py checks their fixed text against their runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
+
+from irm_core import methods
+from irm_core.common import checks
+from irm_core.config import parsing
+from irm_core.figures import style
+from irm_core.figures.curves import beta_curves, series_of
+from irm_core.figures.schematics import schematic
+from irm_core.results import captions
+from irm_core.results.comparison import SeedGroup
+from irm_core.results.glossary import TERMS
+from irm_core.scores.evaluation import USUAL_TEST_BETA
+from irm_core.sweep import experiments
+from irm_core.ui import controls, display, shell
+from irm_core.ui.views import batch_size, examples, results
+
+CHART_HEIGHT = 340
+
+
+@dataclass(frozen=True)
+class Lesson:
+    tab: str
+    title: str
+    draw: Callable[[], None]
+
+
+def shortcut() -> None:
+    text, view = _columns()
+    with text:
+        st.markdown(
+            "ERM lowers the average training loss with whatever helps most. With a quarter of the "
+            "labels flipped, shape is right 75% of the time and colour 85%, so ERM learns colour. "
+            "Grayscale is the same training with the colour taken away."
+        )
+        examples.shift()
+        with (exercise := _try_it()):
+            flipped = controls.toggle("Flip a quarter of the labels", "flipped", True)
+    with view:
+        groups = results.prepared("grayscale" if flipped else "clean-labels")
+        _curves(groups)
+        if groups and not flipped:
+            st.markdown(
+                "With true labels, shape is always right and beats colour. The ceiling moves to "
+                "100%, and ERM does well with no help."
+            )
+        _footnotes(groups, "beta", "ceiling")
+    if groups:
+        with exercise:
+            shell.link("run", "See what ERM answers", icon="replay", id=groups[0].runs[0].id)
+
+
+def one_test() -> None:
+    text, view = _columns()
+    with text:
+        st.markdown(
+            "Many papers test only at β = 0.9, where colour is mostly wrong. But a model that "
+            "*opposes* colour wins there, and it depends on colour all the same.\n\n"
+            "One number cannot tell a flat line from a tilted one. So look at the whole range: "
+            "the average, the gap and the worst case."
+        )
+        exercise = _try_it()
+        beta = exercise.slider(
+            "Move the one test β, and crown each model in turn",
+            0.05,
+            0.95,
+            step=controls.BETA_STEP,
+            **controls.bind("beta", USUAL_TEST_BETA, _read_beta, lambda value: f"{value:g}"),
+        )
+    with view:
+        groups = _only(results.prepared("headline", "small-batch"), "erm", "irmv1")
+        if not groups:
+            return
+        figure = _figure(groups)
+        figure.add_vrect(
+            beta - 0.012, beta + 0.012, fillcolor=style.GUIDE, opacity=0.3, line_width=0
+        )
+        display.chart(figure, key="lesson")
+        results.finding(captions.winner(_titled(groups), beta))
+        _footnotes(groups, "beta", "gap")
+    with exercise:
+        shell.link(
+            "run", "Replay the model that opposes colour", icon="replay", id=groups[-1].runs[0].id
+        )
+        keys = ",".join(group.key for group in groups)
+        shell.link("invariance", "Judge all three over a range", icon="show_chart", runs=keys)
+
+
+def batches() -> None:
+    text, view = _columns(text_share=4)
+    with text:
+        st.markdown(
+            "Batch size changes two things at once: how noisy each step is, and **how many steps "
+            "an epoch has**.\n\n"
+            "Hold the epochs fixed, and the full batch gets so few steps that IRMv1 never leaves "
+            "the shortcut. Give every size the same steps, and the full batch recovers, at a far "
+            "higher cost.\n\n"
+            "Tiny batches do worse either way. The settings were tuned at batch 1,024."
+        )
+        with _try_it():
+            hold = batch_size.hold()
+            shell.link("batch_size", "Sweep other methods", icon="stacks", hold=hold)
+    with view:
+        if groups := results.prepared(f"batch-size-{hold}"):
+            batch_size.charts(groups, experiments.BATCH_SIZES)
+            results.table(groups, with_length=True)
+            _footnotes(groups, "average", "gap")
+
+
+# For each method: its idea, and its formulas.
+_DESIGNS = {
+    "irmv1": (
+        "One head. No environment should gain from scaling its output.",
+        [r"\min_\theta\ \operatorname*{mean}_e \big[R_e + \lambda\,(\nabla_{w}R_e|_{w=1})^2\big]"],
+    ),
+    "irm-game": (
+        "No penalty. The environments take turns, each lowering its own risk.",
+        [r"\min_{w_e}\ R_e\big(\operatorname*{mean}_k w_k\big)\quad\text{in turn}"],
+    ),
+    "bloc-irm": (
+        "Each environment fits a head (lower level). Their mean must suit all (upper level).",
+        [
+            r"w_e = \arg\min_w R_e(w,\theta),\quad w^* = \operatorname*{mean}_e w_e",
+            r"\min_\theta\ \operatorname*{mean}_e "
+            r"\big[R_e(w^*) + \lambda\|\nabla_w R_e(w^*)\|^2\big]",
+        ],
+    ),
+}
+
+
+def bloc_irm() -> None:
+    st.markdown(
+        "All three want features φ, with weights θ, on which one head $w$ (the last layer) is best "
+        "everywhere. $R_e$ is the risk (mean loss) in environment $e$; λ is the penalty weight."
+    )
+    columns = st.columns(len(_DESIGNS), border=True)
+    for column, (name, (idea, formulas)) in zip(columns, _DESIGNS.items(), strict=True):
+        with column, st.container(gap="xsmall"):
+            st.markdown(f"**{methods.title_of(name)}.** {idea}")
+            st.markdown(schematic(name), unsafe_allow_html=True)
+            for formula in formulas:
+                st.markdown(f"${formula}$", text_alignment="center")
+    text, view = _columns()
+    with text:
+        st.markdown(
+            "In practice the lower level is a few gradient steps of size $\\alpha$ from the last "
+            "consensus $w$. **With one step, the default, the consensus is just one gradient step "
+            "on the mean risk:**"
+        )
+        st.latex(r"w^* = w - \alpha\,\nabla_w \operatorname*{mean}_e R_e(w,\theta)")
+        st.markdown(
+            "The separate heads matter only from the second step on. Even so it differs from "
+            "IRMv1: the head follows the risk alone, and the features are trained through its step."
+        )
+        five_steps = {"method": "bloc-irm", "set.lower_steps": "5"}
+        with _try_it():
+            shell.link("train", "Train with five lower steps", icon="play_circle", **five_steps)
+    with view:
+        groups = results.prepared("three-designs")
+        _curves(groups)
+        _footnotes(groups, "beta", "gap")
+
+
+@dataclass(frozen=True)
+class _Fault:
+    title: str
+    why: str
+    repair: str
+    parameters: dict[str, str]
+
+
+_FAULTS = {
+    "equal-betas": _Fault(
+        "Equal training β",
+        "IRM spots a shortcut only by its changing between environments. With the same β in both, "
+        "colour looks as stable as shape, and the model keeps it.",
+        "Repair it: how far apart must they be?",
+        {"train_betas": "0.13, 0.17"},
+    ),
+    "strong-penalty": _Fault(
+        "Too strong a penalty",
+        "A model that knows nothing is equally bad everywhere, and pays no penalty. With a large "
+        "weight from the first step, that is what it becomes: flat, and at chance.",
+        "Repair it: does a warm-up help?",
+        {"penalty_weight": "100000", "warmup": "0.5"},
+    ),
+    "weak-penalty": _Fault(
+        "Too weak",
+        "Colour lowers the risk by more than a small penalty costs, so the model keeps some of it.",
+        "Repair it: is ten times the weight enough?",
+        {"penalty_weight": "1000"},
+    ),
+}
+
+
+def break_it() -> None:
+    text, view = _columns()
+    with text:
+        st.markdown("IRM needs environments that differ, and a penalty of the right strength.")
+        titles = {name: fault.title for name, fault in _FAULTS.items()}
+        name = controls.segments("Break it with", "fault", titles)
+        fault = _FAULTS[name]
+        st.markdown(fault.why)
+        with (exercise := _try_it()):
+            shell.link(
+                "train", fault.repair, icon="play_circle", method="irmv1", **fault.parameters
+            )
+    with view:
+        groups = _only(results.prepared("headline", name), "irmv1")
+        _curves(groups)
+        _footnotes(groups, "beta", "penalty", "warmup", "gap")
+    if groups:
+        with exercise:
+            shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
+
+
+LESSONS = {
+    "shortcut": Lesson("The shortcut", "How ERM takes the shortcut", shortcut),
+    "one-test": Lesson("One test", "Why testing only at β = 0.9 misleads", one_test),
+    "batch-size": Lesson("Batch size", "What batch size really changes", batches),
+    "bloc-irm": Lesson("BLOC-IRM", "How BLOC-IRM differs from IRM and IRM-Game", bloc_irm),
+    "break-it": Lesson("Break it", "How to break IRM", break_it),
+}
+
+
+def _columns(text_share: int = 5) -> Sequence[DeltaGenerator]:
+    return st.columns([text_share, 12 - text_share], gap="large")
+
+
+def _try_it() -> DeltaGenerator:
+    box = st.container(border=True, gap="xsmall")
+    box.markdown(":material/touch_app: **Try it**")
+    return box
+
+
+def _titled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:
+    """A lesson's runs are the defaults and departures from them, so only departures are named."""
+    return {group.title: group for group in groups}
+
+
+def _figure(groups: Sequence[SeedGroup]) -> Figure:
+    series = [replace(series_of([group])[0], label=group.title) for group in groups]
+    return beta_curves(series, height=CHART_HEIGHT)
+
+
+def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
+    return [group for group in groups if group.config.method in method_names]
+
+
+def _curves(groups: Sequence[SeedGroup]) -> None:
+    if groups:
+        display.chart(_figure(groups), key="lesson")
+        results.finding(captions.courses(_titled(groups)))
+
+
+def _footnotes(groups: Sequence[SeedGroup], *terms: str) -> None:
+    st.caption(" ".join(TERMS[term] for term in (*terms, "spread")))
+    results.caveats(groups)
+
+
+def _read_beta(text: str) -> float:
+    return controls.snapped(checks.number("β", parsing.value(text), 0.05, 0.95))

@@ -1,0 +1,82 @@
+"""Offering to train the runs that a view lacks."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from irm_core.common import plurals
+from irm_core.common.errors import InputError
+from irm_core.config import RunConfig
+from irm_core.results.library import baseline_config
+from irm_core.runs import estimate
+from irm_core.runs.run import Run, run_id
+from irm_core.sweep import Sweep
+from irm_core.ui import access, display, state
+
+
+def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: bool = True) -> None:
+    """A button for the runs that are neither stored nor shipped, with their count and time.
+
+    `name` is what the queue calls them, and is unique on the page.
+    """
+    library, queued = state.library(), own_queued()
+    missing = {key: config for key, config in sweep.configs.items() if not library.get(key)}
+    total = len(sweep.configs)
+    summary = f"{plurals.count(total, 'run')}, {total - len(missing):,} done"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(
+            label,
+            key=f"start:{name}",
+            type="primary" if primary else "secondary",
+            icon=":material/play_arrow:",
+            disabled=queued >= missing.keys() or access.is_read_only(),
+        )
+        if not missing:
+            st.caption(f"{summary}: nothing is left to train.")
+        elif access.is_read_only():
+            st.caption(f"{summary}. {access.READ_ONLY}")
+        elif queued >= missing.keys():
+            st.caption(f"{summary}, and the rest are in the queue.")
+        else:
+            st.caption(f"{summary}, about {time_for(missing)}.")
+    if pressed:
+        with display.problems():
+            submit(missing, name)
+            st.rerun()
+
+
+def submit(configs: dict[str, RunConfig], name: str = "") -> None:
+    """Every page trains through here. Without a name, each run goes ahead of waiting sweeps."""
+    if access.is_read_only():
+        raise InputError(access.READ_ONLY)
+    if name:
+        state.queue().submit_sweep(Sweep(configs), name, access.who())
+    else:
+        for config in configs.values():
+            state.queue().submit(config, access.who())
+
+
+def own_queued() -> set[str]:
+    """Someone else's request does not count, since they may withdraw it."""
+    return {job.id for job in state.queue().active() if job.is_wanted_by(access.who())}
+
+
+def offer_baseline(config: RunConfig) -> None:
+    """For a task on which ERM has not been trained."""
+    with display.problems():
+        erm = baseline_config(config)
+        offer(Sweep({run_id(erm): erm}), "ERM baseline", "Train ERM to compare", primary=False)
+
+
+def offer_again(run: Run) -> None:
+    """For a shipped run, whose copy in the user's store will have weights."""
+    if not run.shipped or access.is_read_only():
+        return
+    if st.button("Train this run", icon=":material/play_arrow:"):
+        with display.problems():
+            submit({run.id: run.config})
+            st.rerun()
+
+
+def time_for(configs: Mapping[str, RunConfig]) -> str:
+    return estimate.duration(estimate.seconds(configs.values(), state.library().listing().own))

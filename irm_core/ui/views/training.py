@@ -1,0 +1,112 @@
+"""The Train page's button, and its view of a run that may still be training."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from irm_core import methods
+from irm_core.common import plurals
+from irm_core.config import RunConfig
+from irm_core.figures.curves import Series, accuracy_figure, series_of
+from irm_core.results.comparison import SeedGroup, group_by_seed
+from irm_core.results.glossary import TERMS
+from irm_core.runs.run import run_id
+from irm_core.scores.evaluation import Grid
+from irm_core.sweep import Sweep
+from irm_core.ui import access, display, live, shell, state, url
+from irm_core.ui.views import results, sweeps
+
+CHART_HEIGHT = 350
+
+
+def button(sweep: Sweep) -> None:
+    """Shipped runs do not count as trained here: a demo must train live."""
+    queue = state.queue()
+    missing = sweep.missing(queue.store)
+    queued = sweeps.own_queued()
+    primary = partial(st.button, type="primary", icon=":material/play_arrow:")
+    with display.problems(), st.container(horizontal=True, vertical_alignment="center"):
+        if access.is_read_only():
+            primary("Train", disabled=True)
+            st.caption(access.READ_ONLY)
+        elif not missing:
+            fresh = _with_new_seed(_first(sweep))
+            if primary("Train a new seed"):
+                _submit({run_id(fresh): fresh})
+                url.put("seeds", str(fresh.seed))
+                st.rerun()
+            st.caption(f"Already trained with these settings. Seed {fresh.seed} is still free.")
+        elif queued >= missing.keys():
+            primary("Train", disabled=True)
+            st.caption("Under way. It goes on if you reload or leave this page.")
+        else:
+            if primary("Train"):
+                _submit(missing)
+                st.rerun()
+            cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in missing)
+            summary = f"{plurals.count(len(missing), 'run')}, about {sweeps.time_for(missing)}."
+            st.caption("Cancelled. " * cancelled + summary)
+
+
+def outcome(sweep: Sweep, grid: Grid) -> None:
+    """The finished seeds and the one in training, beside ERM."""
+    library = state.library()
+    own = group_by_seed(run for key in sweep.configs if (run := library.store.get(key)))
+    baseline = library.baseline(_first(sweep))
+    beside = [baseline] if baseline and baseline.key not in [group.key for group in own] else []
+    finished = series_of(beside + own)
+
+    def chart() -> None:
+        series = [*finished, *_in_training(sweep)]
+        display.chart(accuracy_figure(series, grid, height=CHART_HEIGHT), key="live")
+
+    live.panel(sweep.configs, above=chart)
+    if own:
+        _summary(own[0], beside, grid)
+    else:
+        st.caption(f"{TERMS['beta']} {TERMS['flat']}")
+    results.caveats(beside + own)
+    if own and not baseline and _first(sweep).method != "erm":
+        sweeps.offer_baseline(_first(sweep))
+
+
+def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
+    if len(group.runs) == 1:
+        results.verdict(group.runs[0])
+    with st.container(horizontal=True):
+        shell.link("run", "Replay it", icon="replay", id=group.runs[0].id)
+        view = {name: text for name, text in url.parameters().items() if name == "test_betas"}
+        shell.link(
+            "invariance", "Set it beside other runs", icon="show_chart", runs=group.key, **view
+        )
+    results.table([*beside, group], grid)
+    results.terms([*beside, group], grid)
+
+
+def _in_training(sweep: Sweep) -> list[Series]:
+    for job in state.queue().active()[:1]:
+        progress = job.progress
+        if job.id in sweep.configs and progress and progress.history:
+            latest, starts = progress.history[-1], progress.penalty_starts
+            phase = (
+                "" if starts is None else ", penalty on" if latest.step > starts else ", warm-up"
+            )
+            label = f"{methods.title_of(job.config.method)}, step {latest.step:,}{phase}"
+            return [Series(label, job.config.method, [latest.score], job.config.train_betas or ())]
+    return []
+
+
+def _submit(configs: dict[str, RunConfig]) -> None:
+    title = methods.title_of(next(iter(configs.values())).method)
+    sweeps.submit(configs, f"{title}, {len(configs)} seeds" if len(configs) > 1 else "")
+
+
+def _with_new_seed(config: RunConfig) -> RunConfig:
+    candidates = (config.with_values(seed=seed) for seed in itertools.count())
+    return next(fresh for fresh in candidates if not state.queue().store.get(run_id(fresh)))
+
+
+def _first(sweep: Sweep) -> RunConfig:
+    return next(iter(sweep.configs.values()))

@@ -1,0 +1,126 @@
+import csv
+import io
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from irm_core import audit
+from irm_core.auditing.example import example_csv
+from irm_core.exports import markup, numbers, summaries
+from irm_core.exports.comparisons import comparison_report
+from irm_core.figures.tradeoff import tradeoff_figure
+from irm_core.results.comparison import group_by_seed
+from irm_core.results.differences import paired
+from irm_core.scores.evaluation import DEFAULT_GRID
+from tests.records import keep, record
+
+AWKWARD = r"=1+1 </script><b>50% & $x_1$ | \input{a} *b*"
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.cells, self._inside = [], [], False
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        self._inside = tag == "td"
+        self.cells += [""] * self._inside
+
+    def handle_endtag(self, tag):
+        self._inside = False
+
+    def handle_data(self, data):
+        if self._inside:
+            self.cells[-1] += data
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture
+def groups(store):
+    runs = [
+        keep(store, record(0.9, 0.1, method="erm", seed=0)),
+        keep(store, record(0.9, 0.2, method="erm", seed=1)),
+        keep(store, record(0.7, 0.7, method="rex", seed=0)),
+        keep(store, record(method="fishr", status="diverged")),
+    ]
+    store.rename([runs[2].id], AWKWARD)
+    return group_by_seed(runs)
+
+
+def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
+    table = summaries.results(groups, with_settings=True)
+    assert table.rows[0][:6] == [
+        "ERM",
+        "52.5 ± 3.5",
+        "67.5 ± 6.4",
+        "18.8 ± 6.7",
+        "2",
+        "Follows the shortcut",
+    ]
+    assert table.rows[1][:5] == [f"{AWKWARD} (REx)", "70.0", "0.0", "70.0", "1"]
+    assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
+    settings = dict(zip(table.header, table.rows[1], strict=True))
+    assert (settings["Network"], settings["Steps"], settings["Selection"]) == ("mlp", "10", "last")
+    assert "19 test β from 0.05 to 0.95" in table.note
+
+
+def test_latex_keeps_text_as_text(groups):
+    text = markup.latex(summaries.results(groups))
+    assert r"ERM & 52.5 $\pm$ 3.5 & 67.5 $\pm$ 6.4" in text
+    assert r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}input\{a\} {*}b{*}" in text
+    assert r"\begin{tabular}{lrrrrl}" in text
+    assert text.isascii()
+
+
+@given(st.text("ab \\{}%&#_^~$[]\n", max_size=12))
+def test_latex_has_no_special_character_but_its_own(text):
+    own = r"\\text(backslash|asciitilde|asciicircum)\{\}|\\[&%$#_{}]|\{[][]\}"
+    assert set(re.sub(own, "", markup.latex_text(text))) <= set("ab ")
+
+
+@given(st.text("ab1 \\|*_`<>&[]()!#~:;\n", max_size=12) | st.just(AWKWARD))
+def test_markdown_shows_any_text_as_it_is(text):
+    table = summaries.Summary("Results", ["Run", "Gap"], [[text, "1.0"]])
+    html = MarkdownIt("js-default", {"html": True}).render(markup.markdown(table))
+    assert Parsed(html).cells == [" ".join(text.split()), "1.0"]
+
+
+def test_csv_is_unrounded_and_holds_no_formula(groups):
+    runs = rows_of(numbers.runs_csv([run for group in groups for run in group.runs], [0, 1]))
+    assert [row["name"] for row in runs] == ["", "", f"'{AWKWARD}", ""]
+    assert (float(runs[1]["acc_gap"]), runs[3]["acc_gap"]) == (pytest.approx(0.7), "")
+    curves = rows_of(numbers.curves_csv(groups, [0, 1]))
+    assert [float(row["acc"]) for row in curves] == pytest.approx([0.9, 0.1, 0.9, 0.2, 0.7, 0.7])
+    assert curves[-1]["run"].startswith("'=")
+    gap = rows_of(numbers.differences_csv("ERM", {"REx": paired(groups[1], groups[0])}))[1]
+    assert (gap["figure"], float(gap["difference"]), gap["low"]) == (
+        "gap",
+        pytest.approx(-0.72),
+        "",
+    )
+
+
+def test_an_audits_csv_has_figures_curve_and_groups():
+    found = audit(example_csv())
+    rows = rows_of(numbers.audit_csv(found))
+    assert [row["kind"] for row in rows] == ["figure"] * 4 + ["curve"] * 19 + ["group"] * 4
+    assert float(rows[0]["value"]) == found.avg_acc
+    assert all(float(row["low"]) < float(row["value"]) < float(row["high"]) for row in rows)
+    assert sum(int(row["rows"] or 0) for row in rows) == 1_000
+
+
+def test_the_report_loads_nothing_and_keeps_text_as_text(groups):
+    html = comparison_report(groups, [tradeoff_figure(groups)], [], DEFAULT_GRID)
+    page = Parsed(html)
+    assert f"{AWKWARD} (REx)" in page.cells
+    assert not any(tag == "b" or {"src", "href"} & set(values) for tag, values in page.tags)
+    assert "irm-lab train --dataset colored-mnist --method erm --seed 1" in html

@@ -1,0 +1,143 @@
+"""The shipped records are current, and the findings follow from them."""
+
+import re
+
+import pytest
+
+from irm_core import RunConfig, datasets, methods, train
+from irm_core.config import presets
+from irm_core.paper import claims, designs, document, measures, records, tables
+from irm_core.sweep import plan_sweep
+from tests.commands import ROOT, irm_lab
+from tests.pages import charts, open_page, words
+from tests.records import record
+
+REMEDY = "Run irm-lab reproduce, and then python scripts/ship_paper.py."
+
+
+@pytest.mark.parametrize("name", designs.NAMES)
+def test_shipped_records_are_of_todays_code_and_presets(name):
+    arms = designs.arms(name)
+    for place, runs in records.shipped(name).items():
+        for run in runs:
+            config = run.config
+            assert run.revisions["method"] == methods.get(config.method).revision, REMEDY
+            assert run.revisions["dataset"] == datasets.get(config.dataset).revision, REMEDY
+            assert config.seed < 9000
+            if name == "table2":  # without its data there is no id to compare
+                tuned = presets.tuning_of(config).get("values", {})
+                stored = config.to_dict()
+                assert presets.merged(stored, tuned) == stored, REMEDY
+        assert name == "table2" or [run.id for run in runs] == list(arms[place].configs), REMEDY
+
+
+def test_a_shipped_run_trains_again_to_the_same_figures():
+    # Another processor or thread count rounds differently, and training magnifies that.
+    shipped = records.shipped("figure2")["quick", "irmv1"][0]
+    again = train(shipped.config, device="cpu")
+    assert (again.id, again.cached) == (shipped.id, False)
+    assert again.avg_acc == pytest.approx(shipped.avg_acc, abs=0.02)
+    assert again.signed_gap == pytest.approx(shipped.signed_gap, abs=0.06)
+
+
+def test_the_docs_page_is_that_of_the_records():
+    text = (ROOT / "docs" / "paper.md").read_text(encoding="utf-8")
+    assert text == document.with_results(text), REMEDY
+
+
+def seeds(method, accuracies, **fields):
+    return [record(a, a, method=method, seed=seed, **fields) for seed, a in enumerate(accuracies)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "finding"),
+    [
+        ([0.62, 0.721, 0.82], "holds"),
+        ([0.58, 0.681, 0.78], "does not hold"),
+        ([0.65, 0.68, 0.81], "cannot be told apart"),
+        ([0.99], "not run"),
+    ],
+)
+def test_a_finding_is_paired_by_seed(ours, finding):
+    results = {
+        ("paper", "bloc-irm"): seeds("bloc-irm", ours),
+        ("paper", "irmv1"): seeds("irmv1", [0.6, 0.7, 0.8]),
+    }
+    evidence = {name: results if name == "figure2" else {} for name in designs.NAMES}
+    (test,) = (t for t in claims.CLAIMS["bloc-irm"].tests(evidence) if "preset" in t.question)
+    assert test.finding == finding
+
+
+def test_the_winner_at_one_test_is_compared_with_the_winner_on_average():
+    curves = {"64": (0.5, 0.8), "256": (0.7, 0.69), "1024": (0.6, 0.6), "4096": (0.8, 0.4)}
+    results = {
+        ("epochs", "plain", size, method): [record(*curve, seed=seed) for seed in range(3)]
+        for size, curve in (curves | {"full": (1, 0)}).items()
+        for method in designs.FIGURE1_METHODS
+    }
+    tests = list(claims.CLAIMS["one-test"].tests({"figure1": results, "figure2": {}}))
+    assert tests[1].difference.mean == pytest.approx(0.9 * (0.3 - 0.01))
+    assert claims.finding(tests) == "Of 1 comparison, the claim holds in 1. Not run: 2 more."
+
+
+def test_a_seed_that_diverged_anywhere_is_left_out_and_marked():
+    results = {
+        ("quick", "rex"): [*seeds("rex", [0.6, 0.7]), record(seed=2, status="diverged")],
+        ("quick", "erm"): seeds("erm", [0.5, 0.5, 0.9]),
+    }
+    assert measures.by_seed(results, list(results)) == pytest.approx({0: 0.55, 1: 0.6})
+    (summary,) = tables.summaries("figure2", results)
+    assert ["REx", "quick", "65.0 ± 7.1†", "65.0 ± 7.1†", "0.0 ± 0.0†"] in summary.rows
+
+
+def test_figure1_holds_epochs_or_steps():
+    arms = designs.arms("figure1")
+    quick = RunConfig(method="rex").resolve()
+    by_epochs, by_steps = (
+        next(iter(arms[hold, "unbiased", "full", "rex"].configs.values()))
+        for hold in ("epochs", "steps")
+    )
+    assert by_epochs == quick.with_values(batch_size="full", estimator="unbiased")
+    assert by_steps == by_epochs.with_values(steps=quick.epochs * (25_000 // 1024))
+
+
+def test_reproduce_counts_shipped_records_unless_asked_for_fresh_ones():
+    shipped = len(records.runs_in(records.shipped("table3")))
+    assert irm_lab("reproduce", "table3", "--dry-run").err.startswith(f"100 runs, {shipped} done")
+    fresh = irm_lab("reproduce", "table3", "--dry-run", "--fresh", "--json")
+    assert fresh.err.startswith("100 runs, 0 done, about")
+    assert not any(run["cached"] for run in fresh.json)
+    assert "celeba" in irm_lab("reproduce", "table2", "--dry-run").err
+    assert irm_lab("reproduce", "table9").status == 2
+
+
+def test_reproduce_trains_what_is_missing_and_prints_the_table(monkeypatch, store):
+    arm = plan_sweep({"method": "irmv1", "hidden": 16, "steps": 3}, {"seed": [0, 1]})
+    monkeypatch.setattr(designs, "arms", lambda name: {("16", "irmv1"): arm})
+    train(next(iter(arm.configs.values())))
+    result = irm_lab("reproduce", "figure5")
+    assert result.err.startswith("2 runs, 1 done")
+    first, second = store.runs()
+    assert f"{50 * (first.avg_acc + second.avg_acc):.1f} / " in result.out
+
+
+@pytest.mark.parametrize("claim", claims.CLAIMS)
+def test_the_page_counts_the_findings_of_its_table_and_each_follows_from_its_interval(claim):
+    page = open_page("paper", claim=claim)
+    rows = page.table[0].value.replace(r"\\|\u2060", "", regex=True)
+    made = rows[rows["Finding"] != "not run"]
+    assert f"**Our finding:** Of {len(made)} comparison" in words(page)
+    for points, finding in zip(made.iloc[:, -2], made["Finding"], strict=True):
+        low, high = map(float, re.search(r"\((\S+) to (\S+)\)", points).groups())
+        assert {"holds": low >= 0, "does not hold": high <= 0}.get(finding, low <= 0 <= high)
+        assert f"{finding} in {(made['Finding'] == finding).sum()}" in words(page)
+    assert charts(page)
+
+
+def test_figure2_draws_the_mean_of_the_recorded_seeds():
+    claim = next(name for name, claim in claims.CLAIMS.items() if "figure2" in claim.sources)
+    traces = [trace for chart in charts(open_page("paper", claim=claim)) for trace in chart["data"]]
+    for method, title in (("erm", "ERM"), ("bloc-irm", "BLOC-IRM")):
+        curves = [run.curve().acc for run in records.shipped("figure2")["quick", method]]
+        mean = pytest.approx(list(100 * sum(curves) / len(curves)))
+        assert any(trace["y"] == mean for trace in traces if trace.get("name") == title)

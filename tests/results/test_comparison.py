@@ -1,0 +1,138 @@
+import pytest
+
+from irm_core import RunConfig, Store
+from irm_core.results import captions
+from irm_core.results.comparison import Spread, group_by_seed, group_labels, labels, number_text
+from irm_core.results.library import Library
+from tests.records import group, keep, record
+
+
+def resolved(**fields):
+    return RunConfig(**fields).resolve()
+
+
+def test_only_seeds_are_folded_together():
+    runs = [record(seed=1), record(seed=0), record(seed=0), record(lr=0.5), record(method="erm")]
+    groups = group_by_seed(runs)
+    assert [[run.config.seed for run in found.runs] for found in groups] == [[0, 1], [0], [0]]
+
+
+def test_the_gap_is_the_mean_of_the_gaps():
+    opposite = group(record(0.9, 0.5, seed=0), record(0.5, 0.9, seed=1))
+    assert opposite.gap().mean == pytest.approx(0.36)
+    assert [point.mean for point in opposite.accuracies([0, 1])] == pytest.approx([0.7, 0.7])
+
+
+def test_one_seed_has_no_spread():
+    assert Spread.of([0.5]).percent() == "50.0"
+    assert Spread.of([0.4, 0.5, 0.6]).percent() == "50.0 ± 10.0"
+
+
+def test_a_diverged_seed_is_counted_but_not_averaged():
+    mixed = group(record(seed=0), record(seed=1), record(seed=2, status="diverged"))
+    assert mixed.average().mean == pytest.approx(0.7)
+    assert mixed.verdicts() == {"invariant": 2, "diverged": 1}
+
+
+def test_labels_name_only_what_differs():
+    assert labels([resolved(method="erm"), resolved(method="rex")]) == ["ERM", "REx"]
+    assert labels([resolved(batch_size=64, hidden=8), resolved(batch_size=2048, hidden=8)]) == [
+        "BLOC-IRM · batch 64",
+        "BLOC-IRM · batch 2,048",
+    ]
+
+
+def test_oracle_selection_is_always_labelled():
+    assert labels([resolved(selection="oracle")]) == ["BLOC-IRM · oracle selection"]
+    assert group(record(selection="oracle")).title == "BLOC-IRM · oracle selection"
+
+
+def test_a_title_needs_no_context():
+    assert group(record()).title == "BLOC-IRM"
+    changed = record(method="irmv1", train_betas=[0.1, 0.3], steps=7)
+    assert group(changed).title == "IRMv1 · train β 0.1, 0.3 · 7 steps"
+
+
+def test_runs_of_older_code_get_their_own_label():
+    groups = group_by_seed([record(), record(revisions={"method": 0})])
+    assert len(set(group_labels(groups))) == 2
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(1024, "1,024"), (1e4, "10,000"), (0.003, "0.003"), (True, "on"), ((0.1, 0.2), "0.1, 0.2")],
+)
+def test_numbers_read_as_people_write_them(value, text):
+    assert number_text(value) == text
+
+
+@pytest.mark.parametrize(
+    ("ends", "sentence"),
+    [
+        ([(1.0, 0.0)], "falls from 95% to 5%"),
+        ([(0.0, 1.0)], "rises from 5% to 95%"),
+        ([(0.71, 0.69)], "stays near 70% (gap 1.8 points)"),
+        ([(0.9, 0.5), (0.5, 0.9)], "averages 70%, but its seeds tilt both ways (gap 36 points)"),
+    ],
+)
+def test_a_caption_follows_the_curve(ends, sentence):
+    runs = [record(*pair, seed=seed) for seed, pair in enumerate(ends)]
+    assert captions.courses({"M": group(*runs)}) == f"As β goes from 0.05 to 0.95, M {sentence}."
+
+
+def test_the_winner_depends_on_the_test():
+    models = {"flat": group(record(0.7, 0.7)), "tilted": group(record(0.5, 0.9))}
+    assert captions.winner(models, 0.9).endswith(
+        "tilted wins with 86%. Yet its worst case is 52%, while flat keeps 70%."
+    )
+    assert captions.winner(models, 0.1).endswith("It also has the best worst case, 70%.")
+    assert "tie at 70%" in captions.winner(models, 0.5)
+
+
+def test_the_batch_size_caption_names_the_best_and_the_worst():
+    groups = [
+        group(record(a, a, batch_size=size)) for size, a in ((8, 0.6), (64, 0.7), ("full", 0.5))
+    ]
+    assert captions.batch_size_effect("M", groups) == (
+        "M averages most at batch 64 (70%, gap 0, 10 steps) "
+        "and least at full batch (50%, gap 0, 10 steps)."
+    )
+
+
+@pytest.fixture
+def library(store, tmp_path):
+    return Library(store, Store(tmp_path / "shipped", shipped=True))
+
+
+def test_a_retrained_run_replaces_its_shipped_copy(library):
+    for seed in (0, 1):
+        keep(library.shipped, record(seed=seed))
+    keep(library.store, record(seed=0))
+    (only,) = library.listing().groups.values()
+    assert [run.shipped for run in only.runs] == [False, True]
+
+
+def test_the_listing_is_reused_until_another_process_adds_a_run(library):
+    keep(library.store, record(seed=0))
+    before = library.listing()
+    assert library.listing() is before
+    keep(Store(), record(seed=1))
+    assert len(library.listing().own) == 2
+
+
+def test_a_run_that_is_copied_in_slowly_appears_when_complete(library, tmp_path):
+    source = keep(Store(tmp_path / "elsewhere"), record()).folder
+    target = library.store.folder / source.name
+    target.mkdir(parents=True)
+    (target / "run.json").write_text("{")
+    assert library.listing().own == library.listing().own == []
+    (target / "run.json").write_bytes((source / "run.json").read_bytes())
+    assert len(library.listing().own) == 1
+
+
+def test_the_baseline_is_plain_erm_on_the_same_task(library):
+    keep(library.store, record(method="erm", hidden=3))
+    keep(library.store, record(method="erm", label_noise=0.1))
+    assert library.baseline(resolved()) is None
+    plain = keep(library.store, record(method="erm"))
+    assert library.baseline(resolved(batch_size=8)).runs[0].id == plain.id

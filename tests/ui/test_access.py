@@ -1,0 +1,71 @@
+import pytest
+
+from irm_core import RunConfig
+from irm_core.sweep.jobs import HOST, Job, Request
+from irm_core.ui import access, live, state
+from tests.pages import TINY, open_page, press, words
+from tests.records import keep, record
+
+
+@pytest.fixture
+def visitor(monkeypatch):
+    monkeypatch.setattr(access, "is_local", lambda address, headers: False)
+
+
+@pytest.fixture
+def read_only(monkeypatch):
+    monkeypatch.setenv("IRM_LAB_READ_ONLY", "1")
+
+
+@pytest.mark.parametrize(
+    ("address", "headers", "expected"),
+    [
+        (None, {"Host": "127.0.0.1:8501"}, True),
+        (None, {"Host": "[::1]:8501"}, True),
+        (None, {"Host": "localhost"}, True),
+        ("192.0.2.7", {"Host": "localhost:8501"}, False),
+        (None, {"Host": "lab.example"}, False),
+        (None, {"Host": "localhost", "X-Forwarded-For": "192.0.2.7"}, False),
+        (None, {"Host": "["}, False),
+    ],
+)
+def test_the_host_is_a_direct_connection_from_this_machine(address, headers, expected):
+    assert access.is_local(address, headers) is expected
+
+
+@pytest.mark.parametrize(
+    ("role", "reason"), [("visitor", access.HOST_ONLY), ("read_only", access.READ_ONLY)]
+)
+def test_only_the_host_of_a_writable_server_manages_runs_and_data(role, reason, request, store):
+    request.getfixturevalue(role)
+    keep(store, record())
+    buttons = [*open_page("runs").button, *open_page("datasets", dataset="cifar-mnist").button]
+    assert {button.label.split()[0] for button in buttons} == {"Name", "Delete", "Download"}
+    assert all(button.disabled and button.help == reason for button in buttons)
+
+
+@pytest.mark.parametrize("name", ["train", "batch_size"])
+def test_a_read_only_server_says_why_it_does_not_train(name, read_only):
+    page = open_page(name, **TINY)
+    assert access.READ_ONLY in words(page)
+    starts = [button for button in page.button if button.icon == ":material/play_arrow:"]
+    assert starts
+    assert all(button.disabled for button in starts)
+
+
+def test_a_visitors_long_run_is_refused_and_the_page_stays(visitor):
+    page = open_page("train", epochs="5000")
+    press(page, "Train")
+    assert "This server is shared" in words(page)
+    assert page.get("plotly_chart")
+    assert state.queue().active() == []
+
+
+def test_waiting_visitors_and_large_audiences_are_redrawn_less_often():
+    def running(visitors):
+        return [Job("id", RunConfig(), 1, frozenset(Request(str(n)) for n in range(visitors)))]
+
+    assert live.refresh_seconds([], HOST) is None
+    assert live.refresh_seconds(running(1), HOST) == live.refresh_seconds(running(4), "0") == 0.5
+    assert live.refresh_seconds(running(20), "0") == 2.5
+    assert live.refresh_seconds(running(1), "another") == 5
