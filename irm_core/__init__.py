@@ -2,14 +2,13 @@
 
 from irm_core import moved
 from irm_core.auditing import Audit, audit
+from irm_core.common import InputError
 from irm_core.common import __version__ as __version__
-from irm_core.common.errors import InputError
 from irm_core.common.settings import Range, Setting
 from irm_core.config import RunConfig
 from irm_core.config.plugins import load_plugin
 from irm_core.methods import Method, register
-from irm_core.runs.run import Run
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store
 from irm_core.training.runner import train
 
 __all__ = [

@@ -8,7 +8,7 @@ from irm_core.config.command import train_command
 from irm_core.figures.history import penalty_over_time, risk_over_time
 from irm_core.results.comparison import SeedGroup, flat_values, number_text, told_apart
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
-from irm_core.runs.run import run_id
+from irm_core.runs import run_id
 from irm_core.ui import display, live, shell, state, url
 from irm_core.ui.views import examples, replay, results
 

@@ -26,6 +26,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    # The slowest go first, so that no core is left with one at the end.
+    items.sort(key=lambda item: item.path.name != "test_install.py")
     if not config.getoption("--slurm"):
         for item in items:
             if item.get_closest_marker("slurm"):

@@ -34,8 +34,8 @@ from streamlit.testing.v1 import AppTest
 from irm_core import paths
 
 folder = paths.dashboard_folder()
+app = AppTest.from_file(folder / "app.py", default_timeout=120)
 for page in [folder / "app.py", *sorted(folder.glob("pages/*.py"))]:
-    app = AppTest.from_file(folder / "app.py", default_timeout=120)
     if page.name != "app.py":
         app.switch_page(f"pages/{page.name}")
     assert not app.run().exception, (page, app.exception)

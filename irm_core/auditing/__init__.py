@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing.options import Options
 from irm_core.auditing.result import Audit
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import RunConfig
 
 if TYPE_CHECKING:

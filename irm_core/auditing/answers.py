@@ -1,7 +1,5 @@
 """From a table's predictions, which may be classes or probabilities, to a label for each row."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import dataclass
 
@@ -9,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.auditing.options import Options
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables import Categories, Column, Table, header_key, listed, value_key
 
 NO_LABEL = -1

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.auditing.result import Audit, Group
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore, Tally
 from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
 from irm_core.tables import Categories

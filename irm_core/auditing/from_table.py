@@ -1,7 +1,5 @@
 """The audit of a table of predictions."""
 
-from __future__ import annotations
-
 import dataclasses
 
 import numpy as np
@@ -11,8 +9,7 @@ from irm_core.auditing.answers import Answers, read_answers, score_columns
 from irm_core.auditing.options import USUAL_NAMES, Options
 from irm_core.auditing.pairing import choose_pairing
 from irm_core.auditing.result import Audit
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables import Categories, Source, Table, header_key, listed, read_table
 
 MAX_CROSSINGS = 4_000_000

@@ -14,7 +14,7 @@ from irm_core import datasets
 from irm_core.auditing import counting
 from irm_core.auditing.result import Audit
 from irm_core.batches.predicting import predict
-from irm_core.common.errors import InputError, describe
+from irm_core.common import InputError, describe
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.datasets.environments import Data, DomainSet, Environment
 from irm_core.models.kinds import NETWORKS

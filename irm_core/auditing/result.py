@@ -1,21 +1,12 @@
 """What an audit finds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from irm_core.common import plurals
-from irm_core.scores import intervals
-from irm_core.scores.evaluation import (
-    DEFAULT_GRID,
-    VERDICT_MARGIN,
-    Grid,
-    Score,
-    Tally,
-    checked_grid,
-)
+from irm_core.scores import evaluation, intervals
+from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, Score, Tally
 from irm_core.scores.intervals import Interval
 from irm_core.scores.judged import Judged
 from irm_core.scores.uncertainty import Uncertainty
@@ -64,7 +55,7 @@ class Audit(Judged):
 
     def intervals(self, betas: Iterable[float] | None = None) -> dict[str, Interval]:
         """A 95% interval for each figure, by the figure's name."""
-        grid = checked_grid(betas)
+        grid = evaluation.checked_grid(betas)
         gap = self.uncertainty.gap(grid)
         return {
             "avg_acc": self.uncertainty.average(grid),

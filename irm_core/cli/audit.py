@@ -8,15 +8,14 @@ import typer
 
 from irm_core import auditing
 from irm_core.cli import options, output
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.config import parsing
 from irm_core.exports import summaries
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.results.library import Library
 from irm_core.results.verdicts import VERDICTS
-from irm_core.runs.store import Store
+from irm_core.runs import Store
 from irm_core.scores.evaluation import Grid
 
 

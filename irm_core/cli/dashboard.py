@@ -1,6 +1,5 @@
 """irm-lab app."""
 
-import gc
 import os
 from typing import Annotated
 
@@ -20,8 +19,6 @@ def app(
     ] = False,
 ) -> None:
     """Start the dashboard. Other flags go to Streamlit, such as --server.port 8600."""
-    # Starting makes many objects and no garbage; at the default, collections cost 0.3 s of it.
-    gc.set_threshold(50_000)
     from irm_core.ui.launch import launch
 
     # Both are checked here, so that a mistake shows in the terminal and not in a visitor's page.

@@ -6,8 +6,7 @@ import typer
 
 from irm_core import datasets
 from irm_core.cli import options, output
-from irm_core.common import checks, devices
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig
 from irm_core.config.readiness import Readiness, readiness

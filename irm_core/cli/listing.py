@@ -6,14 +6,13 @@ import typer
 
 from irm_core import methods
 from irm_core.cli import options, output
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
 from irm_core.exports.numbers import runs_csv
 from irm_core.methods import recipes
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.runs.run import Run
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store
 from irm_core.scores.evaluation import Grid
 
 

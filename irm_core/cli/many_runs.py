@@ -10,8 +10,7 @@ import typer
 from irm_core.cli import output
 from irm_core.config import RunConfig
 from irm_core.results import comparison
-from irm_core.runs.run import Run
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store
 from irm_core.sweep import Sweep
 from irm_core.training.runner import attempt
 

@@ -1,7 +1,5 @@
 """What commands print. Results go to standard output; progress and notes to standard error."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +9,7 @@ from typing import Any
 from irm_core.progress import Observer, Progress
 from irm_core.results import comparison
 from irm_core.results.verdicts import VERDICTS
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.evaluation import Grid, Score
 
 

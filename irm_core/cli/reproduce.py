@@ -6,7 +6,7 @@ import typer
 
 from irm_core.cli import many_runs, options, output
 from irm_core.common import checks, devices
-from irm_core.runs.store import Store
+from irm_core.runs import Store
 from irm_core.sweep import Sweep
 
 

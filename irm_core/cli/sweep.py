@@ -6,12 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import many_runs, options, output
-from irm_core.common import checks, devices
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks, devices
 from irm_core.config import parsing
 from irm_core.results import held_out
-from irm_core.runs.run import Run
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store
 from irm_core.sweep import plan_sweep
 
 

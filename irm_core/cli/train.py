@@ -8,12 +8,10 @@ import typer
 
 from irm_core import methods
 from irm_core.cli import options, output
-from irm_core.common import devices
-from irm_core.common.errors import InputError, describe
+from irm_core.common import InputError, describe, devices
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.results import comparison
-from irm_core.runs import estimate
-from irm_core.runs.run import Run, run_id
+from irm_core.runs import Run, estimate, run_id
 from irm_core.training.runner import train as train_run
 
 SUGGEST_BFLOAT16_AFTER_SECONDS = 30

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import options, output
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import RunConfig, presets
 from irm_core.config.command import train_command
 from irm_core.sweep import tuning

@@ -1,7 +1,5 @@
 """Settings that a method or a recipe declares for itself."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar, overload

@@ -3,8 +3,7 @@
 import math
 import re
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.common.settings import Value
 from irm_core.scores.evaluation import MAX_GRID_POINTS, Grid, checked_grid
 

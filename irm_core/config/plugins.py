@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from irm_core import datasets, methods
-from irm_core.common.errors import InputError, describe
+from irm_core.common import InputError, describe
 
 _loaded: list[Path] = []
 

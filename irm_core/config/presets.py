@@ -4,8 +4,6 @@ Later layers win: common values, the preset, the dataset, the method, the values
 dataset and method, and last the user's own.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence

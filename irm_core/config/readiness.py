@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from irm_core import datasets, methods
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import presets
 from irm_core.config.run_config import RunConfig
 from irm_core.datasets.images.photographs import WHERE_TO_LOOK

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from irm_core import datasets, methods
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.common.settings import Setting, Value, declared_by
 from irm_core.config import presets
 from irm_core.methods import recipes

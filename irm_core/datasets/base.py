@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.models.kinds import NETWORKS, Kind, Size
 from irm_core.models.pretrained import weights_hash
 
@@ -17,13 +16,29 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from irm_core.datasets.environments import Data
-    from irm_core.datasets.task import Task
     from irm_core.progress import Observer
 
 Pixels: TypeAlias = "NDArray[np.uint8]"
 """Height × width × channels."""
 
 AGREE, DISAGREE = "agree", "disagree"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Protocol):
+    """The part of a config that datasets read. A RunConfig is one; unset fields are None."""
+
+    dataset: str
+    preset: str
+    seed: int
+    data: str | None
+    encoding: str | None
+    train_betas: tuple[float, ...] | None
+    label_noise: float | None
+    held_out: str | None
+    environment_size: int | None
+    network: str | None
+    hidden: int | None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.common.files import drafted
 from irm_core.common.paths import cache_folder
 

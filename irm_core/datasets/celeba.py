@@ -7,14 +7,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
+from irm_core.datasets.base import Task
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import SPLITS, scrambled
 from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
 from irm_core.datasets.images.photographs import partial_copy, skipped
 from irm_core.datasets.shifts.grouped import GroupedDataset
 from irm_core.datasets.shifts.groups import Group, Groups
-from irm_core.datasets.task import Task
 
 if TYPE_CHECKING:
     from irm_core.tables import Table

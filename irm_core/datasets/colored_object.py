@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irm_core.datasets.base import Contents, Pixels
+from irm_core.datasets.base import Contents, Pixels, Task
 from irm_core.datasets.images.photographs import partial_copy
 from irm_core.datasets.shifts.painted import PaintedDataset
 from irm_core.datasets.sources.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
-from irm_core.datasets.task import Task
 from irm_core.progress import Observer
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.common.files import sha256
 from irm_core.common.paths import data_folder
 from irm_core.models import pretrained

@@ -3,19 +3,14 @@
 import contextlib
 from typing import Any
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.files import stamp
-from irm_core.datasets.base import Contents, Sample
+from irm_core.datasets.base import Task
 from irm_core.datasets.domains.dataset import DomainDataset
-from irm_core.datasets.images.arrangement import Arrangement
 from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
 from irm_core.datasets.images.photographs import Photographs, some_of
-from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts.grouped import GroupedDataset
 from irm_core.datasets.shifts.groups import Groups
-from irm_core.datasets.task import Task
-from irm_core.models.kinds import Size
-from irm_core.progress import Observer
 
 
 class _OwnImages(Photographs):
@@ -69,6 +64,13 @@ class _OwnTable(_OwnImages, GroupedDataset):
         return groups
 
 
+def _of_form(name: str) -> Any:
+    def ask(self: "Folder", config: Task, *rest: Any, **named: Any) -> Any:
+        return getattr(self.form(config), name)(config, *rest, **named)
+
+    return ask
+
+
 class Folder(_OwnImages):
     """Looks at what is there, and hands each question to the dataset of that form."""
 
@@ -91,25 +93,14 @@ class Folder(_OwnImages):
     def has_groups(self, config: Task) -> bool:
         return self._likely_form(config).has_groups(config)
 
-    def domains(self, config: Task) -> list[str]:
-        return self.form(config).domains(config)
-
     def task(self, config: Task) -> dict[str, Any]:
         form = self.form(config)
         form.check(config)
         return form.task(config)
 
-    def files_fingerprint(self, config: Task) -> str:
-        return self.form(config).files_fingerprint(config)
-
-    def environment_sizes(self, config: Task) -> list[int]:
-        return self.form(config).environment_sizes(config)
-
-    def contents(self, config: Task) -> Contents:
-        return self.form(config).contents(config)
-
-    def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
-        return self.form(config).samples(config, count)
-
-    def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
-        return self.form(config).arrange(config, size, observer)
+    domains = _of_form("domains")
+    files_fingerprint = _of_form("files_fingerprint")
+    environment_sizes = _of_form("environment_sizes")
+    contents = _of_form("contents")
+    samples = _of_form("samples")
+    arrange = _of_form("arrange")

@@ -8,7 +8,7 @@ from irm_core.common import spreadsheet
 from irm_core.results import comparison
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.differences import Pairing
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 
 _RESULTS = (

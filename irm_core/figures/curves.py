@@ -1,7 +1,5 @@
 """Accuracy across test environments: a line against β, or a bar for each natural domain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean

@@ -6,7 +6,7 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core.figures import style
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import DomainScore
 

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TypeVar
 
-from irm_core.common.errors import InputError, describe
+from irm_core.common import InputError, describe
 from irm_core.common.registry import Registry
 from irm_core.common.source import source_hash
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step

@@ -6,17 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Search
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.plan import Config, Plan
+from irm_core.models.kinds import Architecture
 
 if TYPE_CHECKING:
     from irm_core.datasets.environments import Environment
-    from irm_core.models.network import Architecture, Network
+    from irm_core.models.network import Network
 
-    Parts = tuple[Callable[[Tensor], Tensor], Head]
+Parts = tuple[Callable[[Tensor], Tensor], Head]
 
 
 # What `irm-lab tune` searches, unless a method says otherwise.

@@ -1,18 +1,13 @@
 """The oracle: ERM with the spurious attribute taken away."""
 
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING
 
 from irm_core import datasets
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.methods.erm import Erm
 from irm_core.methods.plan import Config
-
-if TYPE_CHECKING:
-    from irm_core.models.network import Architecture
+from irm_core.models.kinds import Architecture
 
 
 class Grayscale(Erm):

@@ -4,22 +4,16 @@ Play swings between using the shortcut and opposing it. As in the authors' code,
 the way down, when training accuracy falls below a threshold.
 """
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from irm_core.common.lazy import torch
 from irm_core.common.settings import Range, Search, Setting
-from irm_core.methods.base import Method, Objective, ParameterGroup, Step
+from irm_core.methods.base import Method, Objective, ParameterGroup, Parts, Step
 from irm_core.methods.outputs import Head
 from irm_core.methods.plan import Config
-
-if TYPE_CHECKING:
-    from irm_core.methods.base import Parts
-    from irm_core.models.network import Architecture
-
+from irm_core.models.kinds import Architecture
 
 FEATURE_RATE_FACTOR = 0.1
 WATCHED_EXAMPLES = 2048

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, Self
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.settings import Setting, Value
-from irm_core.datasets.task import Task
+from irm_core.datasets.base import Task
 from irm_core.scores.checkpoint import MAX_STEPS
 
 

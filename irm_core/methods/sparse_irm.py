@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING
 
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
-from irm_core.methods.base import ParameterGroup, Step
+from irm_core.methods.base import ParameterGroup, Parts, Step
 from irm_core.methods.irmv1 import IrmV1
 from irm_core.methods.outputs import Head
 from irm_core.methods.rex import risk_variance
 
 if TYPE_CHECKING:
-    from irm_core.methods.base import Parts
     from irm_core.models.network import Network
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.models import pretrained
 from irm_core.models.kinds import Size, pretrained_size
 

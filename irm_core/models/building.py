@@ -8,13 +8,13 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.models import pretrained
 from irm_core.models.convnet import ConvNet
 from irm_core.models.front import FrozenFeatures, Resize
-from irm_core.models.kinds import NETWORKS
+from irm_core.models.kinds import NETWORKS, Architecture
 from irm_core.models.mlp import Mlp
-from irm_core.models.network import Architecture, Body, Network, SideBySide, initialise
+from irm_core.models.network import Body, Network, SideBySide, initialise
 from irm_core.models.resnet import ResNet18
 
 _BODIES: dict[str, Callable[[Architecture], Body]] = {

@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from irm_core.models.network import Architecture, Body
+from irm_core.models.kinds import Architecture
+from irm_core.models.network import Body
 
 FIRST_CHANNELS, MOST_CHANNELS = 16, 64
 FINAL_SIDE = 4

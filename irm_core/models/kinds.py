@@ -1,10 +1,8 @@
 """The kinds of network: what they see and what they cost. Describing them needs no torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from irm_core.common.registry import Registry
 
@@ -16,11 +14,31 @@ SMALL_SIDE = 64
 
 
 @dataclass(frozen=True)
+class Architecture:
+    """All that is needed to rebuild a network, without its dataset or its method."""
+
+    network: str
+    input_shape: tuple[int, ...]
+    classes: int
+    hidden: int
+    sum_channels: bool = False
+    members: int = 1
+    """Bodies side by side, with their features joined."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"input_shape": list(self.input_shape)}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{**values, "input_shape": tuple(values["input_shape"])})
+
+
+@dataclass(frozen=True)
 class Kind:
     name: str
     title: str
     summary: str
-    body: str | Callable[[Any], Any] = "mlp"
+    body: str | Callable[[Architecture], Any] = "mlp"
     """One of our bodies, or a function from an Architecture to a Body."""
     pretrained: bool = False
     frozen: bool = False

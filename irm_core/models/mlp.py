@@ -4,8 +4,8 @@ import math
 
 from torch import Tensor, nn
 
-from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS
-from irm_core.models.network import Architecture, Body
+from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS, Architecture
+from irm_core.models.network import Body
 
 
 class Mlp(Body):

@@ -1,33 +1,11 @@
 """A network is a body that makes features, and a linear head."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-
-@dataclass(frozen=True)
-class Architecture:
-    """All that is needed to rebuild a network, without its dataset or its method."""
-
-    network: str
-    input_shape: tuple[int, ...]
-    classes: int
-    hidden: int
-    sum_channels: bool = False
-    members: int = 1
-    """Bodies side by side, with their features joined."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"input_shape": list(self.input_shape)}
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Architecture:
-        return cls(**{**values, "input_shape": tuple(values["input_shape"])})
+from irm_core.models.kinds import Architecture
 
 
 class Body(nn.Module):

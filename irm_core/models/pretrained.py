@@ -3,7 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.files import sha256, stamp
 from irm_core.common.paths import data_folder
 

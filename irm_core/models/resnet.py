@@ -4,8 +4,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from irm_core.models.backbone import Backbone
-from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS, pretrained_size
-from irm_core.models.network import Architecture, Body
+from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS, Architecture, pretrained_size
+from irm_core.models.network import Body
 
 
 class ResNet18(Body):

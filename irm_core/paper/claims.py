@@ -1,7 +1,5 @@
 """The paper's three claims as paired comparisons. Each is written so that above 0 means "holds"."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

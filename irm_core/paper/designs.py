@@ -1,7 +1,5 @@
 """Which runs each of the paper's tables and figures needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any

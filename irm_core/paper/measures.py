@@ -1,7 +1,5 @@
 """Figures for each seed, so that any two parts of the results can be compared in pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 

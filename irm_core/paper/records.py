@@ -3,16 +3,13 @@
 A file has a line for each run: its place and its summary. Showing them needs no dataset.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 
 from irm_core.common.paths import ASSETS
 from irm_core.paper.designs import Place
-from irm_core.runs import summary_file
-from irm_core.runs.run import Run
+from irm_core.runs import Run, summary_file
 from irm_core.sweep import Sweep
 
 FOLDER = ASSETS / "paper"

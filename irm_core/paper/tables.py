@@ -1,7 +1,5 @@
 """Our results as tables, beside the paper's where it printed any."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Callable, Sequence
 from itertools import product

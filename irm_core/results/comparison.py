@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from irm_core import datasets, methods
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.methods import recipes
 from irm_core.runs.run import Run, identifying_values

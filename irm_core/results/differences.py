@@ -1,7 +1,5 @@
 """Whether two kinds of run really differ: differences paired by seed, with an interval."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean

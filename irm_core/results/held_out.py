@@ -1,7 +1,5 @@
 """Leave one domain out: a run for each domain, and the accuracy on the one that it never saw."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +7,11 @@ from statistics import fmean
 from typing import Any
 
 from irm_core import datasets
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.results import comparison
 from irm_core.results.comparison import Spread
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.evaluation import DomainScore
 from irm_core.sweep import Sweep, plan_sweep
 

@@ -1,16 +1,14 @@
 """The user's runs and the shipped ones, seen as one collection."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.results.comparison import TASK_FIELDS, SeedGroup, group_by_seed
+from irm_core.runs import Store
 from irm_core.runs.run import SUMMARY_FILE, Run, current_revisions, group_key
-from irm_core.runs.store import Store
 from irm_core.sweep import Sweep
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.methods import recipes
 from irm_core.results import comparison

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import median
 
 from irm_core import datasets, methods
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.config import RunConfig
 from irm_core.methods import recipes
 from irm_core.methods.plan import Plan

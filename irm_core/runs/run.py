@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets, methods
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score

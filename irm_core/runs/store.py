@@ -11,8 +11,7 @@ import uuid
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError, IrmLabError
+from irm_core.common import InputError, IrmLabError, checks
 from irm_core.common.files import drafted
 from irm_core.common.paths import ASSETS, cache_folder
 from irm_core.runs.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, UNREADABLE, WEIGHTS_FILE, Run

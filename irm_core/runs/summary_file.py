@@ -1,7 +1,5 @@
 """A run as the JSON of its run.json, and back. docs/store.md describes the format."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any, NoReturn

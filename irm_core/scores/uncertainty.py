@@ -1,7 +1,5 @@
 """Intervals for an audit's figures, given the groups that they were counted in."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

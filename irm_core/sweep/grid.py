@@ -1,7 +1,5 @@
 """From a base and some axes to the configs of a sweep."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -9,14 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from irm_core import methods
-from irm_core.common import checks, plurals
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
 from irm_core.methods import recipes
-from irm_core.runs import estimate
-from irm_core.runs.run import run_id
-from irm_core.runs.store import Store
+from irm_core.runs import Store, estimate, run_id
 
 HOLDS = ("epochs", "steps")
 MAX_RUNS = 10_000

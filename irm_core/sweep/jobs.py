@@ -3,8 +3,6 @@
 It knows nothing of pages, which poll its jobs. So a job outlives the tab that asked for it.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import threading
@@ -13,12 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Progress
-from irm_core.runs import estimate
-from irm_core.runs.run import Run, run_id
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store, estimate, run_id
 from irm_core.sweep import Sweep
 from irm_core.sweep.journal import Journal
 from irm_core.training.runner import attempt

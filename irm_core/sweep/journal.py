@@ -4,7 +4,7 @@ import contextlib
 import json
 from pathlib import Path
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.config import RunConfig
 
 

@@ -4,8 +4,6 @@ Results come back through the store, which the nodes must share. `squeue` tells 
 alive, because `sacct` is absent on clusters without accounting.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import getpass
 import json
@@ -18,12 +16,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError, IrmLabError
+from irm_core.common import InputError, IrmLabError, checks
 from irm_core.common.files import drafted
 from irm_core.config import RunConfig, plugins
-from irm_core.runs.run import Run, run_id
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store, run_id
 from irm_core.training.runner import attempt
 
 MAX_ARRAY_SIZE = 1_000  # SLURM's default limit

@@ -8,8 +8,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from irm_core import methods
-from irm_core.common import checks, devices
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import cache_folder
 from irm_core.common.settings import Range, Search, Value
 from irm_core.config import RunConfig, presets

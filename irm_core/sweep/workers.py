@@ -15,9 +15,7 @@ from pathlib import Path
 from irm_core.common import devices
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig, plugins
-from irm_core.runs import estimate
-from irm_core.runs.run import Run
-from irm_core.runs.store import Store
+from irm_core.runs import Run, Store, estimate
 from irm_core.training.runner import attempt
 
 MAX_WORKERS = 256

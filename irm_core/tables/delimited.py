@@ -8,8 +8,7 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables import layout
 from irm_core.tables.limits import MAX_ROWS
 from irm_core.tables.table import Table

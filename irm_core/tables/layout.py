@@ -1,14 +1,11 @@
 """Finding the header among titles and notes, and gathering the rows below it."""
 
-from __future__ import annotations
-
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables.cells import header_key, plain_number, tidy
 from irm_core.tables.limits import MAX_COLUMNS, MAX_ROWS
 from irm_core.tables.table import Table

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.tables import delimited, workbook
 from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
 from irm_core.tables.table import Table

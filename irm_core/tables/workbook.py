@@ -8,8 +8,7 @@ from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables import layout
 from irm_core.tables.cells import as_text
 from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES, MAX_SHEET_CELLS

@@ -13,7 +13,8 @@ from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.methods.base import Objective
 from irm_core.methods.plan import Config, Plan
-from irm_core.models.network import Architecture, Network
+from irm_core.models.kinds import Architecture
+from irm_core.models.network import Network
 from irm_core.progress import Observer, Progress, ignore
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.scoring import score

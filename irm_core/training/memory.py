@@ -5,10 +5,9 @@ import os
 import torch
 
 from irm_core import datasets, methods
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.config import RunConfig, parsing
-from irm_core.models.network import Architecture
+from irm_core.models.kinds import Architecture
 from irm_core.runs import estimate
 
 LIMIT_VARIABLE = "IRM_LAB_STEP_GB"

@@ -1,16 +1,13 @@
 """From a config to a stored run."""
 
-from __future__ import annotations
-
 import logging
 from datetime import UTC, datetime
 
-from irm_core.common import devices
-from irm_core.common.errors import IrmLabError, describe
+from irm_core.common import IrmLabError, describe, devices
 from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
+from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, run_id
-from irm_core.runs.store import Store
 
 logger = logging.getLogger(__name__)
 

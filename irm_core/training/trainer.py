@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from irm_core import methods
 from irm_core.batches.batching import Batch, batches
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.randomness import generator
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data
@@ -22,7 +22,7 @@ from irm_core.methods.base import Objective, Step
 from irm_core.methods.outputs import Outputs
 from irm_core.methods.plan import Plan
 from irm_core.models import building
-from irm_core.models.network import Architecture
+from irm_core.models.kinds import Architecture
 
 
 class Trainer:

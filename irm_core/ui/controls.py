@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.config import parsing
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 
 _CHART_OPTIONS = {"displayModeBar": False, "scrollZoom": False}
 _WORD_JOINER = "\u2060"

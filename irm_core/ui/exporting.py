@@ -16,7 +16,6 @@ Files = Mapping[str, Callable[[], str]]
 
 _ROWS_IN_VIEW = 12
 _MOST_ROWS = 200
-_TYPES = {"csv": "text/csv", "html": "text/html", "md": "text/markdown", "tex": "text/x-tex"}
 
 
 def chart(figure: Figure, name: str) -> None:
@@ -45,14 +44,12 @@ def scrolling(rows: int) -> st.delta_generator.DeltaGenerator:
 
 
 def download(label: str, file_name: str, contents: Callable[[], str], **options: Any) -> None:
-    extension = file_name.rpartition(".")[2]
     # Without the byte-order mark, Excel garbles accents.
-    encoding = "utf-8-sig" if extension == "csv" else "utf-8"
+    encoding = "utf-8-sig" if file_name.endswith(".csv") else "utf-8"
     st.download_button(
         label,
         lambda: contents().encode(encoding, "replace"),
         file_name,
-        _TYPES[extension],
         on_click="ignore",
         icon=":material/download:",
         **options,

@@ -14,7 +14,7 @@ from irm_core.common import devices
 from irm_core.common.lazy import torch
 from irm_core.common.paths import cache_folder
 from irm_core.results.library import Library
-from irm_core.runs.store import Store
+from irm_core.runs import Store
 from irm_core.sweep.jobs import JobQueue
 
 FEW_CORES = 4

@@ -2,6 +2,7 @@
 
 from urllib.parse import parse_qsl
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
@@ -117,17 +118,16 @@ def test_each_fault_breaks_irm_as_described(fault, verdict):
 
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_each_lesson_draws_shipped_results_and_its_links_open(lesson):
-    page, groups = (
-        open_page("lessons", lesson=lesson),
-        group_by_seed(Store.of_shipped_runs().runs()),
-    )
-    points = [*(point for group in groups for point in group.accuracies())]
+    page = open_page("lessons", lesson=lesson)
+    groups = [group for name in experiments.EXPERIMENTS for group in shipped(name)]
+    points = [point for group in groups for point in group.accuracies()]
     points += [group.average() for group in groups]
-    known = {round(100 * point.mean, 4) for point in points}
+    known = np.array([100 * point.mean for point in points])
     lines = [trace["y"] for trace in charts(page)[0]["data"] if trace.get("name")]
-    assert lines and {round(y, 4) for line in lines for y in line} <= known
+    assert lines and all(np.isclose(y, known).any() for line in lines for y in line)
     assert "Try it" in words(page) and not page.info
-    assert (links := [link.proto for link in page.get("page_link")])
+    links = [link.proto for link in page.get("page_link")]
+    assert links
     for link in links:
         target = open_page(link.page, **dict(parse_qsl(link.query_string)))
         assert not (target.error or target.warning), link.label

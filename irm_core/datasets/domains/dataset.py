@@ -2,9 +2,8 @@
 
 from typing import Any, ClassVar
 
-from irm_core.common import checks
-from irm_core.common.errors import InputError
-from irm_core.datasets.base import Contents, Sample
+from irm_core.common import InputError, checks
+from irm_core.datasets.base import Contents, Sample, Task
 from irm_core.datasets.domains.tree import Labelled, Tree, read_tree
 from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
 from irm_core.datasets.images.photographs import (
@@ -14,7 +13,6 @@ from irm_core.datasets.images.photographs import (
     some_of,
 )
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.task import Task
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer
 
@@ -85,10 +83,10 @@ class DomainDataset(Photographs):
         from irm_core.datasets.images.inspection import FilePictures, inspect
 
         tree = self.tree(config)
-        found = inspect(tree.listing, tree.files, observer)
-        notes = self.contents(config).notes + report_unreadable(found.unreadable)
-        tree = tree.without(found.unreadable)
-        row_of = {name: row for row, name in enumerate(found.hashes)}
+        hashes, unreadable = inspect(tree.listing, tree.files, observer)
+        notes = self.contents(config).notes + report_unreadable(unreadable)
+        tree = tree.without(unreadable)
+        row_of = {name: row for row, name in enumerate(hashes)}
 
         def examples(files: Labelled) -> Examples:
             return [(row_of[name], label) for name, label in files]
@@ -104,7 +102,7 @@ class DomainDataset(Photographs):
             classes=len(tree.classes),
             notes=notes,
         )
-        return FilePictures(tree.listing.root, found.hashes, size, self.crop), arrangement
+        return FilePictures(tree.listing.root, hashes, size, self.crop), arrangement
 
 
 def _class_by_class(files: Labelled) -> Labelled:

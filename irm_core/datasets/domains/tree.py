@@ -9,8 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from irm_core.common import plurals
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, plurals
 from irm_core.datasets.caching import digest
 from irm_core.datasets.images.arrangement import SPLITS, dealt, scrambled
 from irm_core.datasets.images.listing import Listing

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import torch
 from torch import Tensor
 
-from irm_core.datasets.base import AGREE, DISAGREE
+from irm_core.datasets.base import AGREE, DISAGREE, Task
 from irm_core.datasets.environments import (
     Data,
     DomainSet,
@@ -17,7 +17,6 @@ from irm_core.datasets.environments import (
 from irm_core.datasets.images.arrangement import Arrangement, Examples
 from irm_core.datasets.images.features import as_images, features_of
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.task import Task
 from irm_core.models.kinds import Kind
 from irm_core.models.pretrained import weights_notes
 from irm_core.progress import Observer

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.base import Pixels
 from irm_core.models.kinds import Size
 

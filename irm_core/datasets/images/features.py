@@ -16,7 +16,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.common.files import drafted
 from irm_core.datasets.caching import prepared_folder
 from irm_core.datasets.images.pictures import Pictures

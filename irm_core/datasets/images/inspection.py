@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from irm_core.common.files import drafted, sha256
@@ -16,16 +15,10 @@ from irm_core.models.kinds import Size
 from irm_core.progress import Observer
 
 
-@dataclass(frozen=True)
-class Inspection:
-    hashes: dict[str, str]
-    """The hash of each readable file's contents."""
-    unreadable: dict[str, str]
-    """What is wrong with each of the others."""
-
-
-def inspect(listing: Listing, names: Sequence[str], observer: Observer) -> Inspection:
-    """Only files that are new, changed or were unreadable the last time are opened."""
+def inspect(
+    listing: Listing, names: Sequence[str], observer: Observer
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The readable files' hashes and the others' faults. A file known as good is not reopened."""
     record = prepared_folder() / f"files-{digest(str(listing.root))}.json"
     try:
         known: dict[str, list[str]] = json.loads(record.read_bytes())
@@ -47,7 +40,7 @@ def inspect(listing: Listing, names: Sequence[str], observer: Observer) -> Inspe
             with drafted(record) as draft:
                 draft.write_text(json.dumps(known))
     hashes = {name: known[name][1] for name in names if name not in unreadable}
-    return Inspection(hashes, unreadable)
+    return hashes, unreadable
 
 
 class FilePictures(Pictures):

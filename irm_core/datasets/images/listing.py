@@ -1,14 +1,12 @@
 """The files under a folder, with enough about each to tell when it changes."""
 
-from __future__ import annotations
-
 import os
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.files import stamp
 from irm_core.datasets.caching import digest
 

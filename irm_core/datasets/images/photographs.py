@@ -10,15 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.common import plurals
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, plurals
 from irm_core.common.lazy import torch
 from irm_core.common.paths import data_folder
-from irm_core.datasets.base import Dataset, Sample
+from irm_core.datasets.base import Dataset, Sample, Task
 from irm_core.datasets.images.arrangement import Arrangement
 from irm_core.datasets.images.listing import Listing, list_files
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.task import Task
 from irm_core.models.kinds import NETWORKS, Size
 from irm_core.progress import Observer
 

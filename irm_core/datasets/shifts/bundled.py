@@ -5,12 +5,11 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.common.files import sha256
 from irm_core.common.lazy import torch
 from irm_core.common.paths import ASSETS
-from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample
-from irm_core.datasets.task import Task
+from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample, Task
 from irm_core.models.pretrained import weights_notes
 from irm_core.progress import Observer
 

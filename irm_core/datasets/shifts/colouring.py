@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from irm_core.common.randomness import generator
+from irm_core.datasets.base import Task
 from irm_core.datasets.environments import Environment, ShiftSet
-from irm_core.datasets.task import Task
 
 
 class ColouredEnvironment(Environment):

@@ -4,12 +4,11 @@ from abc import abstractmethod
 from itertools import chain, zip_longest
 from typing import Any, ClassVar
 
-from irm_core.datasets.base import AGREE, DISAGREE, Contents, Sample
+from irm_core.datasets.base import AGREE, DISAGREE, Contents, Sample, Task
 from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
 from irm_core.datasets.images.photographs import Photographs, report_unreadable, some_of
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts.groups import Groups, Request
-from irm_core.datasets.task import Task
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer
 
@@ -62,10 +61,10 @@ class GroupedDataset(Photographs):
         # Of a large set, only the images that might be drawn are opened.
         in_reach = sum(self.environment_sizes(config)) if self.usual_size else None
         groups = self.groups(config).trimmed(in_reach, self.evaluated_per_group)
-        found = inspect(groups.listing, groups.names, observer)
-        notes = groups.notes + report_unreadable(found.unreadable)
-        groups = groups.without(found.unreadable)
-        row_of = {name: row for row, name in enumerate(found.hashes)}
+        hashes, unreadable = inspect(groups.listing, groups.names, observer)
+        notes = groups.notes + report_unreadable(unreadable)
+        groups = groups.without(unreadable)
+        row_of = {name: row for row, name in enumerate(hashes)}
 
         def evaluated(split: str) -> dict[str, Examples]:
             return {
@@ -88,7 +87,7 @@ class GroupedDataset(Photographs):
         arrangement = Arrangement(
             train, evaluated(VALIDATION), evaluated(TEST), groups.classes, notes
         )
-        return FilePictures(groups.listing.root, found.hashes, size, self.crop), arrangement
+        return FilePictures(groups.listing.root, hashes, size, self.crop), arrangement
 
 
 def _request(groups: Groups, config: Task) -> Request:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.caching import digest
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN
 from irm_core.datasets.images.listing import Listing

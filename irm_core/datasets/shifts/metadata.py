@@ -1,23 +1,14 @@
 """A user's table of file, label, attribute and optionally split, as groups."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.domains.tree import MAX_CLASSES, name_key
-from irm_core.datasets.images.arrangement import (
-    SPLITS,
-    TEST,
-    TRAIN,
-    USUAL_DEAL,
-    VALIDATION,
-    dealt,
-    scrambled,
-)
+from irm_core.datasets.images import arrangement
+from irm_core.datasets.images.arrangement import SPLITS, TEST, TRAIN, VALIDATION, dealt, scrambled
 from irm_core.datasets.images.listing import Listing
 from irm_core.datasets.images.photographs import skipped, some_of
 from irm_core.datasets.shifts.groups import Group, Groups
@@ -70,7 +61,7 @@ def read_metadata(listing: Listing, name: str, _stamp: str, encoding: str | None
     for file, entry in _scrambled_entries(entries, folder):
         given[entry.split][Group(entry.label, entry.attribute == paired[entry.label])].append(file)
     if not table.find(*SPLIT):
-        _deal_training_images(given, USUAL_DEAL)
+        _deal_training_images(given, arrangement.USUAL_DEAL)
     elif not any(given[VALIDATION].values()):
         _deal_training_images(given, _WITHOUT_TEST)
 

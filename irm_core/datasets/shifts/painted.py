@@ -5,13 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.common.errors import InputError
-from irm_core.datasets.base import AGREE, DISAGREE, Pixels, Sample
+from irm_core.common import InputError
+from irm_core.datasets.base import AGREE, DISAGREE, Pixels, Sample, Task
 from irm_core.datasets.caching import prepared_folder
 from irm_core.datasets.images.arrangement import Arrangement, Examples
 from irm_core.datasets.images.photographs import Photographs, report_unreadable
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.task import Task
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer, ignore
 

@@ -1,12 +1,10 @@
 """CIFAR-10's automobiles and trucks, from the official batches, their archive or class folders."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.caching import digest
 from irm_core.datasets.images.arrangement import scrambled
 from irm_core.datasets.images.listing import Listing

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.images.decoding import UnreadableImage, read_image, resized
 from irm_core.datasets.images.stages import reported

@@ -1,7 +1,5 @@
 """The vehicles and animals of a COCO folder: which object is cut out of which photograph."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from dataclasses import dataclass
@@ -9,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import scrambled
 from irm_core.datasets.images.listing import Listing

@@ -9,8 +9,7 @@ import streamlit as st
 from irm_core.auditing import Audit, Options
 from irm_core.auditing.example import EXAMPLE_NAME, example_csv
 from irm_core.auditing.from_table import audit_table, grouping_role
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.config import parsing
 from irm_core.tables import Table, limits, read_table
 from irm_core.ui import controls, display, exporting, url

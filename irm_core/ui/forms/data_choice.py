@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets, methods
-from irm_core.common.errors import IrmLabError
+from irm_core.common import IrmLabError
 from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.dataset import NO_DOMAIN

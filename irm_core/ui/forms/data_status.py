@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets
-from irm_core.common.errors import InputError
+from irm_core.common import InputError
 from irm_core.config import parsing
 from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, Download

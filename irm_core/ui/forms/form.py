@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets, methods
-from irm_core.common.errors import InputError, IrmLabError
+from irm_core.common import InputError, IrmLabError
 from irm_core.common.settings import declared_by
 from irm_core.config import RunConfig, parsing, presets, run_config
 from irm_core.methods import recipes

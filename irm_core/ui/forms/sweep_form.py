@@ -8,8 +8,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import methods
-from irm_core.common import checks
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
 from irm_core.config import parsing
 from irm_core.methods import recipes

@@ -10,7 +10,7 @@ from irm_core.common.lazy import torch
 from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.shifts.bundled import BundledDataset
 from irm_core.figures import digits
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.ui import display, state
 from irm_core.ui.views import sweeps
 

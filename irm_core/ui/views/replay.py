@@ -10,7 +10,7 @@ from irm_core.config import parsing
 from irm_core.figures import history as over_time
 from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.glossary import TERMS
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import controls, display, state, url
 

@@ -10,7 +10,7 @@ from irm_core.results import captions
 from irm_core.results.comparison import SeedGroup, group_labels
 from irm_core.results.glossary import TERMS
 from irm_core.results.verdicts import VERDICTS
-from irm_core.runs.run import Run
+from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
 from irm_core.sweep.experiments import EXPERIMENTS
 from irm_core.ui import display, live, shell, state

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from irm_core.common import plurals
-from irm_core.common.errors import InputError
+from irm_core.common import InputError, plurals
 from irm_core.config import RunConfig
 from irm_core.results.library import baseline_config
-from irm_core.runs import estimate
-from irm_core.runs.run import Run, run_id
+from irm_core.runs import Run, estimate, run_id
 from irm_core.sweep import Sweep
 from irm_core.ui import access, display, state
 

@@ -12,7 +12,7 @@ from irm_core.config import RunConfig
 from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.comparison import SeedGroup, group_by_seed
 from irm_core.results.glossary import TERMS
-from irm_core.runs.run import run_id
+from irm_core.runs import run_id
 from irm_core.scores.evaluation import Grid
 from irm_core.sweep import Sweep
 from irm_core.ui import access, display, live, shell, state, url
