@@ -42,8 +42,14 @@ def chromium():
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     program = next(found, None) or pytest.skip("Chromium is not on PATH")
     with sync_api.sync_playwright() as playwright:
+        # Without a pretended GPU and with fewer collections of garbage, a page loads sooner.
         browser = playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-software-rasterizer"]
+            executable_path=program,
+            args=[
+                "--disable-gpu",
+                "--js-flags=--min-semi-space-size=64 --initial-old-space-size=512",
+                "--disable-software-rasterizer",
+            ],
         )
         yield browser
         browser.close()
