@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV or Excel as people save them. See docs/tables.md.
+"""The one reader of users' tables: in whichever form people save them. See docs/tables.md.
 
     table = read_table(path, expected=["file", "label", "y", "split"])
     files = table.column("file").texts()  # a string for each row
@@ -8,11 +8,13 @@
 Every fault is an InputError that names the file, the row and the column.
 """
 
+from irm_core.tables import roles
 from irm_core.tables.cells import header_key, value_key
 from irm_core.tables.reading import Source, read_table
-from irm_core.tables.table import Categories, Column, Table, listed
+from irm_core.tables.table import MISSING, Categories, Column, Table, listed
 
 __all__ = [
+    "MISSING",
     "Categories",
     "Column",
     "Source",
@@ -20,5 +22,6 @@ __all__ = [
     "header_key",
     "listed",
     "read_table",
+    "roles",
     "value_key",
 ]

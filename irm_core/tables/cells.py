@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from decimal import Decimal
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
@@ -9,6 +10,7 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _LONGEST_NUMBER = 60
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _SWITCHES = {"false": "0", "true": "1"}
+_PLACEHOLDERS = {"?", "??", "???", "-", "--", "---", "–", "—", "."}
 _NO_VALUE = re.compile(
     r"|n/?a|<na>|nat|null|[+-]?(nan|inf|infinity)|#n/a|#nv|#[a-z/0]+[!?]|#{2,}", re.IGNORECASE
 )
@@ -36,6 +38,12 @@ def value_key(text: str) -> str:
     return _SWITCHES.get(text.casefold(), text.casefold())
 
 
+def spelling_key(text: str) -> str:
+    """As `value_key`, but fractions keep their digits: versions 1.1 and 1.10 are two values."""
+    key = value_key(text)
+    return tidy(text).replace(",", ".") if "." in key and plain_number(key) else key
+
+
 def plain_number(text: str) -> str | None:
     """A tidy text's number in its shortest spelling, or None."""
     if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text) or is_ambiguous(text):
@@ -51,6 +59,19 @@ def is_ambiguous(text: str) -> bool:
 def is_missing(text: str) -> bool:
     """Whether a tidy text is empty, or a program's way to say so: NaN, NA, #DIV/0!."""
     return bool(_NO_VALUE.fullmatch(text))
+
+
+def missing_among(texts: Collection[str]) -> set[str]:
+    """Which of a column's distinct tidy texts stand for no value."""
+    missing = {text for text in texts if is_missing(text)}
+    others = [text for text in texts if text not in missing and text not in _PLACEHOLDERS]
+    # Among codes such as EU and AS, NA is North America.
+    if others and all(len(t) == 2 and t.isalpha() and t.isupper() for t in others):
+        missing.discard("NA")
+    # Beside signs such as + or !, a dash or a question mark is a value too.
+    if not any(len(text) == 1 and text.isascii() and not text.isalnum() for text in others):
+        missing |= _PLACEHOLDERS.intersection(texts)
+    return missing
 
 
 def to_float(text: str) -> float:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import TextIO
@@ -9,8 +10,7 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from irm_core.common import InputError, checks
-from irm_core.tables import layout
-from irm_core.tables.limits import MAX_ROWS
+from irm_core.tables import layout, records
 from irm_core.tables.table import Table
 
 # On a tie the earlier wins: a file with semicolons may have a decimal comma in every row.
@@ -18,6 +18,7 @@ _SEPARATORS = "\t;,| "
 # Left free, the detector takes Spanish and Portuguese for other alphabets.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _CHUNK = 1 << 20
+_PATH_AND_LABEL = re.compile(rf"{layout.FILE_NAME.pattern} +[^\s,;|]+\s*", re.IGNORECASE)
 # A cell of another column may hold a whole document; the default stops at 128 kB.
 csv.field_size_limit(max(csv.field_size_limit(), 16 * _CHUNK))
 
@@ -30,23 +31,30 @@ def read(
     given: str | None,
 ) -> Table:
     # Blank lines count here, so this is only the quick check of a file far past the limit.
-    if max(contents.count(b"\n"), contents.count(b"\r")) > 2 * MAX_ROWS + layout.HEAD_ROWS:
-        raise layout.too_many_rows(source)
+    lines = max(contents.count(b"\n"), contents.count(b"\r"))
+    layout.check_size(source, (lines - layout.HEAD_ROWS) // 2, 0)
     encoding = given or _detected(contents)
     text = _as_text(source, contents, encoding)
     start = text.read(_CHUNK)
+    text.seek(0)
+    notes = [
+        f"{source} is not UTF-8; it was read as Windows-1252. If its names look wrong, give its "
+        "encoding, such as cp1251 for Cyrillic (--encoding NAME)."
+    ] * (not given and encoding == "cp1252")
+    if records.START.match(start):
+        return records.read(source, text, notes)
+    if len(unnamed) == 2 and _PATH_AND_LABEL.fullmatch(start.lstrip()[:1000].partition("\n")[0]):
+        # A path may have spaces in it.
+        rows = enumerate((line.strip().rsplit(None, 1) for line in text), 1)
+        return layout.gather(source, layout.Header(list(unnamed), 0, 0, 0), rows, notes)
     headers = {s: layout.find_header(_head(start, s), expected, unnamed) for s in _SEPARATORS}
     separator = max(headers, key=lambda s: (headers[s].known, _fit(headers[s], s)))
     header = headers[separator]
 
-    text.seek(0)
     for _ in islice(
         csv.reader(text, delimiter=separator, skipinitialspace=True), header.rows_taken
     ):
         pass
-    notes = [f"{source} is not UTF-8; it was read as Windows-1252."] * (
-        not given and encoding == "cp1252"
-    )
     return layout.gather(source, header, _rows(source, text, separator, header.rows_taken), notes)
 
 
@@ -63,12 +71,15 @@ def _head(start: str, separator: str) -> list[layout.Row]:
     return [row[:-1] if separator == " " and row[-1:] == [""] else row for row in rows]
 
 
-def _rows(source: str, text: TextIO, separator: str, number: int) -> Iterator[layout.Row]:
+def _rows(
+    source: str, text: TextIO, separator: str, taken: int
+) -> Iterator[tuple[int, layout.Row]]:
+    number = taken
     try:
         # Without strict, a quote that is never closed swallows the rows after it.
         for row in csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True):
             number += 1
-            yield row
+            yield number, row
     except csv.Error as error:
         raise InputError(
             f"{source}: row {number + 1} has a quotation mark that is not closed, or text after "
@@ -95,5 +106,5 @@ def _as_text(source: str, contents: bytes, encoding: str) -> TextIO:
     except UnicodeError as error:
         raise InputError(
             f"{source} is not text in {encoding}, nor an Excel workbook. It may be damaged. "
-            "Name its encoding, or save it again as CSV in UTF-8."
+            "Name its encoding (--encoding NAME), or save it again as CSV in UTF-8."
         ) from error

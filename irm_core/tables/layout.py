@@ -1,8 +1,9 @@
 """Finding the header among titles and notes, and gathering the rows below it."""
 
+import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from irm_core.common import InputError, checks
@@ -15,6 +16,7 @@ Row = list[str]
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""
 _BATCH_ROWS = 500
+FILE_NAME = re.compile(r".+\.(jpe?g|png|bmp|gif|tiff?|webp)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,51 +32,74 @@ class Header:
 
 def find_header(head: Sequence[Row], expected: Collection[str], unnamed: Sequence[str]) -> Header:
     """The row with the most expected names, or else the first that is as wide as the data."""
-    widths = [_used_width(row) for row in head]
+    widths = [used_width(row) for row in head]
     common = Counter(width for width in widths if width).most_common()
     if not common:
         return Header([], 0, 0, 0)
     width, count = max(common, key=lambda entry: (entry[1], entry[0]))
     fitting = count if width > 1 else 0
+    full = (row for row in range(len(head)) if _filled(head[row]) >= max(width - 1, 2))
+    wide = (row for row in full if widths[row] >= width or _has_row_names(head, row))
+    place = next(wide, widths.index(width))
     keys = set(map(header_key, expected))
-    known = [len(keys.intersection(map(header_key, row[:MAX_COLUMNS]))) for row in head]
+    known = [_known(head, row, keys, place) for row in range(len(head))]
+    is_named = known[place] >= min(2, width) or any(known[place + 1 :])
+    if len(unnamed) == width and not is_named and _is_data(head[place], head[place + 1 :]):
+        return Header(list(unnamed), place, 0, fitting)
     if any(known):
         # "Label,my model" above the table has a known name too, but is narrower.
         place = max(range(len(head)), key=lambda row: (known[row], widths[row] >= width - 1))
-    else:
-        full = (row for row in range(len(head)) if _filled(head[row]) >= max(width - 1, 2))
-        wide = [row for row in full if widths[row] >= width or _has_row_names(head, row)]
-        place = wide[0] if wide else widths.index(width)
-        if len(unnamed) == width and any(plain_number(tidy(cell)) for cell in head[place]):
-            return Header(list(unnamed), place, 0, fitting)
     names = ["", *head[place]] if _has_row_names(head, place) else head[place]
     return Header(names, place + 1, known[place], fitting)
+
+
+def _known(head: Sequence[Row], row: int, keys: set[str], first_wide: int) -> int:
+    """How many expected names a row has. Values such as Y, a or target only look like them."""
+    found = keys.intersection(map(header_key, head[row][:MAX_COLUMNS]))
+    if found and row > first_wide:
+        is_doubtful = len(found) < 3 and _is_data(head[row], head[first_wide + 1 :])
+        if is_doubtful or all(len(key) == 1 for key in found):
+            return 0
+    return len(found)
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether it has a number, a file's name, or a value that comes again in its column."""
+    others = [other for other in below if other != row or len(row) == 1]  # not a repeated header
+    return any(
+        plain_number(tidy(cell))
+        or FILE_NAME.fullmatch(cell)
+        or any(other[place : place + 1] == [cell] for other in others if other is not row)
+        for place, cell in enumerate(row[:MAX_COLUMNS])
+        if cell.strip()
+    )
 
 
 def _filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _used_width(row: Row) -> int:
+def used_width(row: Row) -> int:
     return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
 
 
 def _has_row_names(head: Sequence[Row], place: int) -> bool:
     """R and CelebA leave the column of row names out of the header."""
     below = [row for row in head[place + 1 :] if _filled(row)]
-    one_wider = all(_used_width(row) == len(head[place]) + 1 for row in below)
+    one_wider = all(used_width(row) == len(head[place]) + 1 for row in below)
     # Unquoted decimal commas widen rows too, but then the first cells are not all different.
     distinct = len({row[0] for row in below}) == len(below)
     return len(below) > 1 and one_wider and distinct and below[0] is head[place + 1]
 
 
-def gather(source: str, header: Header, rows: Iterable[Row], notes: Sequence[str] = ()) -> Table:
-    """The table of the rows below the header. Empty rows and repeats of the header are skipped."""
+def gather(
+    source: str, header: Header, rows: Iterable[tuple[int, Row]], notes: Sequence[str] = ()
+) -> Table:
+    """The table of the numbered rows below the header, without empty ones and repeated headers."""
     width = len(header.names)
     if not width:
         raise InputError(f"{source} is empty.")
-    if width > MAX_COLUMNS:
-        raise InputError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
+    check_size(source, 0, width)
     # Cells are kept joined: a string object for each would take twenty times the memory.
     pieces: list[list[str]] = [[] for _ in range(width)]
     numbers = array("q")
@@ -84,10 +109,9 @@ def gather(source: str, header: Header, rows: Iterable[Row], notes: Sequence[str
         for piece, column in zip(pieces, zip(*batch, strict=True), strict=False):
             piece.append("\0".join(column))
         batch.clear()
-        if len(numbers) > MAX_ROWS:
-            raise too_many_rows(source)
+        check_size(source, len(numbers), width)
 
-    for number, row in enumerate(rows, header.rows_taken + 1):
+    for number, row in rows:
         if not "".join(row).strip() or row == header.names or row == ["```"]:
             continue
         batch.append(row if len(row) == width else _fitted(source, number, row, width))
@@ -98,18 +122,41 @@ def gather(source: str, header: Header, rows: Iterable[Row], notes: Sequence[str
     if not numbers:
         first = checks.shown(", ".join(header.names))
         raise InputError(f"{source} has no rows below its header, {first}.")
-    names = tuple(tidy(name) or f"column {place}" for place, name in enumerate(header.names, 1))
-    return Table(source, names, numbers, lambda at: "\0".join(pieces[at]).split("\0"), tuple(notes))
+    return of_columns(
+        source, header.names, numbers, lambda at: "\0".join(pieces[at]).split("\0"), notes
+    )
 
 
-def too_many_rows(source: str) -> InputError:
-    return InputError(f"{source} has more than {MAX_ROWS:,} rows, which is the limit.")
+def of_columns(
+    source: str,
+    names: Sequence[str],
+    numbers: Sequence[int],
+    cells_of: Callable[[int], list[str]],
+    notes: Sequence[str] = (),
+) -> Table:
+    if not (names and numbers):
+        raise InputError(f"{source} is empty.")
+    check_size(source, len(numbers), len(names))
+    tidied = tuple(tidy(name) or f"column {place}" for place, name in enumerate(names, 1))
+    return Table(source, tidied, numbers, cells_of, tuple(notes))
+
+
+def item_names(name: str, count: int) -> list[str]:
+    """The columns that a list in each row becomes, such as logits_0 and logits_1."""
+    return [name] if count == 1 else [f"{name}_{place}" for place in range(count)]
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{source} has more than {MAX_ROWS:,} rows, which is the limit.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
 def _fitted(source: str, number: int, row: Row, width: int) -> Row:
-    if _used_width(row) > width:
+    if used_width(row) > width:
         raise InputError(
-            f"{source}: row {number} has {_used_width(row)} cells, but the header has {width}. "
+            f"{source}: row {number} has {used_width(row)} cells, but the header has {width}. "
             "A value that holds the separator, such as a decimal comma, needs quotes around it."
         )
     return row[:width] + [""] * (width - len(row))

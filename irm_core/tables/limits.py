@@ -6,3 +6,5 @@ MAX_ROWS = 3_000_000
 MAX_COLUMNS = 2_000
 MAX_SHEET_CELLS = 12_000_000
 MAX_CATEGORIES = 10_000
+MAX_LIST_LENGTH = 1_000
+"""Of a list in a cell, which becomes a column for each item. A longer one is left out."""

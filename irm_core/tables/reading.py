@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
+import zipfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from irm_core.common import InputError
-from irm_core.tables import delimited, workbook
+from irm_core.tables import arrays, delimited, workbook
 from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
 from irm_core.tables.table import Table
 
@@ -20,11 +22,10 @@ Source: TypeAlias = "str | os.PathLike[str] | bytes | pd.DataFrame | Table"
 
 _OTHER_FORMATS = {
     b"\x1f\x8b": "compressed with gzip. Unpack it",
-    b"PAR1": "a Parquet file. Save it as CSV",
-    b"\x93NUMPY": "a NumPy array. Save it as CSV",
+    b"ARROW1": "an Arrow or Feather file. Save it as Parquet",
+    b"\x80\x04": "a pickle, which is never loaded because it can run code. Save it as Parquet",
+    b"\x80\x05": "a pickle, which is never loaded because it can run code. Save it as Parquet",
     b"%PDF": "a PDF document. Save the table as CSV",
-    b"{": "JSON. Save it as CSV",
-    b"[{": "JSON. Save it as CSV",
     b"<!DOCTYPE": "a web page. Download the table itself",
 }
 
@@ -52,18 +53,45 @@ def read_table(
         source = _contents(path)
     name = name or "The table"
     if isinstance(source, bytes):
-        _check_size(name, len(source))
-        if source.startswith(workbook.STARTS):
-            return workbook.read(name, source, expected, unnamed, sheet)
-        for start, kind in _OTHER_FORMATS.items():
-            if source.startswith(start):
-                raise InputError(f"{name} is {kind}.")
-        if sheet is not None:
-            raise InputError(f"{name} is not a workbook, so it has no sheets to choose from.")
-        return delimited.read(name, source, expected, unnamed, encoding)
+        return _from_bytes(name, source, expected, unnamed, sheet, encoding)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return _from_frame(name, source)
     raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")
+
+
+def _from_bytes(
+    name: str,
+    contents: bytes,
+    expected: Collection[str],
+    unnamed: Sequence[str],
+    sheet: str | None,
+    encoding: str | None,
+) -> Table:
+    _check_size(name, len(contents))
+    archive = _archive(name, contents) if contents.startswith(workbook.ZIP_START) else None
+    if contents.startswith(workbook.STARTS) and not (archive and arrays.holds_arrays(archive)):
+        return workbook.read(name, contents, archive, expected, unnamed, sheet)
+    for start, kind in _OTHER_FORMATS.items():
+        if contents.startswith(start):
+            raise InputError(f"{name} is {kind}.")
+    if sheet is not None:
+        raise InputError(f"{name} is not a workbook, so it has no sheets to choose from.")
+    if archive:
+        return arrays.read_archive(name, archive, expected)
+    if contents.startswith(arrays.START):
+        return arrays.read_array(name, contents, unnamed)
+    if contents.startswith(b"PAR1") and b"\0" in contents:  # PAR1 is also a gene's name
+        from irm_core.tables import parquet
+
+        return parquet.read(name, contents)
+    return delimited.read(name, contents, expected, unnamed, encoding)
+
+
+def _archive(name: str, contents: bytes) -> zipfile.ZipFile:
+    with workbook.opening(name):
+        archive = zipfile.ZipFile(io.BytesIO(contents))
+    _check_size(f"{name}, once unpacked,", sum(part.file_size for part in archive.infolist()))
+    return archive
 
 
 def _contents(path: Path) -> bytes:

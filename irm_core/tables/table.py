@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -16,10 +16,14 @@ from irm_core.common import InputError, checks
 from irm_core.tables import cells
 from irm_core.tables.limits import MAX_CATEGORIES
 
+MISSING = -1
+"""The code of a row without a value, where those are allowed."""
+
 # Words in at most this share of a column of numbers are slips, not values.
 _STRAY_SHARE = 0.01
 _NAMES_LISTED = 12
 _GLANCE = 100
+_MOSTLY = 0.9
 
 
 def listed(names: Sequence[str]) -> str:
@@ -70,6 +74,15 @@ class Table:
                 )
         return Column(self, name, contents)
 
+    def take(self, rows: Sequence[int]) -> Table:
+        """These rows, counted from 0. Messages still give their numbers in the file."""
+
+        def cells_of(place: int) -> list[str]:
+            return list(map(self.cells_of(place).__getitem__, rows))
+
+        numbers = list(map(self.row_numbers.__getitem__, rows))
+        return Table(self.source, self.names, numbers, cells_of, self.notes)
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
@@ -87,17 +100,36 @@ class Categories:
 
     def code_of(self, what: str, value: object) -> int:
         """The code of a value that the user typed, in any spelling."""
-        keys, key = list(map(cells.value_key, self.names)), cells.value_key(str(value))
-        if key not in keys:
+        (code,) = self.codes_of([str(value)])
+        if code == MISSING:
             raise InputError(
                 f"No row has the {what} {checks.shown(value)}. Choose from: {listed(self.names)}."
             )
-        return keys.index(key)
+        return code
+
+    def codes_of(self, texts: Sequence[str]) -> list[int]:
+        """The code of each of another column's values, or MISSING.
+
+        0.50 finds 0.5, unless either column tells the two spellings apart.
+        """
+        exact = {cells.spelling_key(name): code for code, name in enumerate(self.names)}
+        loose = {cells.value_key(name): code for code, name in enumerate(self.names)}
+        own, theirs = (Counter(map(cells.value_key, side)) for side in (self.names, texts))
+        clear = {key: code for key, code in loose.items() if own[key] == theirs[key] == 1}
+        return [
+            exact.get(cells.spelling_key(text), clear.get(cells.value_key(text), MISSING))
+            for text in texts
+        ]
+
+    def take(self, rows: NDArray[np.int64]) -> Categories:
+        """These rows, with only the values that they have."""
+        kept, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Categories(tuple(self.names[code] for code in kept), codes, self.notes)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Each way of reading it refuses an empty cell, by its row."""
+    """Each way of reading it refuses a cell without a value, by its row, unless `allow_missing`."""
 
     table: Table
     name: str
@@ -110,7 +142,7 @@ class Column:
             self._refuse_missing([cell for cell in set(self.cells) if not cell.strip()])
         return texts
 
-    def categories(self) -> Categories:
+    def categories(self, *, allow_missing: bool = False) -> Categories:
         """The cells as a few distinct values, in which 1 and 1.0, or Cat and cat, are one."""
         counts = Counter(self.cells)
         if len(counts) > MAX_CATEGORIES:
@@ -118,12 +150,12 @@ class Column:
                 f"{self.table.source}: column {checks.shown(self.name)} has {len(counts):,} "
                 f"different values; at most {MAX_CATEGORIES:,} classes or groups are allowed."
             )
-        tidied = {cell: cells.tidy(cell) for cell in counts}
-        # Among codes such as EU and AS, NA is North America.
-        others = set(tidied.values()) - {"NA"}
-        if not (others and all(len(t) == 2 and t.isalpha() and t.isupper() for t in others)):
-            self._refuse_missing([cell for cell in counts if cells.is_missing(tidied[cell])])
-        keys = {cell: cells.value_key(cell) for cell in counts}
+        missing = _missing(counts)
+        if not allow_missing:
+            self._refuse_missing(missing)
+        for cell in missing:
+            del counts[cell]
+        keys = {cell: cells.spelling_key(cell) for cell in counts}
         words = [cell for cell in counts if cells.plain_number(keys[cell]) is None]
         in_words = sum(counts[word] for word in words)
         if 0 < in_words <= max(2, _STRAY_SHARE * len(self.cells)) and in_words * 4 < counts.total():
@@ -132,34 +164,55 @@ class Column:
         names: dict[str, str] = {}
         notes: dict[str, None] = {}
         for cell, _ in counts.most_common():
-            name = cells.plain_number(tidied[cell]) or unicodedata.normalize("NFC", cell.strip())
+            is_number = cells.plain_number(cells.tidy(cell))
+            name = keys[cell] if is_number else unicodedata.normalize("NFC", cell.strip())
             if names.setdefault(keys[cell], name) != name:
                 taken = f"{checks.shown(name)} as {checks.shown(names[keys[cell]])}"
                 notes[f"Column {checks.shown(self.name)}: read {taken}."] = None
         ordered = sorted(names, key=_numbers_first)
         place = {key: code for code, key in enumerate(ordered)}
-        code_of = {cell: place[key] for cell, key in keys.items()}
+        code_of = {cell: place[key] for cell, key in keys.items()} | dict.fromkeys(missing, MISSING)
         codes = np.fromiter(map(code_of.__getitem__, self.cells), np.int64, len(self.cells))
         return Categories(tuple(names[key] for key in ordered), codes, tuple(notes))
 
-    def numbers(self) -> NDArray[np.float64]:
-        """The cells as finite numbers, with a decimal point or comma. 93% is 0.93."""
+    def numbers(self, *, allow_missing: bool = False) -> NDArray[np.float64]:
+        """The cells as finite numbers, with a decimal point or comma. 93% is 0.93.
+
+        With `allow_missing`, a cell without a value is NaN.
+        """
         with contextlib.suppress(ValueError):
             numbers = np.fromiter(map(float, self.cells), np.float64, len(self.cells))
             if np.isfinite(numbers).all():
                 return numbers
-        texts = [cells.tidy(cell) for cell in self.cells]
-        numbers = np.fromiter(map(cells.to_float, texts), np.float64, len(texts))
-        if (faulty := np.flatnonzero(~np.isfinite(numbers))).size:
-            self._refuse_missing([self.cells[r] for r in faulty if cells.is_missing(texts[r])])
-            self.refuse(int(faulty[0]), "which is not a number.")
-        with_comma = [text for text in texts if "," in text]
-        if with_comma and all(map(cells.is_ambiguous, with_comma)):
+        numbers = np.fromiter(map(_number, self.cells), np.float64, len(self.cells))
+        if faulty := np.flatnonzero(~np.isfinite(numbers)).tolist():
+            missing = _missing({self.cells[row] for row in faulty})
+            if not allow_missing:
+                self._refuse_missing(missing)
+            for row in faulty:
+                if self.cells[row] not in missing:
+                    self.refuse(row, "which is not a number.")
+            numbers[faulty] = np.nan
+        with_comma = [cell for cell in self.cells if "," in cell]
+        if with_comma and all(cells.is_ambiguous(cells.tidy(cell)) for cell in with_comma):
             self.refuse(
-                texts.index(with_comma[0]),
+                self.cells.index(with_comma[0]),
                 "whose comma could be decimal or mark thousands. Write it with a point or without.",
             )
         return numbers
+
+    def missing(self) -> NDArray[np.bool_]:
+        """For each row, whether it has no value: an empty cell, NA, NaN, ? and the like."""
+        missing = _missing(set(self.cells))
+        return np.fromiter(map(missing.__contains__, self.cells), np.bool_, len(self.cells))
+
+    def is_mostly_numbers(self) -> bool:
+        """Whether most values are numbers, by cells from all over. `numbers` names any other."""
+        filled = list(filter(None, self.cells))
+        sample = filled[:: max(1, len(filled) // (10 * _GLANCE))]
+        missing = _missing(set(sample))
+        numbers = np.array([_number(cell) for cell in sample if cell not in missing])
+        return bool(np.isfinite(numbers).sum() > _MOSTLY * len(numbers))
 
     def is_mostly_fractions(self) -> bool:
         """Whether its first cells look like measurements, as opposed to classes."""
@@ -170,7 +223,7 @@ class Column:
         """Raise an InputError that shows the cell in this row, counted from 0."""
         raise InputError(f"{self._place(row)} holds {checks.shown(self.cells[row])}, {reason}")
 
-    def _refuse_missing(self, spellings: Sequence[str]) -> None:
+    def _refuse_missing(self, spellings: Collection[str]) -> None:
         if not (missing := set(spellings)):
             return
         rows = [row for row, cell in enumerate(self.cells) if cell in missing]
@@ -182,6 +235,19 @@ class Column:
     def _place(self, row: int) -> str:
         number = self.table.row_numbers[row]
         return f"{self.table.source}: row {number} of column {checks.shown(self.name)}"
+
+
+def _missing(distinct: Collection[str]) -> set[str]:
+    tidied = {cell: cells.tidy(cell) for cell in distinct}
+    missing = cells.missing_among(set(tidied.values()))
+    return {cell for cell, text in tidied.items() if text in missing}
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return cells.to_float(cells.tidy(cell))
 
 
 def _numbers_first(key: str) -> tuple[bool, float, str]:

@@ -1,93 +1,115 @@
-"""Excel and OpenDocument workbooks: the sheet with the expected columns is the table."""
+"""Excel and OpenDocument workbooks: which sheet is the table, and where on it the table lies."""
 
-import io
-import re
+import dataclasses
 import zipfile
-from collections.abc import Collection, Sequence
-from itertools import islice
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import dropwhile, islice
+from typing import NamedTuple
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError
 
 from irm_core.common import InputError, checks
-from irm_core.tables import layout
-from irm_core.tables.cells import as_text
-from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES, MAX_SHEET_CELLS
+from irm_core.tables import layout, sheets
+from irm_core.tables.cells import plain_number
+from irm_core.tables.limits import MAX_SHEET_CELLS
 from irm_core.tables.table import Table, listed
 
 ZIP_START = b"PK\x03\x04"
 STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 
+# SyntaxError is that of XML.
+_FAULTS = (CalamineError, zipfile.BadZipFile, zlib.error, SyntaxError, KeyError, ValueError)
+
+
+class _Candidate(NamedTuple):
+    name: str
+    header: layout.Header
+    rank: tuple[bool, int, bool]
+
 
 def read(
     source: str,
     contents: bytes,
+    archive: zipfile.ZipFile | None,
     expected: Collection[str],
     unnamed: Sequence[str],
     sheet: str | None,
 ) -> Table:
+    with opening(source):
+        book = sheets.of_workbook(contents, archive)
+        names = list(book) if sheet is None else [checks.choice("sheet", sheet, book)]
+        found = [_candidate(name, book[name](), expected, unnamed) for name in names]
+        if not (found := [candidate for candidate in found if candidate.header.names]):
+            raise InputError(f"{source} is empty.")
+        best = max(candidate.rank for candidate in found)
+        chosen, *rivals = [candidate for candidate in found if candidate.rank == best]
+        if rivals:
+            raise InputError(
+                f"{source} has several sheets that could be the table: "
+                f"{listed([c.name for c in (chosen, *rivals)])}. Choose one, or save it alone."
+            )
+        aside: list[int] = []
+        rows = _within(source, book[chosen.name](), chosen.header, aside)
+        table = layout.gather(source, chosen.header, rows)
+    notes = [f"Read the sheet {checks.shown(chosen.name)} of {source}."] * (len(found) > 1)
+    if aside:
+        notes.append(f"Left out what stands to the right of the table, as in row {aside[0]}.")
+    return dataclasses.replace(table, notes=tuple(notes))
+
+
+@contextmanager
+def opening(source: str) -> Iterator[None]:
     try:
-        if contents.startswith(ZIP_START):
-            _check_size(source, contents)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(contents))
-        names = [
-            entry.name for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet
-        ]
-        if sheet is not None:
-            names = [checks.choice("sheet", sheet, names)]
-        sheets = [found for found in map(book.get_sheet_by_name, names) if found.height]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        yield
+    except InputError:
+        raise
+    except _FAULTS as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). If it is a zip archive, unpack "
             "it; if it has a password, save a copy without."
         ) from error
-    if not sheets:
-        raise InputError(f"{source} is empty.")
-
-    headers = [_header(found, expected, unnamed) for found in sheets]
-    best = max(map(_rank, headers))
-    chosen = [place for place, header in enumerate(headers) if _rank(header) == best]
-    if len(chosen) > 1:
-        raise InputError(
-            f"{source} has several sheets that could be the table: "
-            f"{listed([sheets[place].name for place in chosen])}. Choose one, or save it alone."
-        )
-    found, header = sheets[chosen[0]], headers[chosen[0]]
-    rows = (list(map(as_text, row)) for row in islice(found.iter_rows(), header.rows_taken, None))
-    notes = [f"Read the sheet {checks.shown(found.name)} of {source}."] * (len(sheets) > 1)
-    return layout.gather(source, header, rows, notes)
 
 
-def _header(
-    sheet: CalamineSheet, expected: Collection[str], unnamed: Sequence[str]
-) -> layout.Header:
-    head = [list(map(as_text, row)) for row in islice(sheet.iter_rows(), layout.HEAD_ROWS)]
-    return layout.find_header(head, expected, unnamed)
+def _candidate(
+    name: str, rows: sheets.Rows, expected: Collection[str], unnamed: Sequence[str]
+) -> _Candidate:
+    top = list(islice(dropwhile(lambda row: not any(row[1]), rows), layout.HEAD_ROWS))
+    head = [row for _, row in top]
+    header = layout.find_header(head, expected, unnamed)
+    if not header.names:
+        return _Candidate(name, header, (False, 0, False))
+    below = head[header.rows_taken :]
+    usual = Counter(filter(None, map(layout.used_width, below))).most_common(1)
+    width = max([layout.used_width(header.names), *(width for width, _ in usual)])
+    taken = top[header.rows_taken - 1][0] if header.rows_taken else 0
+    names = [*header.names, *[""] * width][:width]
+    # One expected name says little: notes that explain the columns have one in each row.
+    rank = _holds_data(below, width), header.known * (header.known > 1), header.fitting > 1
+    return _Candidate(name, dataclasses.replace(header, names=names, rows_taken=taken), rank)
 
 
-def _rank(header: layout.Header) -> tuple[int, bool]:
-    return header.known, header.fitting > 1
+def _holds_data(rows: Sequence[layout.Row], width: int) -> bool:
+    """Unlike notes, data has a column of numbers, or one in which values come again."""
+    for place in range(width):
+        cells = [row[place] for row in rows if place < len(row) and row[place]]
+        if len(cells) > 1 and (len(set(cells)) < len(cells) or all(map(plain_number, cells))):
+            return True
+    return False
 
 
-def _check_size(source: str, contents: bytes) -> None:
-    """A sheet is unpacked and laid out whole, up to its farthest cell."""
-    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-        parts = archive.infolist()
-        if sum(part.file_size for part in parts) > MAX_BYTES:
-            raise InputError(
-                f"{source} unpacks to more than {MAX_MEGABYTES} MB, which is the limit. "
-                "Save the table as CSV."
-            )
-        for part in parts:
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                continue
-            with archive.open(part) as file:
-                span = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"', file.read(4096))
-            if span and _column_number(span[1]) * int(span[2]) > MAX_SHEET_CELLS:
+def _within(source: str, rows: sheets.Rows, header: layout.Header, aside: list[int]) -> sheets.Rows:
+    """The table's part of each row. `aside` gets the first row with more."""
+    width, cells = len(header.names), 0
+    for number, row in rows:
+        if number > header.rows_taken:
+            if not aside and any(row[width:]):
+                aside.append(number)
+            if any(row[:width]) and (cells := cells + width) > MAX_SHEET_CELLS:
                 raise InputError(
-                    f"{source} has a sheet that reaches cell {(span[1] + span[2]).decode()}; "
-                    f"the limit is {MAX_SHEET_CELLS:,} cells. Save the table as CSV."
+                    f"The table in {source} has more than {MAX_SHEET_CELLS:,} cells, which is the "
+                    "limit for a workbook. Save it as CSV."
                 )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+            yield number, row[:width]

@@ -211,8 +211,9 @@ def test_limits(tmp_path, monkeypatch):
         read_table(path)
     with pytest.raises(InputError, match="2,001 columns"):
         read_table((",".join(["x"] * 2_001) + "\n").encode() * 2)
-    with pytest.raises(InputError, match="reaches cell XFD1000"):
-        read_table(workbook(Data=[*ROWS, *[[]] * 995, {"XFD": "stray"}]))
+    monkeypatch.setattr("irm_core.tables.workbook.MAX_SHEET_CELLS", 8)
+    with pytest.raises(InputError, match="more than 8 cells"):
+        read_table(workbook(Data=ROWS))
     monkeypatch.setattr(layout, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="more than 2 rows"):
         read_table(CLEAN.encode())

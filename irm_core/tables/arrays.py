@@ -1,0 +1,101 @@
+"""NumPy's .npz and .npy files: each array is a column, or one for each of its own columns."""
+
+import io
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irm_core.common import InputError, checks
+from irm_core.tables import layout
+from irm_core.tables.cells import header_key
+from irm_core.tables.limits import MAX_LIST_LENGTH
+from irm_core.tables.table import Table, listed
+
+START = b"\x93NUMPY"
+
+Array = NDArray[Any]
+
+
+def holds_arrays(archive: zipfile.ZipFile) -> bool:
+    return any(name.endswith(".npy") for name in archive.namelist())
+
+
+def read_archive(source: str, archive: zipfile.ZipFile, expected: Collection[str]) -> Table:
+    names = [name for name in archive.namelist() if name.endswith(".npy")]
+    try:
+        arrays = {n.removesuffix(".npy"): _load(source, archive.read(n)) for n in names}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(f"{source} is damaged ({error}).") from error
+    return _table(source, arrays, expected)
+
+
+def read_array(source: str, contents: bytes, unnamed: Sequence[str]) -> Table:
+    name = unnamed[0] if len(unnamed) == 1 else "array"
+    return _table(source, {name: _load(source, contents)}, ())
+
+
+def _load(source: str, contents: bytes) -> Array | None:
+    """None for Python objects: unpickling them could run code."""
+    try:
+        return np.lib.format.read_array(io.BytesIO(contents), allow_pickle=False)
+    except (ValueError, MemoryError) as error:
+        if "allow_pickle" in str(error):
+            return None
+        raise InputError(f"{source} is damaged ({error}).") from error
+
+
+def _table(source: str, arrays: dict[str, Array | None], expected: Collection[str]) -> Table:
+    pickled = [name for name, array in arrays.items() if array is None]
+    usable = {name: a for name, a in arrays.items() if a is not None and _is_tabular(a)}
+    if not usable:
+        if pickled:
+            _refuse_pickled(source, pickled[0])
+        raise InputError(f"{source} holds no array with a value, or a few, for each row.")
+    keys = set(map(header_key, expected))
+    known = {name: len(array) for name, array in usable.items() if header_key(name) in keys}
+    if len(set(known.values())) > 1:
+        lengths = ", ".join(f"{checks.shown(name)} has {n:,}" for name, n in known.items())
+        raise InputError(f"The arrays of {source} differ in length: {lengths}.")
+    lengths_seen = Counter(known.values() or map(len, usable.values()))
+    rows = max(lengths_seen, key=lambda length: (lengths_seen[length], length))
+
+    kept = {name: array for name, array in usable.items() if len(array) == rows}
+    columns = [column for name, array in kept.items() for column in _columns(name, array)]
+    names = [*(name for name, _ in columns), *pickled]
+
+    def cells_of(place: int) -> list[str]:
+        if place >= len(columns):
+            _refuse_pickled(source, names[place])
+        values = columns[place][1]
+        if values.dtype.kind == "S":
+            values = np.char.decode(values, "utf-8", "replace")
+        return values.astype(str).tolist()
+
+    others = [name for name in arrays if name not in kept and name not in pickled]
+    notes = [f"Left out {listed(others)} of {source}: not one value, or a few, for each row."]
+    return layout.of_columns(source, names, range(rows), cells_of, notes * bool(others))
+
+
+def _is_tabular(array: Array) -> bool:
+    is_narrow = array.ndim == 1 or (array.ndim == 2 and array.shape[1] <= MAX_LIST_LENGTH)
+    return is_narrow and array.size > 0
+
+
+def _columns(name: str, array: Array) -> list[tuple[str, Array]]:
+    if fields := array.dtype.names:
+        usable = [field for field in fields if _is_tabular(array[field])]
+        return [column for field in usable for column in _columns(field, array[field])]
+    grid = array.reshape(len(array), -1)
+    return list(zip(layout.item_names(name, grid.shape[1]), grid.T, strict=True))
+
+
+def _refuse_pickled(source: str, name: str) -> NoReturn:
+    raise InputError(
+        f"{source}: {checks.shown(name)} holds pickled Python objects, which are never loaded "
+        "because they can run code. Save it as text, with array.astype(str)."
+    )
