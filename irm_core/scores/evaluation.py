@@ -6,20 +6,38 @@ import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from irm_core.common import InputError, checks
-
-Grid = Sequence[float]
+from irm_core.scores import cells as cell_sums
+from irm_core.scores.cells import Cell
+from irm_core.scores.counts import Counts
+from irm_core.scores.intervals import ROUNDING, Interval, is_over, proportion
+from irm_core.scores.intervals import Tally as Tally
+from irm_core.scores.judgement import VERDICT_MARGIN as VERDICT_MARGIN
+from irm_core.scores.judgement import Estimate, Judgement
+from irm_core.scores.uncertainty import (
+    DomainUncertainty,
+    LineUncertainty,
+    NormalUncertainty,
+    ShiftUncertainty,
+    Uncertainty,
+    class_shares,
+)
+from irm_core.scores.uncertainty import Grid as Grid
 
 DEFAULT_GRID: Grid = tuple(step / 20 for step in range(1, 20))
 USUAL_TEST_BETA = 0.9
 """The one β at which most papers test."""
 MAX_GRID_POINTS = 1_001
-VERDICT_MARGIN = 0.05
-_ROUNDING = 1e-9
+
+FIGURES = (
+    *("avg_acc", "acc_gap", "signed_gap", "worst_acc"),
+    *("worst_group_acc", "balanced_acc", "accuracy", "held_out_acc", "flip_rate"),
+)
 
 
 def checked_grid(betas: Iterable[object] | None) -> Grid:
@@ -31,24 +49,6 @@ def checked_grid(betas: Iterable[object] | None) -> Grid:
     return grid
 
 
-class Tally(NamedTuple):
-    """The right answers in a group of examples."""
-
-    correct: int
-    examples: int
-
-    @property
-    def acc(self) -> float:
-        return self.correct / max(self.examples, 1)
-
-
-def class_shares(agree: Sequence[Tally], disagree: Sequence[Tally]) -> list[float]:
-    """P(y), given two tallies for each class."""
-    sizes = [a.examples + d.examples for a, d in zip(agree, disagree, strict=True)]
-    total = sum(sizes)
-    return [size / total for size in sizes]
-
-
 def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tuple[float, float]:
     """Σ P(y)·acc(y), and its variance."""
     pairs = list(zip(shares, tallies, strict=True))
@@ -56,8 +56,12 @@ def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tup
     return sum(share * tally.acc for share, tally in pairs), variance
 
 
+@dataclass(frozen=True)
 class Score(ABC):
     """How one model does across test environments."""
+
+    counts: Counts | None = field(default=None, kw_only=True, compare=False, repr=False)
+    """Histories and older records have none, and so no cells."""
 
     @abstractmethod
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]: ...
@@ -74,10 +78,40 @@ class Score(ABC):
 
     @property
     @abstractmethod
-    def verdict(self) -> str: ...
+    def uncertainty(self) -> Uncertainty | None:
+        """What the finite test set leaves open, if the record says."""
+
+    @property
+    @abstractmethod
+    def judgement(self) -> Judgement: ...
 
     @abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]:
+        """Without the counts, which would make a history several times as large."""
+
+    @property
+    def verdict(self) -> str:
+        return self.judgement.verdict
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        return self.counts.noisy_cells if self.counts else ()
+
+    @property
+    def worst_group_acc(self) -> float | None:
+        return min((cell.acc for cell in self.cells), default=None)
+
+    @property
+    def balanced_acc(self) -> float | None:
+        return self.counts.balanced.value if self.counts else None
+
+    @property
+    def flip_rate(self) -> float | None:
+        return self.counts.flip_rate if self.counts else None
+
+    @property
+    def held_out_acc(self) -> float | None:
+        return None
 
     def average(self, grid: Grid = DEFAULT_GRID) -> float:
         return fmean(self.accuracies(grid))
@@ -88,6 +122,22 @@ class Score(ABC):
     def worst(self, grid: Grid = DEFAULT_GRID) -> float:
         return min(self.accuracies(grid))
 
+    def intervals(self, grid: Grid = DEFAULT_GRID) -> dict[str, Interval]:
+        """A 95% interval over the test sample for each figure that has one, by its name."""
+        found = self.counts.intervals() if self.counts else {}
+        if not (uncertainty := self.uncertainty):
+            return found
+        gap = uncertainty.gap(grid)
+        return {
+            "avg_acc": uncertainty.average(grid),
+            "acc_gap": Interval(min(gap.low, self.gap(grid)), gap.high),
+            "signed_gap": uncertainty.signed_gap(grid),
+            "worst_acc": uncertainty.worst(grid),
+        } | found
+
+    def _gap_estimate(self) -> Estimate:
+        return Estimate(self.gap(), lambda: self.uncertainty and self.uncertainty.gap(DEFAULT_GRID))
+
     def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """The public figures. The verdict always uses the default grid."""
         return {
@@ -95,8 +145,14 @@ class Score(ABC):
             "acc_gap": self.gap(grid),
             "signed_gap": self.signed_gap(grid),
             "worst_acc": self.worst(grid),
-            "verdict": self.verdict,
+            "worst_group_acc": self.worst_group_acc,
+            "balanced_acc": self.balanced_acc,
+            "accuracy": None,
+            "held_out_acc": self.held_out_acc,
+            "flip_rate": self.flip_rate,
+            **self.judgement.to_json(),
             "curve": self.curve(grid),
+            "cells": [cell.to_json() for cell in self.cells] or None,
         }
 
 
@@ -123,6 +179,21 @@ class ShiftScore(Score):
         a_plus, v_plus = _weighted_by_class(agree, shares)
         a_minus, v_minus = _weighted_by_class(disagree, shares)
         return cls(a_plus, a_minus, max(shares), 1.0, v_plus, v_minus)
+
+    @classmethod
+    def of_counts(cls, counts: Counts) -> ShiftScore:
+        """Every cell says whether it agrees."""
+        clean = cls.of_groups(*counts.sides)
+        if pairs := counts.pairs:
+            images = sum(pairs.values())
+            plus, minus, freedom = clean.agree, clean.disagree, max(images - 1, 1)
+            clean = dataclasses.replace(
+                clean,
+                agree_variance=plus * (1 - plus) / freedom,
+                disagree_variance=minus * (1 - minus) / freedom,
+                covariance=(pairs[1, 1] / images - plus * minus) / freedom,
+            )
+        return dataclasses.replace(clean.with_label_noise(counts.label_noise), counts=counts)
 
     def with_label_noise(self, noise: float) -> ShiftScore:
         """The score against binary labels flipped at this rate, given the one on clean labels."""
@@ -162,15 +233,34 @@ class ShiftScore(Score):
     def training_accuracy(self, train_betas: Grid | None) -> float:
         return self.average(train_betas or DEFAULT_GRID)
 
+    @cached_property
+    def uncertainty(self) -> LineUncertainty | None:
+        if counts := self.counts:
+            agree, disagree = counts.sides
+            return ShiftUncertainty(
+                agree=agree, disagree=disagree, label_noise=counts.label_noise, pairs=counts.pairs
+            )
+        variances = (self.agree_variance, self.disagree_variance, self.covariance)
+        return NormalUncertainty(self.agree, self.disagree, *variances) if any(variances) else None
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        if self.counts:
+            lead = self.counts.lead
+        else:
+            average = Estimate(
+                self.average(), lambda: self.uncertainty and self.uncertainty.at(0.5)
+            )
+            lead = average.above(self.chance)
+        return Judgement(self._gap_estimate(), lead, self.cells, slope=self.signed_gap())
+
     @property
-    def verdict(self) -> str:
-        if self.gap() > VERDICT_MARGIN:
-            return "follows-shortcut" if self.signed_gap() > 0 else "opposes-shortcut"
-        # No lower bound: always answering the rarer class is well below chance, and flat.
-        return "collapsed" if self.average() <= self.chance + VERDICT_MARGIN else "invariant"
+    def beats_ceiling(self) -> bool:
+        """At β = 0.5 this shortcut is no help, so only another one can beat the label noise."""
+        return bool(self.uncertainty and is_over(self.uncertainty.at(0.5).low, self.ceiling))
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.compare}
 
 
 @dataclass(frozen=True)
@@ -180,6 +270,10 @@ class Domain:
     held_out: bool
     examples: int
     chance: float
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.acc * self.examples, self.examples)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Domain:
@@ -200,6 +294,16 @@ class DomainScore(Score):
 
     domains: tuple[Domain, ...]
 
+    @classmethod
+    def of_counts(cls, counts: Counts, held_out: str | None = None) -> DomainScore:
+        """The domains come in the order of their first cells."""
+        domains = []
+        for name, cells in cell_sums.by_group(counts.cells).items():
+            tally, commonest = cell_sums.pooled(cells), max(cell.rows for cell in cells)
+            chance = commonest / tally.examples
+            domains.append(Domain(name, tally.acc, name == held_out, tally.examples, chance))
+        return cls(tuple(domains), counts=counts)
+
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]:
         return [domain.acc for domain in self.domains]
 
@@ -216,25 +320,46 @@ class DomainScore(Score):
         return fmean(domain.acc for domain in self.domains if not domain.held_out)
 
     @property
-    def verdict(self) -> str:
-        if all(domain.acc <= domain.chance + VERDICT_MARGIN for domain in self.domains):
-            return "collapsed"
-        return "drops" if self.gap() > VERDICT_MARGIN else "holds"
+    def held_out_acc(self) -> float | None:
+        return next((domain.acc for domain in self.domains if domain.held_out), None)
+
+    @cached_property
+    def uncertainty(self) -> DomainUncertainty | None:
+        tallies = [domain.tally for domain in self.domains]
+        return DomainUncertainty(tallies) if len(tallies) > 1 else None
+
+    def intervals(self, grid: Grid = DEFAULT_GRID) -> dict[str, Interval]:
+        held_out = next((domain.tally for domain in self.domains if domain.held_out), None)
+        return super().intervals(grid) | (
+            {"held_out_acc": proportion(held_out)} if held_out else {}
+        )
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        if self.counts:
+            lead = self.counts.lead_in_best_group
+        else:
+            lead = Estimate.largest(
+                [Estimate.of_sum([(1, d.tally)]).above(d.chance) for d in self.domains]
+            )
+        return Judgement(self._gap_estimate(), lead, self.cells)
 
     def to_dict(self) -> dict[str, Any]:
         return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}
 
 
-def score_from_dict(values: Mapping[str, Any], *, has_betas: bool) -> Score:
+def score_from_dict(
+    values: Mapping[str, Any], *, has_betas: bool, counts: Counts | None = None
+) -> Score:
     if ("domains" in values) == has_betas:
         raise InputError("its score and its config disagree on whether it has β or domains")
     if not has_betas:
         domains = tuple(map(Domain.from_dict, values["domains"]))
         if all(domain.held_out for domain in domains):
             raise InputError("its score has no training domain")
-        return DomainScore(domains)
+        return DomainScore(domains, counts=counts)
     for name, value in values.items():
         lowest = -1 if name.endswith("variance") else 0
-        if not lowest - _ROUNDING < value < 1 + _ROUNDING:
+        if not lowest - ROUNDING < value < 1 + ROUNDING:
             raise InputError(f"{name} must be from {lowest} to 1; got {checks.shown(value)}")
-    return ShiftScore(**values)
+    return ShiftScore(**values, counts=counts)

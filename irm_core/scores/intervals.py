@@ -8,10 +8,25 @@ from functools import cache
 from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple
 
-from irm_core.scores.evaluation import Tally
-
 TAIL = 0.025
 """The chance of missing the true value on each side."""
+ROUNDING = 1e-9
+
+
+def is_over(value: float, limit: float) -> bool:
+    """80% − 75% is not over 5 points, though in floating point it is."""
+    return value > limit + ROUNDING
+
+
+class Tally(NamedTuple):
+    """The right answers in a group of examples."""
+
+    correct: float
+    examples: int
+
+    @property
+    def acc(self) -> float:
+        return self.correct / max(self.examples, 1)
 
 
 class Interval(NamedTuple):
@@ -26,6 +41,9 @@ class Interval(NamedTuple):
 
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
+
+    def reaches_across(self, limit: float) -> bool:
+        return is_over(self.high, limit) and not is_over(self.low, limit)
 
     def percent(self) -> str:
         return f"{100 * self.low:z.1f} to {100 * self.high:z.1f}"
@@ -48,7 +66,7 @@ def weighted_sum(terms: Iterable[tuple[float, Tally]], tail: float = TAIL) -> In
     groups. Each gets its share of the largest possible variance, so that a small group among
     large ones is treated as if it stood alone.
     """
-    z, terms = _z(tail), [(weight, tally) for weight, tally in terms if weight]
+    z, terms = _z(tail), [(weight, tally) for weight, tally in terms if weight and tally.examples]
     sways = [weight**2 / tally.examples for weight, tally in terms]
     total = sum(sways)
     estimate = centre = variance = 0.0
@@ -76,6 +94,10 @@ def mean_of_outcomes(outcomes: Sequence[tuple[float, int]]) -> Interval:
     return _around(centre, _z(TAIL) * math.sqrt(variance / padded), estimate)
 
 
+def normal(estimate: float, variance: float) -> Interval:
+    return _around(estimate, _z(TAIL) * math.sqrt(max(variance, 0.0)), estimate)
+
+
 def size_of(signed: Interval) -> Interval:
     """The interval of a value's size, given the normal interval of the value.
 
@@ -86,6 +108,8 @@ def size_of(signed: Interval) -> Interval:
     if signed.holds(0):
         return Interval(0.0, high)
     error = (signed.high - signed.low) / (2 * z)
+    if not error:
+        return Interval(high, high)
     seen = high / error - z
 
     def is_too_small(size: float) -> bool:

@@ -1,4 +1,4 @@
-"""Intervals for an audit's figures, given the groups that they were counted in."""
+"""Intervals for a score's figures, given the groups that they were counted in."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,16 @@ from itertools import permutations
 from statistics import fmean
 
 from irm_core.scores import intervals
-from irm_core.scores.evaluation import Grid, Tally, class_shares
-from irm_core.scores.intervals import TAIL, Interval
+from irm_core.scores.intervals import TAIL, Interval, Tally
+
+Grid = Sequence[float]
+
+
+def class_shares(agree: Sequence[Tally], disagree: Sequence[Tally]) -> list[float]:
+    """P(y), given two tallies for each class."""
+    sizes = [a.examples + d.examples for a, d in zip(agree, disagree, strict=True)]
+    total = sum(sizes)
+    return [size / total for size in sizes]
 
 
 class Uncertainty(ABC):
@@ -29,15 +37,13 @@ class Uncertainty(ABC):
         return self.signed_gap(grid)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ShiftUncertainty(Uncertainty):
-    """Every figure is a weighted sum of the two clean-label accuracies, a₊ and a₋."""
+class LineUncertainty(Uncertainty):
+    """Every figure of a β curve is a weighted sum of two accuracies, a₊ and a₋."""
 
-    agree: Sequence[Tally]
-    disagree: Sequence[Tally]
     label_noise: float = 0.0
-    pairs: Mapping[tuple[int, int], int] | None = None
-    """If each image was scored both ways: how many were (right if agreeing, right if not)."""
+
+    @abstractmethod
+    def _sum(self, plus: float, minus: float) -> Interval: ...
 
     def at(self, beta: float) -> Interval:
         noise = self.label_noise
@@ -60,6 +66,34 @@ class ShiftUncertainty(Uncertainty):
     def worst(self, grid: Grid) -> Interval:
         first, last = self.at(min(grid)), self.at(max(grid))
         return Interval(min(first.low, last.low), min(first.high, last.high))
+
+
+@dataclass(frozen=True)
+class NormalUncertainty(LineUncertainty):
+    """For a record that kept the variances of A₊ and A₋, and no counts."""
+
+    agree: float
+    disagree: float
+    agree_variance: float
+    disagree_variance: float
+    covariance: float
+
+    def _sum(self, plus: float, minus: float) -> Interval:
+        variance = plus**2 * self.agree_variance + minus**2 * self.disagree_variance
+        return intervals.normal(
+            plus * self.agree + minus * self.disagree, variance + 2 * plus * minus * self.covariance
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShiftUncertainty(LineUncertainty):
+    """From the tallies of each class, on clean labels."""
+
+    agree: Sequence[Tally]
+    disagree: Sequence[Tally]
+    label_noise: float = 0.0
+    pairs: Mapping[tuple[int, int], int] | None = None
+    """If each image was scored both ways: how many were (right if agreeing, right if not)."""
 
     def _sum(self, plus: float, minus: float) -> Interval:
         if self.pairs:

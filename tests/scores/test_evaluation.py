@@ -69,7 +69,7 @@ def test_a_steep_curve_shows_average_gap_and_worst_together():
     assert [point["acc"] for point in summary.pop("curve")] == pytest.approx([0.9, 0.5, 0.1])
     assert summary.pop("verdict") == "follows-shortcut"
     expected = {"avg_acc": 0.5, "acc_gap": 0.8, "signed_gap": 0.8, "worst_acc": 0.1}
-    assert summary == pytest.approx(expected)
+    assert {name: summary[name] for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -6,22 +6,34 @@ import streamlit as st
 
 from irm_core import methods
 from irm_core.config import presets
-from irm_core.results import captions
+from irm_core.results import captions, verdicts
 from irm_core.results.comparison import SeedGroup, group_labels
 from irm_core.results.glossary import TERMS
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
+from irm_core.scores.judgement import Judgement
 from irm_core.sweep.experiments import EXPERIMENTS
 from irm_core.ui import display, live, shell, state
 from irm_core.ui.views import sweeps
 
-_BADGE_COLOURS = {"invariant": "green", "holds": "green", "collapsed": "gray", "diverged": "red"}
-
 
 def badge(verdict: str, detail: str = "") -> str:
     """The verdict, as Markdown."""
-    return f":{_BADGE_COLOURS.get(verdict, 'orange')}-badge[{VERDICTS[verdict].title}{detail}]"
+    return f":{VERDICTS[verdict].colour}-badge[{VERDICTS[verdict].title}{detail}]"
+
+
+def badges(judgement: Judgement | None) -> str:
+    """The verdict as Markdown, after a mark if it is not certain."""
+    words = verdicts.words(judgement)
+    doubt = f":gray-badge[{verdicts.NOT_CERTAIN}] " if judgement and judgement.doubts else ""
+    return f"{doubt}:{words.colour}-badge[{words.title}]"
+
+
+def statement(judgement: Judgement, erm: Judgement | None = None) -> str:
+    """The badges and their sentences, as Markdown."""
+    sentences = f"{verdicts.doubt(judgement)} {verdicts.explanation(judgement, erm)}"
+    return f"{badges(judgement)} {display.plain(sentences)}"
 
 
 def verdict(run: Run) -> None:

@@ -1,0 +1,135 @@
+"""The right answers that were counted on a test set. Every figure follows from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from irm_core.common import InputError, checks
+from irm_core.scores import cells as sums
+from irm_core.scores import intervals
+from irm_core.scores.cells import Cell
+from irm_core.scores.intervals import Interval, Tally
+from irm_core.scores.judgement import Estimate
+from irm_core.scores.uncertainty import DomainUncertainty
+
+OUTCOMES = tuple(product((0, 1), repeat=2))
+_MOST_ROWS = 10**12
+
+
+@dataclass(frozen=True)
+class Counts:
+    cells: tuple[Cell, ...]
+    """By clean label. None is empty."""
+    label_noise: float = 0.0
+    even_sides: bool = False
+    """Whether balanced accuracy is taken at β = 0.5, as for a run, and not over the rows."""
+    pairs: Mapping[tuple[int, int], int] | None = None
+    """If each image was scored both ways: how many were (right if agreeing, right if not)."""
+    flips: int | None = None
+    """How many of those images got two different answers."""
+
+    @cached_property
+    def noisy_cells(self) -> tuple[Cell, ...]:
+        return sums.with_label_noise(self.cells, self.label_noise)
+
+    @cached_property
+    def sides(self) -> tuple[list[Tally], list[Tally]]:
+        """For each label, the rows whose attribute agrees; and the rest."""
+        labels = sums.by_label(self.cells).values()
+        agree, disagree = (
+            [sums.pooled([cell for cell in label if cell.agrees == side]) for label in labels]
+            for side in (True, False)
+        )
+        return agree, disagree
+
+    @property
+    def accuracy(self) -> float:
+        return sums.pooled(self.cells).acc
+
+    @property
+    def flip_rate(self) -> float | None:
+        return self._flips.acc if self._flips else None
+
+    @property
+    def _flips(self) -> Tally | None:
+        if self.flips is None or not self.pairs:
+            return None
+        return Tally(self.flips, sum(self.pairs.values()))
+
+    @cached_property
+    def balanced(self) -> Estimate:
+        terms = sums.balanced_terms(self.noisy_cells, even_sides=self.even_sides)
+        if self.pairs:
+            # Both sides hold the same images, so together they tell no less than one of them.
+            terms = [(weight, _halved(tally)) for weight, tally in terms]
+        return Estimate.of_sum(terms)
+
+    @property
+    def lead(self) -> Estimate:
+        """Balanced accuracy above that of any constant answer."""
+        return self.balanced.above(1 / len(sums.by_label(self.cells)))
+
+    @property
+    def lead_in_best_group(self) -> Estimate:
+        """A group of one label says nothing: a constant answer can be right on all of it."""
+        leads = [
+            Estimate.of_sum(sums.balanced_terms(cells)).above(1 / len(cells))
+            for cells in sums.by_group(self.cells).values()
+            if len(cells) > 1
+        ]
+        return Estimate.largest(leads) if leads else self.lead
+
+    def intervals(self) -> dict[str, Interval]:
+        found = {
+            "worst_group_acc": DomainUncertainty([c.tally for c in self.noisy_cells]).worst(()),
+            "balanced_acc": self.balanced.interval,
+            "flip_rate": self._flips and intervals.proportion(self._flips),
+        }
+        return {name: interval for name, interval in found.items() if interval}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "cells": [cell._asdict() for cell in self.cells],
+            "label_noise": self.label_noise,
+            "pairs": self.pairs and [self.pairs[outcome] for outcome in OUTCOMES],
+            "flips": self.flips,
+        }
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], *, has_betas: bool) -> Counts:
+        """A run's counts."""
+        cells = tuple(_checked_cell(Cell(**cell), has_betas) for cell in values["cells"])
+        if not cells or len({cell[:2] for cell in cells}) < len(cells):
+            raise InputError("its cells are missing or repeated")
+        noise = checks.number("label_noise", values["label_noise"], 0, 0.5)
+        pairs, flips = _checked_pairs(values["pairs"]), values["flips"]
+        if flips is not None:
+            checks.whole("flips", flips, 0, sum((pairs or {}).values()))
+        return cls(cells, noise, has_betas, pairs, flips)
+
+
+def _halved(tally: Tally) -> Tally:
+    rows = math.ceil(tally.examples / 2)
+    return Tally(tally.acc * rows, rows)
+
+
+def _checked_cell(cell: Cell, has_betas: bool) -> Cell:
+    if not isinstance(cell.label, str) or not isinstance(cell.group, str):
+        raise InputError("a cell's label and group must be text")
+    checks.whole("correct", cell.correct, 0, checks.whole("rows", cell.rows, 1, _MOST_ROWS))
+    if has_betas:
+        checks.switch("agrees", cell.agrees)
+    return cell
+
+
+def _checked_pairs(times: Sequence[int] | None) -> dict[tuple[int, int], int] | None:
+    if times is None:
+        return None
+    counts = [checks.whole("Each of pairs", count, 0, _MOST_ROWS) for count in times]
+    checks.whole("The sum of pairs", sum(counts), 1, _MOST_ROWS)
+    return dict(zip(OUTCOMES, counts, strict=True))

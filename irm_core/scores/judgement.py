@@ -1,0 +1,139 @@
+"""The rules of a verdict: which one, how strong and how sure, for one model or over seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from irm_core.scores import contrasts, intervals
+from irm_core.scores.cells import Cell, mean_over
+from irm_core.scores.contrasts import Contrast
+from irm_core.scores.intervals import Interval, Tally, is_over
+
+VERDICT_MARGIN = 0.05
+SLIGHT_LIMIT = 0.15
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure. Its interval costs far more than it does, and lists of runs seldom need one."""
+
+    value: float
+    find_interval: Callable[[], Interval | None]
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        return self.find_interval()
+
+    @classmethod
+    def of_sum(cls, terms: Sequence[tuple[float, Tally]]) -> Estimate:
+        value = sum(weight * tally.acc for weight, tally in terms)
+        return cls(value, lambda: intervals.weighted_sum(terms).within(0, 1))
+
+    @classmethod
+    def largest(cls, estimates: Sequence[Estimate]) -> Estimate:
+        return cls(max(e.value for e in estimates), lambda: _bounds(max, estimates))
+
+    @classmethod
+    def over_seeds(cls, estimates: Sequence[Estimate]) -> Estimate:
+        """Student's interval. Seeds that agree cannot make a small test set tell more, though."""
+        values = [estimate.value for estimate in estimates]
+
+        def interval() -> Interval | None:
+            seeds, sample = intervals.mean_of(values), _bounds(fmean, estimates)
+            known = filter(None, (seeds, sample))
+            return max(known, key=lambda found: found.high - found.low, default=None)
+
+        return cls(fmean(values), interval)
+
+    def above(self, level: float) -> Estimate:
+        return Estimate(self.value - level, lambda: self.interval and self.interval.shifted(-level))
+
+
+def _bounds(
+    fold: Callable[[Sequence[float]], float], estimates: Sequence[Estimate]
+) -> Interval | None:
+    found = [estimate.interval for estimate in estimates if estimate.interval]
+    return Interval(*map(fold, zip(*found, strict=True))) if found else None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    gap: Estimate
+    lead: Estimate
+    """How far accuracy is above chance; for domains, in the one where that is farthest."""
+    cells: Sequence[Cell] = ()
+    slope: float | None = None
+    """The signed gap of a β curve. Domains have none."""
+    seeds: int = 1
+
+    @classmethod
+    def over_seeds(cls, each: Sequence[Judgement]) -> Judgement:
+        """By the mean of the absolute gaps, so that opposite slopes do not cancel."""
+        if len(each) == 1:
+            return each[0]
+        slopes = [one.slope for one in each if one.slope is not None]
+        return cls(
+            Estimate.over_seeds([one.gap for one in each]),
+            Estimate.over_seeds([one.lead for one in each]),
+            mean_over([one.cells for one in each]) if all(one.cells for one in each) else (),
+            fmean(slopes) if slopes else None,
+            len(each),
+        )
+
+    @cached_property
+    def verdict(self) -> str:
+        tilted = is_over(self.gap.value, VERDICT_MARGIN)
+        # Following the shortcut also scores near chance at β = 0.5, so the slope comes first.
+        if tilted and self.slope is not None:
+            return "follows-shortcut" if self.slope >= 0 else "opposes-shortcut"
+        if self.is_near_chance:
+            return "collapsed"
+        if tilted:
+            return "drops"
+        if self.contrast:
+            return "uneven"
+        return "holds" if self.slope is None else "invariant"
+
+    @property
+    def is_near_chance(self) -> bool:
+        """Or below it: a model can be flat and mostly wrong."""
+        return not is_over(self.lead.value, VERDICT_MARGIN)
+
+    @cached_property
+    def contrast(self) -> Contrast | None:
+        """Two cells of one label that clearly differ."""
+        return contrasts.uneven(self.cells)
+
+    @property
+    def strength(self) -> str | None:
+        if is_over(self.gap.value, SLIGHT_LIMIT):
+            return "strong"
+        return "slight" if is_over(self.gap.value, VERDICT_MARGIN) else None
+
+    @property
+    def gap_interval(self) -> Interval | None:
+        return self.gap.interval and self.gap.interval.within(0, 1)
+
+    @cached_property
+    def doubts(self) -> tuple[str, ...]:
+        """The limits, "gap" and "collapse", that an interval reaches across and that matter."""
+        gap, lead = self.gap.interval, self.lead.interval
+        if not gap or not lead:
+            return ()
+        if self.slope is None and not is_over(lead.high, VERDICT_MARGIN):
+            return ()  # collapsed, whatever the gap
+        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
+            return ()  # tilted, whatever the accuracy
+        found = {"gap": gap, "collapse": lead}
+        return tuple(name for name, span in found.items() if span.reaches_across(VERDICT_MARGIN))
+
+    @property
+    def certain(self) -> bool | None:
+        return not self.doubts if self.gap.interval and self.lead.interval else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "strength": self.strength, "certain": self.certain}
