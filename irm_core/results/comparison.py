@@ -13,13 +13,14 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.config import DATA_FIELDS, RunConfig
+from irm_core.datasets.base import OPTIONS
 from irm_core.methods import recipes
 from irm_core.runs.run import Run, identifying_values
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
 
 # What is being learned. Methods can be compared when these are equal.
-TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out")
-_CHOSEN_FIELDS = (*TASK_FIELDS, "preset", "recipe")
+TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out", *OPTIONS)
+_CHOSEN_FIELDS = (*TASK_FIELDS, "preset", "recipe", "backbone", "augment")
 
 _PHRASES = {
     "train_betas": "train β {}",
@@ -35,6 +36,9 @@ _PHRASES = {
     "selection": "{} selection",
     "precision": "{}",
     "network": "{}",
+    "backbone": "{}",
+    "second_betas": "second β {}",
+    "drop": "without {}",
 }
 
 
@@ -87,6 +91,7 @@ class SeedGroup:
         with contextlib.suppress(IrmLabError):  # its data may be gone
             plain = RunConfig.of_dataset(config.dataset, config.data).resolve()
             usual |= {"train_betas": plain.train_betas, "label_noise": plain.label_noise}
+            usual["second_betas"] = plain.second_betas
         chosen = _chosen_values(config).items()
         parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]
         return " · ".join([methods.title_of(config.method), *parts])

@@ -64,9 +64,8 @@ class Library:
 
 
 def baseline_config(config: RunConfig) -> RunConfig:
-    kept = {
-        name: getattr(config, name) for name in (*TASK_FIELDS, *DATA_FIELDS, "network", "preset")
-    }
+    names = (*TASK_FIELDS, *DATA_FIELDS, "network", "backbone", "augment", "preset")
+    kept = {name: getattr(config, name) for name in names}
     return RunConfig(**kept, method="erm").resolve()
 
 
