@@ -1,5 +1,6 @@
 """The options that describe a run, declared once for train, sweep and tune."""
 
+import csv
 import functools
 import inspect
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import typer
 from irm_core import datasets, methods
 from irm_core.config import parsing, plugins, presets
 from irm_core.config.run_config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
+from irm_core.datasets.base import COLUMN_FIELDS
 from irm_core.methods import recipes
 from irm_core.results.glossary import FIELD_HELP
 
@@ -31,6 +33,11 @@ def _one_of(names: Any) -> tuple[str, Callable[[str], Any]]:
     return "|".join(names), str
 
 
+def _names(text: str) -> list[str]:
+    """Read as a line of CSV, so that a name with a comma can be quoted."""
+    return [name.strip() for row in csv.reader(text.splitlines()) for name in row if name.strip()]
+
+
 _NUMBER = ("X", parsing.value)
 _WHOLE = ("N", parsing.value)
 _SWITCH = ("true|false", parsing.value)
@@ -40,12 +47,19 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "dataset": ("NAME", str),
     "data": ("PATH", str),
     "encoding": ("NAME", str),
+    "sheet": ("NAME", str),
+    **dict.fromkeys(COLUMN_FIELDS, ("COLUMN", str)),
+    "drop": ("COLUMN,...", _names),
+    "levels": ("class/domain", str),
+    "skip_incomplete": _SWITCH,
+    "whole_split": _SWITCH,
     "method": ("NAME", str),
     "preset": _one_of(presets.PRESETS),
     "batch_size": ("N|full", parsing.value),
     "recipe": _one_of(recipes.RECIPES),
     "seed": _WHOLE,
     "train_betas": ("B,B,...", parsing.betas),
+    "second_betas": ("B,B,...", parsing.betas),
     "label_noise": _NUMBER,
     "held_out": ("DOMAIN", str),
     "environment_size": _WHOLE,
@@ -61,6 +75,8 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "loss_gain": _NUMBER,
     "reset_optimiser": _SWITCH,
     "network": ("NAME", str),
+    "backbone": ("NAME", str),
+    "augment": _SWITCH,
     "hidden": _WHOLE,
     "selection": _one_of(SELECTIONS),
     "precision": _one_of(PRECISIONS),
@@ -88,6 +104,7 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(*, plugin: list[Path] | None, settings: list[str] | None, **given: Any) -> None:
         plugins.load_once(plugin or [])
         texts = {name: given.pop(name) for name in _FIELDS}
+        texts["drop"] = "\n".join(texts["drop"] or []) or None
         fields = {name: read_field(name, text) for name, text in texts.items() if text is not None}
         own = map(parsing.assignment, settings or [])
         command(fields | {"settings": {name: parsing.value(text) for name, text in own}}, **given)
@@ -115,4 +132,6 @@ def _annotation(name: str) -> Any:
     if (default := getattr(RunConfig, name)) is not None:
         text += f"  [default: {default}]"
     flag = "--" + name.replace("_", "-")
-    return Annotated[str | None, typer.Option(flag, metavar=_FIELDS[name][0], help=text)]
+    option = typer.Option(flag, metavar=_FIELDS[name][0], help=text)
+    # A second --drop must not replace the first, which would put its column back unnoticed.
+    return Annotated[list[str] | None, option] if name == "drop" else Annotated[str | None, option]

@@ -1,5 +1,7 @@
 """The command line that trains a config."""
 
+import csv
+import io
 import shlex
 from typing import Any
 
@@ -23,5 +25,6 @@ def train_command(config: RunConfig) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
-        return ",".join(map(_text, value))
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(map(_text, value))
+        return line.getvalue()
     return str(value).lower() if isinstance(value, bool) else str(value)

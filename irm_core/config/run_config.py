@@ -16,6 +16,7 @@ from irm_core.common import InputError, checks
 from irm_core.common.settings import Setting, Value, declared_by
 from irm_core.config import presets
 from irm_core.methods import recipes
+from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.scores.checkpoint import MAX_STEPS
 
 BatchSize = int | Literal["full"]
@@ -26,7 +27,7 @@ MAX_EPOCHS = 10_000
 MAX_HIDDEN = 2_048
 MAX_SEED = 2**32 - 1
 
-DATA_FIELDS = ("data", "encoding")
+DATA_FIELDS = ("data", "encoding", "sheet")
 """Where the data is and how to read it. A run's id has the data's fingerprint instead."""
 
 ESTIMATORS = ("plain", "unbiased")
@@ -47,12 +48,24 @@ class RunConfig:
 
     data: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
+    label: str | None = None
+    attribute: str | None = None
+    environment: str | None = None
+    split: str | None = None
+    drop: tuple[str, ...] | None = None
+    levels: str | None = None
+    skip_incomplete: bool | None = None
+    whole_split: bool | None = None
     train_betas: tuple[float, ...] | None = None
+    second_betas: tuple[float, ...] | None = None
     label_noise: float | None = None
     held_out: str | None = None
     environment_size: int | None = None
 
     network: str | None = None
+    backbone: str | None = None
+    augment: bool | None = None
     hidden: int | None = None
 
     batch_size: BatchSize | None = None
@@ -81,6 +94,7 @@ class RunConfig:
         object.__setattr__(self, "settings", self._checked_settings())
         if self.epochs is not None and self.steps is not None:
             raise InputError(f"Give epochs ({self.epochs}) or steps ({self.steps}), not both.")
+        datasets.get(self.dataset).check_options(self)
         datasets.get(self.dataset).check(self)
         methods.get(self.method).check(self)
 
@@ -104,7 +118,10 @@ class RunConfig:
 
     def resolve(self) -> RunConfig:
         """This config with every field that applies set, and every other field cleared."""
-        return RunConfig(**presets.filled(self))
+        values = presets.filled(self)
+        if values.get("backbone") == DEFAULT_BACKBONE:
+            del values["backbone"]
+        return RunConfig(**values)
 
     def with_values(self, **changes: Any) -> RunConfig:
         """A changed copy. Setting epochs clears steps, and the reverse."""
@@ -115,8 +132,7 @@ class RunConfig:
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, as plain JSON values."""
         values = {name: value for name in FIELDS if (value := getattr(self, name)) is not None}
-        if self.train_betas is not None:
-            values["train_betas"] = list(self.train_betas)
+        values |= {name: list(value) for name, value in values.items() if isinstance(value, tuple)}
         return values | {"settings": dict(self.settings)}
 
     @classmethod
@@ -137,8 +153,10 @@ class RunConfig:
                 _check_stored(name, tuple(value) if isinstance(value, list) else value)
         if not all(isinstance(value, Value) for value in known["settings"].values()):
             raise InputError(f"settings has the wrong type: {checks.shown(known['settings'])}")
-        if "train_betas" in known:
-            known["train_betas"] = tuple(map(float, known["train_betas"]))
+        for name in known.keys() & {"train_betas", "second_betas"}:
+            known[name] = tuple(map(float, known[name]))
+        if "drop" in known:
+            known["drop"] = tuple(known["drop"])
         vars(config).update(known)
         return config
 
@@ -170,6 +188,16 @@ def _text(name: str, value: object) -> str:
     raise InputError(f"{name} must be a name; got {checks.shown(value)}.")
 
 
+def _columns(name: str, values: object) -> tuple[str, ...] | None:
+    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return tuple(sorted({_text(f"Each column to {name}", value) for value in listed})) or None
+
+
+def _option(name: str, value: object) -> bool | None:
+    """Off is the same as unset, so that it gives the same id."""
+    return checks.switch(name, value) or None
+
+
 def _path(name: str, value: object) -> str:
     text = os.fspath(value) if isinstance(value, os.PathLike) else _text(name, value)
     return str(Path(text).expanduser().absolute())
@@ -184,11 +212,16 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "seed": partial(checks.whole, low=0, high=MAX_SEED),
     "data": _path,
     "encoding": _text,
+    **dict.fromkeys(("sheet", "label", "attribute", "environment", "split", "levels"), _text),
+    **dict.fromkeys(("skip_incomplete", "whole_split", "augment"), _option),
+    "drop": _columns,
     "train_betas": _betas,
+    "second_betas": _betas,
     "label_noise": partial(checks.number, low=0, high=0.5),
     "held_out": _text,
     "environment_size": partial(checks.whole, low=2, high=MAX_BATCH_SIZE),
     "network": _text,
+    "backbone": _text,
     "hidden": partial(checks.whole, low=1, high=MAX_HIDDEN),
     "batch_size": _batch_size,
     "epochs": partial(checks.whole, low=1, high=MAX_EPOCHS),

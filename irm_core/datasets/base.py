@@ -23,6 +23,10 @@ Pixels: TypeAlias = "NDArray[np.uint8]"
 
 AGREE, DISAGREE = "agree", "disagree"
 
+COLUMN_FIELDS = ("label", "attribute", "environment", "split")
+OPTIONS = (*COLUMN_FIELDS, "drop", "levels", "skip_incomplete", "whole_split", "second_betas")
+"""The fields that say what is learned, and that only some datasets take."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Task(Protocol):
@@ -33,11 +37,23 @@ class Task(Protocol):
     seed: int
     data: str | None
     encoding: str | None
+    sheet: str | None
+    label: str | None
+    attribute: str | None
+    environment: str | None
+    split: str | None
+    drop: tuple[str, ...] | None
+    levels: str | None
+    skip_incomplete: bool | None
+    whole_split: bool | None
     train_betas: tuple[float, ...] | None
+    second_betas: tuple[float, ...] | None
     label_noise: float | None
     held_out: str | None
     environment_size: int | None
     network: str | None
+    backbone: str | None
+    augment: bool | None
     hidden: int | None
 
 
@@ -63,6 +79,9 @@ class Dataset(ABC):
     networks: ClassVar[tuple[str, ...]]
     """The networks that fit, the default first."""
     image_size: ClassVar[Size]
+    """A dataset without images has `input_shape` instead."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """Which it takes of OPTIONS, "sheet" and "augment". The others are refused."""
     source: ClassVar[str] = ""
     """Where to get it, unless it is bundled."""
     layout: ClassVar[str] = ""
@@ -92,9 +111,16 @@ class Dataset(ABC):
     def contents(self, config: Task) -> Contents:
         """Opens no image. Raises InputError, with the cause, if the data is not ready."""
 
-    @abstractmethod
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         """Up to `count` training images for each domain, or for each of AGREE and DISAGREE."""
+        return {}
+
+    def input_shape(self, config: Task) -> tuple[int, ...]:
+        """One example's shape, for estimates: channels × height × width, or (d,) for a row."""
+        return (1 if self.colour_is_channel else 3, *self.image_size)
+
+    def has_images(self, config: Task) -> bool:
+        return len(self.input_shape(config)) == 3
 
     def fingerprint(self, config: Task) -> str:
         """For a pretrained network, the weights are data too."""
@@ -106,8 +132,8 @@ class Dataset(ABC):
 
     def flops_per_example(self, config: Task) -> float:
         """The arithmetic of one training example, forward and back. It only feeds estimates."""
-        colours = 1 if self.colour_is_channel else 3
-        return self.network_of(config).flops(self.image_size, config.hidden or 0, colours)
+        shape = self.input_shape(config)
+        return self.network_of(config).flops(shape[1:], config.hidden or 0, shape[0])
 
     def has_betas(self, config: Task) -> bool:
         """False for natural domains."""
@@ -125,6 +151,21 @@ class Dataset(ABC):
         if config.network is not None:
             added = NETWORKS.keys() - NETWORKS.built_in
             checks.choice(f"network for {self.name}", config.network, [*self.networks, *added])
+
+    def check_options(self, config: Task) -> None:
+        for name in (*OPTIONS, "sheet", "augment"):
+            if (value := getattr(config, name)) is not None and name not in self.options:
+                raise InputError(
+                    f"The {self.name} dataset takes no --{name.replace('_', '-')}; "
+                    f"got {checks.shown(value)}."
+                )
+        if config.backbone is not None:
+            self.check_network(config)
+            if not (network := self.network_of(config)).frozen:
+                raise InputError(
+                    f"A backbone gives its features to a frozen network, and {network.name} is "
+                    f"not one; got {checks.shown(config.backbone)}. Leave out one of the two."
+                )
 
     def check(self, config: Task) -> None:
         """Refuse fields that this dataset cannot honour, without reading its files."""

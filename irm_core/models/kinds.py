@@ -1,5 +1,6 @@
 """The kinds of network: what they see and what they cost. Describing them needs no torch."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -9,6 +10,7 @@ from irm_core.common.registry import Registry
 Size = tuple[int, int]
 """Height and width in pixels."""
 
+DEFAULT_BACKBONE = "resnet18"
 FEATURE_WIDTH = 512
 SMALL_SIDE = 64
 
@@ -61,12 +63,14 @@ class Kind:
         shrink = 1.0 if self.full_size else min(1.0, SMALL_SIDE / max(size))
         return round(size[0] * shrink), round(size[1] * shrink)
 
-    def pixels(self, size: Size) -> int:
-        """The pixels that it works on for one image."""
+    def pixels(self, size: tuple[int, ...]) -> int:
+        """The pixels that it works on for one image. A row of numbers is one pixel."""
+        if len(size) != 2:
+            return math.prod(size)
         height, width = pretrained_size(size) if self.pretrained else self.input_size(size)
         return height * width
 
-    def flops(self, size: Size, hidden: int, colours: int = 3) -> float:
+    def flops(self, size: tuple[int, ...], hidden: int, colours: int = 3) -> float:
         """The arithmetic of one training example, forward and back."""
         if self.flops_per_pixel:
             return self.flops_per_pixel * self.pixels(size)
@@ -88,7 +92,13 @@ NETWORKS = Registry(
         optimiser={"l2": 5e-3},
         quick={"batch_size": 1024, "steps": 200, "warmup": 0.3, "loss_gain": 3.0},
     ),
-    Kind("mlp", "MLP", "Two hidden layers on the pixels.", full_size=False, bytes_per_pixel=30),
+    Kind(
+        "mlp",
+        "MLP",
+        "Two hidden layers on the pixels or columns.",
+        full_size=False,
+        bytes_per_pixel=30,
+    ),
     Kind(
         "convnet",
         "Small ConvNet",

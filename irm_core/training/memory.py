@@ -30,9 +30,10 @@ def check_step(config: RunConfig, device: torch.device) -> None:
     images = sum(min(size, batch_size) for size in sizes)
     if kind.name == "resnet18" and images < 2:
         raise InputError("resnet18 has batch norm, which needs at least 2 images in a step; got 1.")
-    plain = Architecture(kind.name, (3, *dataset.image_size), 2, config.hidden or 0)
+    shape = dataset.input_shape(config)
+    plain = Architecture(kind.name, shape, 2, config.hidden or 0)
     members = methods.get(config.method).architecture(plain, config, len(sizes)).members
-    image_gb = members * kind.bytes_per_pixel * kind.pixels(dataset.image_size) / 1e9
+    image_gb = members * kind.bytes_per_pixel * kind.pixels(shape[1:]) / 1e9
     if images * image_gb > (limit := limit_gb(device)):
         raise InputError(
             f"A step of {kind.name} on {images:,} images needs about {images * image_gb:,.1f} GB; "
