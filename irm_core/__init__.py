@@ -1,6 +1,6 @@
 """IRM Lab: train invariant risk minimisation methods and see whether their invariance holds."""
 
-from irm_core import moved
+from irm_core import moved, penalties
 from irm_core.auditing import Audit, audit
 from irm_core.common import InputError
 from irm_core.common import __version__ as __version__
@@ -22,6 +22,7 @@ __all__ = [
     "Store",
     "audit",
     "load_plugin",
+    "penalties",
     "register",
     "train",
 ]

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
+from irm_core.penalties import mean_outer_product
 
 
 class Head(NamedTuple):
@@ -56,36 +58,24 @@ class Outputs:
     @cached_property
     def targets(self) -> Tensor:
         """B×C: the label itself for one logit, else one-hot."""
-        column, count = self.labels.unsqueeze(1), self.logits.shape[1]
-        if count > 1:
-            column = column == torch.arange(count, device=column.device)
-        return column.to(self.logits.dtype)
+        return penalties.targets_of(self.labels, self.logits)
 
     @cached_property
     def losses(self) -> Tensor:
         """B: the cross-entropy of each example."""
-        return self._loss("none").flatten()
+        return penalties.losses(self.logits, self.targets)
 
     @cached_property
     def risk(self) -> Tensor:
-        return self._loss("mean") if self.weights is None else self.average(self.losses)
+        return self.average(self.losses)
 
     def average(self, values: Tensor) -> Tensor:
         """The mean of a value for each example, weighted if the method weights examples."""
         return (values if self.weights is None else values * self.weights).mean()
 
-    def _loss(self, reduction: str) -> Tensor:
-        functional = torch.nn.functional
-        if self.logits.shape[1] > 1:
-            return functional.cross_entropy(self.logits, self.labels, reduction=reduction)
-        return functional.binary_cross_entropy_with_logits(
-            self.logits, self.targets, reduction=reduction
-        )
-
     def residuals_at(self, logits: Tensor) -> Tensor:
         """…×B×C: the derivative of each example's loss by its logits."""
-        chances = logits.sigmoid() if logits.shape[-1] == 1 else logits.softmax(dim=-1)
-        return chances - self.targets
+        return penalties.residuals(logits, self.targets)
 
     @cached_property
     def residuals(self) -> Tensor:
@@ -94,15 +84,9 @@ class Outputs:
     @cached_property
     def scale_gradients(self) -> Tensor:
         """B: the derivative of each example's loss by a multiplier on its logits, at 1."""
-        return (self.residuals * self.logits).sum(dim=1)
+        return penalties.scale_gradients(self.residuals, self.logits)
 
     @cached_property
     def head_gradient(self) -> Tensor:
         """C×(d+1): the gradient of the risk by the head."""
         return mean_outer_product(self.residuals, self.features)
-
-
-def mean_outer_product(residuals: Tensor, features: Tensor) -> Tensor:
-    """The mean over examples of r·(h, 1)ᵀ, without building one for each."""
-    totals = torch.cat([residuals.T @ features, residuals.sum(dim=0)[:, None]], dim=1)
-    return totals / residuals.shape[0]

@@ -148,6 +148,7 @@ def departures(config: RunConfig) -> dict[str, Any]:
     with contextlib.suppress(IrmLabError):  # its plugin or its data may be gone
         usual = flat_values(RunConfig(**kept, recipe=config.recipe).resolve())
     changed = {name: v for name, v in flat_values(config).items() if usual.get(name, v) != v}
+    changed |= {name: v for name, v in config.settings.items() if usual and name not in usual}
     if config.steps is not None and "epochs" in usual:
         changed["steps"] = config.steps
     if config.epochs is not None and "steps" in usual:

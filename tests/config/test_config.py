@@ -72,7 +72,9 @@ def test_any_value_gives_a_config_or_a_clear_error(name, value):
 def test_a_resolved_config_is_complete_and_survives_a_round_trip(method, recipe, preset):
     config = RunConfig(method=method, recipe=recipe, preset=preset).resolve()
     assert None not in (config.lr, config.hidden, config.batch_size, config.epochs or config.steps)
-    assert set(config.settings) == set(config.declared_settings())
+    assert set(config.settings) == {
+        name for name, setting in config.declared_settings().items() if not setting.optional
+    }
     assert RunConfig(**config.to_dict()).resolve() == config
     assert RunConfig.from_record(config.to_dict()) == pickle.loads(pickle.dumps(config)) == config
 
