@@ -1,11 +1,11 @@
 """The registry of methods. Listing and describing them does not import torch."""
 
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from irm_core.common import InputError, describe
 from irm_core.common.registry import Registry
-from irm_core.common.source import source_hash
+from irm_core.common.source import LiveRevision, source_hash
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.birm import Birm
 from irm_core.methods.bloc_irm import BlocIrm
@@ -22,6 +22,7 @@ from irm_core.methods.sparse_irm import SparseIrm
 
 __all__ = [
     "BUILT_IN",
+    "ORIGINAL",
     "Method",
     "Objective",
     "ParameterGroup",
@@ -40,6 +41,9 @@ METHODS: Registry[type[Method]] = Registry(
     *(GroupDro, Rebalance),
 )
 BUILT_IN = METHODS.built_in
+ORIGINAL = METHODS.reserved
+"""The first twelve. The paper's records and the shipped runs cover these."""
+_PLUGIN = " (plug-in)"
 
 M = TypeVar("M", bound=type[Method])
 
@@ -54,7 +58,10 @@ def register(method: M) -> M:
     for attribute, value in (own | {"in_paper": False}).items():
         if attribute not in vars(method):
             setattr(method, attribute, value)
-    method.revision = source_hash(method)
+    if method.name in BUILT_IN and not method.title.endswith(_PLUGIN):
+        method.title += _PLUGIN
+    method.revision = cast(str, LiveRevision())
+    source_hash(method)  # reads its file now, before anyone can edit it
     return method
 
 
@@ -64,14 +71,22 @@ def available() -> dict[str, type[Method]]:
 
 
 def get(name: str) -> type[Method]:
-    if not (isinstance(name, str) and name in METHODS):
+    if not (isinstance(name, str) and name in ORIGINAL):
         _load_entry_points()
     return METHODS.named(name)
 
 
-def title_of(name: str) -> str:
-    """Also for stored runs of a plugin that is not loaded."""
-    return METHODS[name].title if name in METHODS else name
+def behind(name: str, revision: object = None) -> type[Method] | None:
+    """The method that made a run with this revision, unless it is a plug-in that is not loaded."""
+    if isinstance(revision, int):  # a plug-in's is a hash
+        return BUILT_IN.get(name)
+    return None if revision and METHODS.is_ours(name) else METHODS.get(name)
+
+
+def title_of(name: str, revision: object = None) -> str:
+    """A stored run's revision tells a plug-in from our method of the same name."""
+    method = behind(name, revision)
+    return method.title if method else name + _PLUGIN * (name in BUILT_IN)
 
 
 @cache

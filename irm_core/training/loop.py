@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from irm_core import datasets, methods
+from irm_core.common import source
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.methods.base import Objective
@@ -57,7 +58,7 @@ def fit(
 ) -> Fit:
     """Train a resolved config. `scored_on` is only recorded, unless the selection is "oracle"."""
     started = time.perf_counter()
-    with torch.enable_grad():
+    with torch.enable_grad(), source.training():
         trainer = Trainer(config, data, device)
         trainer.example_weights = trainer.method.example_weights(
             lambda earlier: _earlier_phase(earlier, data, device, observer)
