@@ -87,12 +87,13 @@ def fishr(batches, head, unbiased, orders):
     )
 
 
-def consensus(batches, head, rate, steps):
+def consensus(batches, head, rate, steps, decay=0.0):
     heads = []
     for batch in batches:
         weight, bias = head
         for _ in range(steps):
             gradient = head_gradient(*batch, weight, bias)
+            gradient = gradient + decay * torch.cat([weight, bias[:, None]], dim=1)
             weight, bias = weight - rate * gradient[:, :-1], bias - rate * gradient[:, -1]
         heads.append((weight, bias))
     return mean(weight for weight, _ in heads), mean(bias for _, bias in heads)

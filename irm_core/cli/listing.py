@@ -80,9 +80,8 @@ def list_methods(
                 flag = "--" + field.replace("_", "-")
                 rows.append(_setting_row(flag, value, owner.search.get(field), FIELD_HELP[field]))
     for key, setting in declared_by(owner).items():
-        rows.append(
-            _setting_row(f"--set {key}=", config.settings[key], setting.search, setting.help)
-        )
+        value = config.settings.get(key, setting.default)
+        rows.append(_setting_row(f"--set {key}=", value, setting.search, setting.help))
     print(f"{owner.title}: {owner.summary}\n")
     output.print_table(["Option", "Quick preset", "Tuned over", ""], rows)
 

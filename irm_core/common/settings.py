@@ -25,7 +25,8 @@ Search = Range | Sequence[Value]
 class Setting(Generic[T]):
     """A class attribute that reads, on an instance, as the value in that run's config.
 
-    The default's type is the setting's type, so write `1.0` for a real number.
+    The default's type is the setting's type, so write `1.0` for a real number. An `optional`
+    setting is off at its default, and then stays out of the resolved config and the run's id.
     """
 
     name: str
@@ -39,11 +40,12 @@ class Setting(Generic[T]):
         high: float = 1e12,
         choices: Sequence[str] = (),
         search: Search | None = None,
+        optional: bool = False,
     ) -> None:
         self.default: T = default
         self.help = help
         self.low, self.high, self.choices = low, high, choices
-        self.search = search
+        self.search, self.optional = search, optional
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -53,7 +55,7 @@ class Setting(Generic[T]):
     @overload
     def __get__(self, instance: object, owner: type) -> T: ...
     def __get__(self, instance: Any, owner: type) -> Self | T:
-        return self if instance is None else instance.config.settings[self.name]
+        return self if instance is None else instance.config.settings.get(self.name, self.default)
 
     def checked(self, value: object) -> Value:
         match self.default:

@@ -57,7 +57,11 @@ def filled(config: Config) -> dict[str, Any]:
     if config.train_betas and "train_betas" in values:
         factor = weight_factor(config.train_betas, values["train_betas"])
         values |= _strengthened(values, factor) if method.penalised else {}
-    values = merged(values, config.to_dict())
+    preset, values = values["settings"], merged(values, config.to_dict())
+    for name, setting in declared.items():
+        # Against a preset that turns it on, "off" must stay, or resolving again would undo it.
+        if setting.optional and values["settings"][name] == preset[name] == setting.default:
+            del values["settings"][name]
     unused = unused_fields(config)
     return {name: value for name, value in values.items() if name not in unused}
 
@@ -117,6 +121,8 @@ def tuning_of(config: Config) -> Mapping[str, Any]:
 
     Of searches at several training β values, it is the one that needs the least scaling.
     """
+    if not methods.METHODS.is_ours(config.method):
+        return {}
     found = [table[config.method] for table in _searches(config) if config.method in table]
     if len(found) < 2 or not (betas := config.train_betas):
         return found[0] if found else {}

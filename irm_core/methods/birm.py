@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Step
-from irm_core.methods.estimators import squared_mean
+from irm_core.penalties import scale_gradients, squared_mean
 
 
 class Birm(Method):
@@ -39,5 +39,5 @@ class Birm(Method):
         terms = []
         for outputs, multipliers in zip(step.environments, step.noise, strict=True):
             residuals = outputs.residuals_at(multipliers * outputs.logits)  # draws×B×C
-            terms.append(squared_mean((residuals * outputs.logits).sum(dim=2), self.unbiased))
+            terms.append(squared_mean(scale_gradients(residuals, outputs.logits), self.unbiased))
         return torch.stack(terms).mean()

@@ -35,6 +35,9 @@ class BlocIrm(Method):
 
     lower_steps = Setting(1, "Gradient steps that each environment's head takes.", low=1, high=50)
     lower_rate = Setting(0.1, "Size of those steps (α).", high=100, search=Range(0.02, 0.15))
+    lower_decay = Setting(
+        0.0, "Weight decay in those steps (ρ), which restrains the head.", high=100, optional=True
+    )
 
     def set_up(self) -> None:
         self.network.head.requires_grad_(False)
@@ -52,9 +55,11 @@ class BlocIrm(Method):
         return Objective(upper.risks(), penalty, state=Head.from_joined(consensus.detach()))
 
     def _lower_level(self, outputs: Outputs, head: Tensor) -> Tensor:
-        head = head - self.lower_rate * outputs.head_gradient
-        for _ in range(self.lower_steps - 1):
-            head = head - self.lower_rate * outputs.through(Head.from_joined(head)).head_gradient
+        for done in range(self.lower_steps):
+            gradient = (outputs.through(Head.from_joined(head)) if done else outputs).head_gradient
+            if self.lower_decay:
+                gradient = gradient + self.lower_decay * head
+            head = head - self.lower_rate * gradient
         return head
 
     def commit(self, state: Head, index: int) -> None:

@@ -8,14 +8,9 @@ from typing import ClassVar
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, Step
-from irm_core.methods.outputs import Outputs, mean_outer_product
+from irm_core.methods.outputs import Outputs
 from irm_core.methods.plan import Config
-
-
-def gradient_variance(residuals: Tensor, features: Tensor) -> Tensor:
-    """C×(d+1), with divisor B."""
-    second_moment = mean_outer_product(residuals * residuals, features * features)
-    return second_moment - mean_outer_product(residuals, features).square()
+from irm_core.penalties import gradient_variance, variance_mismatch
 
 
 class Fishr(Method):
@@ -51,9 +46,7 @@ class Fishr(Method):
         if self.state is not None:
             average = average + self.memory * self.state
         corrected = average / (1 - self.memory ** (step.index + 1))
-        deviations = corrected - corrected.mean(dim=0)
-        penalty = (deviations[:, 0] * deviations[:, -1]).sum()
-        return Objective(step.risks(), penalty, state=average.detach())
+        return Objective(step.risks(), variance_mismatch(corrected), state=average.detach())
 
     def _variances(self, step: Step) -> Tensor:
         if self.unbiased:

@@ -1,15 +1,13 @@
 """V-REx: the risks of the environments should be equal."""
 
+from irm_core import penalties
 from irm_core.common.lazy import Tensor
 from irm_core.methods.base import Method, Step
 
 
 def risk_variance(step: Step, unbiased: bool) -> Tensor:
-    variance = step.risks().var(correction=0)
-    if not unbiased:
-        return variance
-    sampling_noise = step.mean(lambda outputs: outputs.losses.var() / len(outputs))
-    return variance - (1 - 1 / len(step.environments)) * sampling_noise
+    losses = [outputs.losses for outputs in step.environments] if unbiased else []
+    return penalties.risk_variance(step.risks(), losses)
 
 
 class Rex(Method):

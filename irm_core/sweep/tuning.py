@@ -13,12 +13,13 @@ from irm_core.common.paths import cache_folder
 from irm_core.common.settings import Range, Search, Value
 from irm_core.config import RunConfig, presets
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
+from irm_core.scores.evaluation import DEFAULT_GRID, USUAL_TEST_BETA
 
 if TYPE_CHECKING:
     import optuna
 
 FIRST_SEED = 9000
-GOALS = ("worst-case", "training")
+GOALS = ("worst-case", "training", "beta-0.9")
 RANDOM_TRIALS = 10
 # A trial whose mean so far trails the best by this much gets no more seeds.
 HOPELESS_MARGIN = 0.01
@@ -38,13 +39,15 @@ class Tuning:
     seeds: int
 
 
-def search_space(config: RunConfig) -> dict[str, Search]:
-    """The declared ranges, less whatever the config sets itself."""
+def search_space(
+    config: RunConfig, ranges: Mapping[str, Search] | None = None
+) -> dict[str, Search]:
+    """The declared ranges and the given ones, less whatever the config sets itself."""
     own = {name: s.search for name, s in config.declared_settings().items() if s.search}
     fixed = {*config.to_dict(), *config.settings, *presets.unused_fields(config)}
     if config.steps is not None:
         fixed.add("epochs")
-    declared = {**methods.get(config.method).search, **own}
+    declared = {**methods.get(config.method).search, **own, **(ranges or {})}
     return {name: search for name, search in declared.items() if name not in fixed}
 
 
@@ -54,13 +57,15 @@ def tune(
     trials: int = 30,
     seeds: int = 3,
     goal: str = "worst-case",
+    ranges: Mapping[str, Search] | None = None,
     device: str = "auto",
     on_trial: Callable[[Tuning], None] = lambda best: None,
 ) -> Tuning:
     """Search until the study has `trials` trials. Calling it again resumes.
 
     The "worst-case" goal scores shifted validation environments; "training" scores only the
-    training β values, which is all that a practitioner may have.
+    training β values, which is all that a practitioner may have. "beta-0.9" scores that one
+    environment, as most papers do. `ranges` adds to the declared ranges, or replaces some.
     """
     checks.whole("trials", trials, 1, 10_000)
     checks.whole("The number of seeds", seeds, 1, 100)
@@ -68,7 +73,7 @@ def tune(
     devices.choose(device)
     if config.selection == "oracle":
         raise InputError("Tuning never reads test data, so selection cannot be 'oracle'.")
-    space = search_space(config)
+    space = search_space(config, ranges)
     if not space:
         raise InputError(f"Every setting that {config.method} would search is already given.")
 
@@ -159,8 +164,9 @@ def validate(
             rows.append((0.0, 0.0, 0.0))
         else:
             score = result.selected.score
-            trained = score.training_accuracy(seeded.train_betas)
-            merit = trained if goal == "training" else score.worst()
+            merit = score.worst((USUAL_TEST_BETA,) if goal == "beta-0.9" else DEFAULT_GRID)
+            if goal == "training":
+                merit = score.training_accuracy(seeded.train_betas)
             rows.append((merit, score.average(), score.gap()))
         if fmean(row[0] for row in rows) < to_beat:
             break

@@ -6,11 +6,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from irm_core import RunConfig
 from irm_core.methods import Step
 from irm_core.methods.fishr import gradient_variance
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.rebalance import balancing_weights
 from irm_core.methods.sparse_irm import within_budget
+from irm_core.runs.run import run_id
 from tests import references, toy
 
 SHAPES = [(2, (6, 6)), (2, (5, 7, 4)), (3, (6, 5)), (3, (4, 6, 5, 4))]
@@ -73,12 +75,12 @@ def test_penalty_equals_its_reference(name, estimator, classes, sizes):
 
 @each_shape
 @each_estimator
-@pytest.mark.parametrize("lower_steps", [1, 3])
-def test_bloc_irm_equals_its_reference(lower_steps, estimator, classes, sizes):
-    settings = {"lower_steps": lower_steps, "lower_rate": 0.3}
+@pytest.mark.parametrize(("lower_steps", "decay"), [(1, 0.0), (3, 0.0), (2, 0.5)])
+def test_bloc_irm_equals_its_reference(lower_steps, decay, estimator, classes, sizes):
+    settings = {"lower_steps": lower_steps, "lower_rate": 0.3, "lower_decay": decay}
     method = toy.trainer("bloc-irm", classes, sizes, estimator=estimator, settings=settings).method
     objective, batches, head, _ = evaluate(method)
-    shared = references.consensus(batches, head, 0.3, lower_steps)
+    shared = references.consensus(batches, head, 0.3, lower_steps, decay)
     assert_close(tuple(objective.state), shared)
     assert_same_function(objective.risks, risks_of(batches, shared), method)
     expected = references.irmv0(batches, shared, estimator == "unbiased")
@@ -106,6 +108,11 @@ def test_bloc_irm_gradient_through_the_lower_level_matches_finite_differences(lo
                 weight.view(-1)[i] -= sign * 1e-6
     assert gradient.abs().max() > 0.01
     assert_close(gradient.flatten(), differences, atol=1e-7, rtol=1e-5)
+
+
+def test_bloc_irm_with_its_decay_off_has_the_id_that_it_has_without():
+    off, on = (run_id(RunConfig(settings={"lower_decay": decay})) for decay in (0, 0.01))
+    assert off == run_id(RunConfig()) != on
 
 
 def test_bloc_irm_moves_its_head_by_the_lower_level_alone():

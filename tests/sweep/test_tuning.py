@@ -60,6 +60,13 @@ def test_the_training_goal_scores_the_training_betas_alone():
     assert best.score == pytest.approx(best.avg_acc + 0.35 * best.acc_gap / 0.9)
 
 
+def test_one_goal_scores_beta_09_alone_over_ranges_that_are_given():
+    config = CONFIG.with_values(method="erm", steps=80, hidden=16)
+    best = tuning.tune(config, trials=1, seeds=1, goal="beta-0.9", ranges={"l2": [1e-5]})
+    assert best.score == pytest.approx(best.avg_acc - 0.4 * best.acc_gap / 0.9)
+    assert best.values["l2"] == 1e-5
+
+
 def test_the_command_prints_a_command_that_trains():
     result = irm_lab("tune", *TINY, "--trials", 1, "--repeats", 1)
     command = shlex.split(result.out.splitlines()[-1])
