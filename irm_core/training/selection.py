@@ -7,6 +7,7 @@ from irm_core.config import RunConfig
 from irm_core.datasets.environments import EvaluationSet
 from irm_core.models.network import Network
 from irm_core.scores.checkpoint import Checkpoint
+from irm_core.scores.evaluation import USUAL_TEST_BETA
 from irm_core.training.scoring import score
 
 
@@ -30,6 +31,8 @@ class Selector:
                 return score(model, self._validation).training_accuracy(self._config.train_betas)
             case "worst-validation":
                 return score(model, self._validation).worst()
+            case "beta-0.9-validation":
+                return score(model, self._validation).worst([USUAL_TEST_BETA])
             case "oracle":
                 return checkpoint.score.worst()
         return checkpoint.step
