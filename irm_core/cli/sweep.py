@@ -11,6 +11,7 @@ from irm_core.config import parsing
 from irm_core.results import held_out
 from irm_core.runs import Run, Store
 from irm_core.sweep import plan_sweep
+from irm_core.training.recounting import with_cells
 
 
 def _list_of(what: str) -> Any:
@@ -82,11 +83,12 @@ def sweep(
 
     store = Store()
     output.note(plan.describe(store, workers) + (" of computing" if slurm else ""))
-    stored = {key: run for key in plan.configs if (run := store.get(key))}
+    stored = {key: run for key in plan.configs if (run := store.reusable(key))}
     if dry_run:
         many_runs.print_plan(plan, stored, as_json)
         return
 
+    stored = {key: with_cells(run, device) for key, run in stored.items()}
     missing = {key: config for key, config in plan.configs.items() if key not in stored}
     trained: Iterable[Run]
     if slurm and missing:

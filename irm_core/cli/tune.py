@@ -25,7 +25,7 @@ def tune(
         str,
         typer.Option(
             metavar="|".join(tuning.GOALS),
-            help="Score the worst shifted validation environment, or the training ones alone.",
+            help="Score the worst validation environment or group, or the training ones alone.",
         ),
     ] = "worst-case",
     device: options.Device = "auto",

@@ -33,7 +33,14 @@ DATA_FIELDS = ("data", "encoding", "sheet")
 ESTIMATORS = ("plain", "unbiased")
 PRECISIONS = ("float32", "bfloat16")
 SCHEDULES = ("cosine", "constant")
-SELECTIONS = ("last", "train-validation", "worst-validation", "beta-0.9-validation", "oracle")
+SELECTIONS = (
+    "last",
+    "train-validation",
+    "worst-validation",
+    "worst-group",
+    "beta-0.9-validation",
+    "oracle",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,8 +48,8 @@ FIELD_HELP = {
     "loss_gain": "Multiplies the loss after the warm-up. Adam remembers the warm-up's gradients, "
     "so a larger gain means larger steps against the penalty.",
     "reset_optimiser": "Clear Adam's history when the warm-up ends.",
-    "selection": "Which checkpoint is reported. worst-validation needs the spurious attribute; "
-    "oracle looks at test data.",
+    "selection": "Which checkpoint is reported. worst-validation and worst-group need the "
+    "attribute or domain of each validation example; oracle looks at test data.",
     "precision": "bfloat16 is faster on hardware that has it, and changes results a little.",
 }
 
@@ -85,7 +85,13 @@ TERMS = {
     "shipped": "Shipped runs are real results that come with IRM Lab.",
     "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
     "fixed, it sees more data and takes longer.",
-    "flat": "A flat line well above chance means that the model ignores the shortcut.",
+    "flat": "A flat line well above chance means that accuracy does not depend on the shortcut, "
+    "although single answers still may.",
+    "cells": "A group is one label with one value of the shortcut, or with one domain. "
+    "The worst group is the one with the lowest accuracy.",
+    "balanced": "Balanced accuracy counts every label equally.",
+    "flips": "Flips are the test images whose answer changes when only the shortcut is repainted.",
+    "held out": "Held-out is the accuracy on the domain that training never saw.",
     "defaults follow": "Closer training β values give a weaker penalty, so the defaults follow.",
     "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "
     "have.",

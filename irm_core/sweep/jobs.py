@@ -101,7 +101,7 @@ class JobQueue:
     def interrupted(self) -> dict[str, RunConfig]:
         """The jobs that an earlier server left unfinished, and that nobody has asked for since."""
         with self._changed:
-            for key in [key for key in self._interrupted if self.store.get(key)]:
+            for key in [key for key in self._interrupted if self.store.reusable(key)]:
                 self._journal.remove(key)
                 del self._interrupted[key]
             return dict(self._interrupted)
@@ -164,7 +164,7 @@ class JobQueue:
             new = []
             for key, config in configs.items():
                 if key not in jobs:
-                    jobs[key] = Job(key, config, seconds[key], outcome=self.store.get(key))
+                    jobs[key] = Job(key, config, seconds[key], outcome=self.store.reusable(key))
                     new += [] if jobs[key].outcome else [jobs[key]]
             _check_room(self._active, new, request.who)
             for key in configs:

@@ -66,7 +66,7 @@ def train_on_slurm(
         alive = _live_tasks()
         for key in list(absences):
             absences[key] += alive is not None and tasks[key] not in alive
-            run, cause = store.get(key), notes.failure(key)
+            run, cause = store.reusable(key), notes.failure(key)
             if run:
                 del absences[key]
                 yield dataclasses.replace(run, cached=False)

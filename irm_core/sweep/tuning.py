@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import optuna
 
 FIRST_SEED = 9000
-GOALS = ("worst-case", "training", "beta-0.9")
+GOALS = ("worst-case", "worst-group", "training", "beta-0.9")
 RANDOM_TRIALS = 10
 # A trial whose mean so far trails the best by this much gets no more seeds.
 HOPELESS_MARGIN = 0.01
@@ -65,7 +65,8 @@ def tune(
 
     The "worst-case" goal scores shifted validation environments; "training" scores only the
     training β values, which is all that a practitioner may have. "beta-0.9" scores that one
-    environment, as most papers do. `ranges` adds to the declared ranges, or replaces some.
+    environment, as most papers do. "worst-group" scores the worst cell of label and attribute,
+    or of label and domain. `ranges` adds to the declared ranges, or replaces some.
     """
     checks.whole("trials", trials, 1, 10_000)
     checks.whole("The number of seeds", seeds, 1, 100)
@@ -167,6 +168,8 @@ def validate(
             merit = score.worst((USUAL_TEST_BETA,) if goal == "beta-0.9" else DEFAULT_GRID)
             if goal == "training":
                 merit = score.training_accuracy(seeded.train_betas)
+            if goal == "worst-group":
+                merit = score.worst_group_acc or 0.0
             rows.append((merit, score.average(), score.gap()))
         if fmean(row[0] for row in rows) < to_beat:
             break

@@ -101,6 +101,7 @@ class DomainDataset(Photographs):
             },
             classes=len(tree.classes),
             notes=notes,
+            label_names=tuple(tree.classes),
         )
         return FilePictures(tree.listing.root, hashes, size, self.crop), arrangement
 

@@ -27,6 +27,11 @@ class Arrangement:
     notes: tuple[str, ...] = ()
     repainted: bool = False
     """Whether AGREE and DISAGREE hold the same images, in the same order."""
+    label_names: tuple[str, ...] = ()
+    attribute_names: tuple[str, ...] = ()
+    attributes: Sequence[int] = ()
+    """By row, unless attribute y agrees with label y and there are two of each."""
+    drawn_betas: tuple[float, ...] | None = None
 
 
 def scrambled(names: Iterable[str]) -> list[str]:

@@ -61,14 +61,27 @@ def assemble(
             return StreamedEnvironment(pictures, rows, labels)
         return TensorEnvironment(inputs_of(rows).to(device), labels)
 
+    def attributes(examples: Examples) -> Tensor:
+        return torch.tensor([arrangement.attributes[row] for row, _ in examples])
+
     def evaluation_set(parts: Mapping[str, Examples]) -> EvaluationSet:
         environments = {name: environment(examples) for name, examples in parts.items()}
         if config.train_betas is None:
-            return DomainSet(environments, config.held_out)
+            return DomainSet(environments, config.held_out, arrangement.label_names)
         order = torch.arange(len(parts[AGREE]))
         pairing = (order, order) if arrangement.repainted else None
         noise = config.label_noise or 0.0
-        return ShiftSet(environments[AGREE], environments[DISAGREE], noise, pairing)
+        return ShiftSet(
+            environments[AGREE],
+            environments[DISAGREE],
+            noise,
+            pairing,
+            arrangement.label_names,
+            arrangement.attribute_names,
+            (attributes(parts[AGREE]), attributes(parts[DISAGREE]))
+            if arrangement.attributes
+            else None,
+        )
 
     return Data(
         train=[environment(examples) for examples in arrangement.train],
@@ -78,6 +91,7 @@ def assemble(
         classes=arrangement.classes,
         notes=arrangement.notes + (weights_notes() if kind.pretrained else ()),
         scaling=scaling,
+        drawn_betas=arrangement.drawn_betas,
     )
 
 

@@ -85,7 +85,15 @@ class GroupedDataset(Photographs):
             for environment in _draw(request, images, config.seed)
         ]
         arrangement = Arrangement(
-            train, evaluated(VALIDATION), evaluated(TEST), groups.classes, notes
+            train,
+            evaluated(VALIDATION),
+            evaluated(TEST),
+            groups.classes,
+            notes,
+            label_names=groups.label_names,
+            attribute_names=groups.attribute_names,
+            attributes=[groups.attributes[name] for name in hashes] if groups.attributes else (),
+            drawn_betas=request.drawn_betas(images),
         )
         return FilePictures(groups.listing.root, hashes, size, self.crop), arrangement
 

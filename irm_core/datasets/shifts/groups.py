@@ -41,6 +41,10 @@ class Groups:
     files: dict[str, dict[Group, list[str]]]
     """By split and group, scrambled."""
     notes: tuple[str, ...] = ()
+    label_names: tuple[str, ...] = ()
+    attribute_names: tuple[str, ...] = ()
+    attributes: dict[str, int] | None = None
+    """By file, unless attribute y agrees with label y and there are two of each."""
 
     def __post_init__(self) -> None:
         for split in SPLITS[1:]:
@@ -102,6 +106,18 @@ class Request:
                 yield Share(Group(label, agrees), label, images - flipped)
                 if flipped:  # the same attribute, on an image of the other label
                     yield Share(Group(1 - label, not agrees), label, flipped)
+
+    def drawn_betas(self, size: int) -> tuple[float, ...]:
+        """A flipped label comes with an image whose group is on the other side."""
+        return tuple(
+            sum(
+                s.images
+                for s in self.shares(size, beta)
+                if s.group.agrees != (s.label == s.group.label)
+            )
+            / size
+            for beta in self.betas
+        )
 
     def demand(self, size: int) -> Counter[Group]:
         needed: Counter[Group] = Counter()

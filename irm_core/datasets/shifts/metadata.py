@@ -71,7 +71,9 @@ def read_metadata(listing: Listing, name: str, _stamp: str, encoding: str | None
     notes = (*table.notes, *labels.notes, *attributes.notes, *file_notes)
     notes += (f"A label agrees with one attribute: {some_of(pairs)}.",)
     can_flip = len(labels.names) == len(attributes.names) == 2
-    return Metadata(Groups(listing, titles, given, notes), can_flip)
+    names = tuple(labels.names), tuple(attributes.names)
+    attribute_of = {file: entry.attribute for file, entry in entries.items()}
+    return Metadata(Groups(listing, titles, given, notes, *names, attribute_of), can_flip)
 
 
 def _categories(table: Table, names: Sequence[str]) -> Categories:
