@@ -1,14 +1,17 @@
-"""Bring the shipped runs up to date with irm_core/experiments.py and the presets.
+"""Bring the shipped runs up to date with irm_core/sweep/experiments.py and the presets.
 
-Trains the missing runs on one CPU thread and removes the stale ones. Stop it and it resumes.
+It trains, on one CPU thread, the runs that are missing or have no cells, and removes the stale
+ones. Stop it and it resumes.
 """
 
 import argparse
 import shutil
+import tempfile
 
 import torch
 
 from irm_core import Store, methods, train
+from irm_core.common import checks
 from irm_core.runs.run import WEIGHTS_FILE
 from irm_core.sweep import experiments
 
@@ -18,23 +21,34 @@ def main() -> None:
     parser.add_argument(
         "methods", nargs="*", metavar="METHOD", help="train only these methods' runs"
     )
-    chosen = [methods.get(name).name for name in parser.parse_args().methods]
+    parser.add_argument("--only", nargs="+", metavar="EXPERIMENT", help="train only these")
+    arguments = parser.parse_args()
+    chosen = [methods.get(name).name for name in arguments.methods]
     torch.set_num_threads(1)
-    store = Store.of_shipped_runs()
-    configs, with_weights = experiments.shipped_configs(), experiments.ids_with_weights()
+    store, with_weights = Store.of_shipped_runs(), experiments.ids_with_weights()
 
+    wanted = experiments.shipped_configs()
     for folder in store.folder.glob("*"):
-        lacks_weights = folder.name in with_weights and not (folder / WEIGHTS_FILE).is_file()
-        if folder.name not in configs or lacks_weights:
+        if folder.name not in wanted:
             shutil.rmtree(folder)
-    for number, (key, config) in enumerate(configs.items(), start=1):
-        if chosen and config.method not in chosen:
-            continue
-        run = train(config, device="cpu", store=store)
-        if key not in with_weights:
-            (store.folder / key / WEIGHTS_FILE).unlink(missing_ok=True)
-        if not run.cached:
-            print(f"{number}/{len(configs)} {key} {config.method}: {run.verdict}", flush=True)
+    for name in arguments.only or experiments.EXPERIMENTS:
+        checks.choice("experiment", name, experiments.EXPERIMENTS)
+        for key, config in experiments.EXPERIMENTS[name].sweep().configs.items():
+            if (chosen and config.method not in chosen) or _is_ready(store, key, with_weights):
+                continue
+            with tempfile.TemporaryDirectory() as scratch:
+                run = train(config, device="cpu", store=Store(scratch))
+                shutil.rmtree(store.folder / key, ignore_errors=True)
+                left_out = shutil.ignore_patterns(*[WEIGHTS_FILE] * (key not in with_weights))
+                shutil.copytree(f"{scratch}/{key}", store.folder / key, ignore=left_out)
+            print(f"{name} {key} {config.method}: {run.verdict}", flush=True)
+
+
+def _is_ready(store: Store, key: str, with_weights: set[str]) -> bool:
+    run = store.reusable(key)
+    return bool(
+        run and (run.cells or not run.score) and (run.has_weights or key not in with_weights)
+    )
 
 
 if __name__ == "__main__":

@@ -90,8 +90,9 @@ def _read_groups(listing: Listing) -> Groups:
         files[SPLITS[partition]][Group(smiling, smiling == blond)].append(present[face])
     notes = partial_copy(CelebA.title, len(present), OFFICIAL_SIZE)
     notes += skipped(unlisted, "that the attribute list lacks")
+    notes += skipped(repeated, "that repeat another's number")
     return Groups(
-        listing, _TITLES, files, notes + skipped(repeated, "that repeat another's number")
+        listing, _TITLES, files, notes, ("not smiling", "smiling"), ("not blond", "blond")
     )
 
 

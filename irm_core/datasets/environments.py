@@ -46,12 +46,19 @@ class ShiftSet:
     label_noise: float
     pairing: tuple[Tensor, Tensor] | None = None
     """If both hold the same images, repainted: the indices that put each in one shared order."""
+    label_names: tuple[str, ...] = ()
+    attribute_names: tuple[str, ...] = ()
+    """Without names, cells go by number."""
+    attributes: tuple[Tensor, Tensor] | None = None
+    """Each example's attribute, for both parts. It is needed unless attribute y agrees with
+    label y and there are two of each."""
 
 
 @dataclass(frozen=True)
 class DomainSet:
     domains: dict[str, Environment]
     held_out: str | None = None
+    label_names: tuple[str, ...] = ()
 
 
 EvaluationSet = ShiftSet | DomainSet
@@ -68,3 +75,5 @@ class Data:
     """What to know about this copy of the data. They are stored with the run."""
     scaling: Tensor | None = None
     """For frozen features: a row that was subtracted from them, and a row that multiplied them."""
+    drawn_betas: tuple[float, ...] | None = None
+    """Where environments are drawn from groups: each one's β, after rounding to whole examples."""

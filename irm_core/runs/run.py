@@ -6,15 +6,16 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
+from irm_core.common.files import sha256
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
+from irm_core.scores.evaluation import DEFAULT_GRID, FIGURES, Grid, Score
 from irm_core.scores.judged import Judged
 
 if TYPE_CHECKING:
@@ -76,10 +77,14 @@ class Run(Judged):
     selected_step: int | None = None
     train_seconds: float = 0.0
     created: str = ""
+    drawn_betas: tuple[float, ...] | None = None
+    """Where environments are drawn from groups: each one's β, after rounding to whole examples."""
     revisions: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     architecture: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     machine: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
 
+    digests: Mapping[str, str] | None = field(default=None, repr=False, compare=False)
+    """The SHA-256 of each file that was stored with it. Older records have none."""
     folder: Path | None = field(default=None, repr=False, compare=False)
     cached: bool = field(default=False, compare=False)
     shipped: bool = field(default=False, compare=False)
@@ -129,6 +134,17 @@ class Run(Judged):
     def has_weights(self) -> bool:
         return self.folder is not None and (self.folder / WEIGHTS_FILE).is_file()
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether its own history and weights are still there. Shipped runs need no weights."""
+        names = {HISTORY_FILE, WEIGHTS_FILE} if self.digests is None else set(self.digests)
+        if self.shipped or not self.score:
+            names.discard(WEIGHTS_FILE)
+        try:
+            return all(self._file(name, name) for name in names)
+        except IrmLabError:
+            return False
+
     def load_model(self, device: str = "cpu") -> nn.Module:
         """The trained network, in evaluation mode: images in [0, 1] go in, logits come out."""
         from irm_core.common import devices
@@ -139,7 +155,7 @@ class Run(Judged):
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
-        no_figures = dict.fromkeys(["avg_acc", "acc_gap", "signed_gap", "worst_acc"])
+        no_figures = dict.fromkeys([*FIGURES, "strength", "certain", "cells"])
         return {
             "id": self.id,
             "name": self.name,
@@ -153,6 +169,8 @@ class Run(Judged):
             "train_seconds": self.train_seconds,
             "created": self.created,
             "machine": dict(self.machine),
+            "drawn_betas": self.drawn_betas and list(self.drawn_betas),
+            "intervals": {name: list(span) for name, span in self.intervals(grid).items()},
         } | (
             self.score.summary(grid)
             if self.score
@@ -163,4 +181,16 @@ class Run(Judged):
         if self.folder is None or not (self.folder / name).is_file():
             kind = "shipped" if self.shipped else self.status
             raise IrmLabError(f"Run {self.id} ({kind}) has no stored {contents}.")
-        return self.folder / name
+        path, expected = self.folder / name, (self.digests or {}).get(name)
+        try:
+            status = path.stat()
+            if expected and _digest(path, status.st_ctime_ns, status.st_size) != expected:
+                raise IrmLabError(f"{path} is damaged, or belongs to another run.")
+        except OSError as error:
+            raise IrmLabError(f"Cannot read {path}: {error.strerror}.") from error
+        return path
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, *_stamp: int) -> str:
+    return sha256(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import hashlib
 import json
 import os
 import shutil
@@ -41,9 +42,15 @@ class Store:
         if not run_id.isalnum():
             return None
         try:
-            return self._read(run_id)
+            run = self._read(run_id)
         except UNREADABLE:
             return None
+        return run if run.id == run_id else None
+
+    def reusable(self, run_id: str) -> Run | None:
+        """The run, if it need not be trained again: none of its files is lost or damaged."""
+        run = self.get(run_id)
+        return run if run and run.is_whole else None
 
     def runs(self) -> list[Run]:
         """Every readable run, newest first."""
@@ -70,10 +77,11 @@ class Store:
 
     def save(self, run: Run, history: Sequence[Checkpoint], weights: bytes | None) -> Run:
         """Store the run. If another process got there first, its copy stays."""
-        files = {
-            SUMMARY_FILE: _encode(summary_of(run), indent=1),
-            HISTORY_FILE: _encode([checkpoint.to_dict() for checkpoint in history]),
-        } | ({WEIGHTS_FILE: weights} if weights else {})
+        files = {HISTORY_FILE: _encode([checkpoint.to_dict() for checkpoint in history])}
+        files |= {WEIGHTS_FILE: weights} if weights else {}
+        digests = {name: hashlib.sha256(contents).hexdigest() for name, contents in files.items()}
+        run = dataclasses.replace(run, digests=digests)
+        files[SUMMARY_FILE] = _encode(summary_of(run), indent=1)
         draft = None
         try:
             draft = self._new_draft()
@@ -85,7 +93,9 @@ class Store:
         finally:
             if draft:
                 shutil.rmtree(draft, ignore_errors=True)
-        return dataclasses.replace(run, folder=self.folder / run.id)
+        # The copy that stays may be another process's, whose files have other digests.
+        kept = self.get(run.id) or run
+        return dataclasses.replace(run, folder=self.folder / run.id, digests=kept.digests)
 
     def rename(self, run_ids: Collection[str], name: str) -> None:
         """Give the runs a name; an empty one removes it. Their ids and results stay."""
@@ -129,7 +139,9 @@ class Store:
 
     def _publish(self, draft: Path, run_id: str) -> None:
         target = self.folder / run_id
-        if target.exists() and not self.get(run_id):
+        if target.exists() and not self.reusable(run_id):
+            if (earlier := self.get(run_id)) and earlier.name:
+                _write_durably(draft / NAME_FILE, earlier.name.encode())
             # Set aside, not deleted: it may be repairable, or from a newer version.
             target.rename(self.folder / f".replaced-{run_id}-{uuid.uuid4().hex[:8]}")
         try:

@@ -1,12 +1,14 @@
 """A run as the JSON of its run.json, and back. docs/store.md describes the format."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any, NoReturn
 
 from irm_core.common import checks
 from irm_core.config import RunConfig
-from irm_core.runs.run import SUMMARY_FILE, Run
+from irm_core.runs.run import HISTORY_FILE, SUMMARY_FILE, WEIGHTS_FILE, Run
+from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import score_from_dict
 
 FORMAT = 1
@@ -29,20 +31,30 @@ _ALWAYS_IN_CONFIG = ("dataset", "method", "seed", "batch_size")
 
 
 def summary_of(run: Run) -> dict[str, Any]:
+    counts = run.score and run.score.counts
     return {
         "format": FORMAT,
         **{name: getattr(run, name) for name in _PLAIN_FIELDS},
         "config": run.config.to_dict(),
         "score": run.score.to_dict() if run.score else None,
+        "counts": counts.to_dict() if counts else None,
+        "drawn_betas": run.drawn_betas,
+        "digests": run.digests,
     }
 
 
 def parse(contents: bytes) -> Any:
-    return json.loads(contents, parse_constant=_refuse_constant)
+    return json.loads(contents, parse_constant=_refuse_constant, parse_float=_finite)
 
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{SUMMARY_FILE} holds {name}, which is not valid JSON")
+
+
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"{SUMMARY_FILE} holds {checks.shown(text)}, which is too large a number")
+    return number
 
 
 def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run:
@@ -61,12 +73,28 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
     if config.train_betas is None and config.held_out is None:
         raise KeyError("train_betas")
     if summary["status"] == "finished":
-        score = score_from_dict(summary["score"], has_betas=config.train_betas is not None)
+        has_betas, counted = config.train_betas is not None, summary.get("counts")
+        counts = None if counted is None else Counts.from_dict(counted, has_betas=has_betas)
+        score = score_from_dict(summary["score"], has_betas=has_betas, counts=counts)
     return Run(
         **{name: summary[name] for name in _PLAIN_FIELDS},
         config=config,
         score=score,
+        drawn_betas=_checked_betas(summary.get("drawn_betas")),
+        digests=_checked_digests(summary.get("digests")),
         folder=folder,
         cached=True,
         shipped=shipped,
     )
+
+
+def _checked_betas(betas: Any) -> tuple[float, ...] | None:
+    return tuple(checks.number("Each drawn β", beta, 0, 1) for beta in betas) if betas else None
+
+
+def _checked_digests(digests: Any) -> dict[str, str] | None:
+    if digests is None:
+        return None
+    return {
+        checks.choice("file", n, [HISTORY_FILE, WEIGHTS_FILE]): str(d) for n, d in digests.items()
+    }

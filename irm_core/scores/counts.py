@@ -110,7 +110,10 @@ class Counts:
         pairs, flips = _checked_pairs(values["pairs"]), values["flips"]
         if flips is not None:
             checks.whole("flips", flips, 0, sum((pairs or {}).values()))
-        return cls(cells, noise, has_betas, pairs, flips)
+        counts = cls(cells, noise, has_betas, pairs, flips)
+        if has_betas and not all(any(t.examples for t in side) for side in counts.sides):
+            raise InputError("its cells all agree with their labels, or all disagree")
+        return counts
 
 
 def _halved(tally: Tally) -> Tally:

@@ -26,7 +26,7 @@ class Sweep:
     """Resolved configs by run id."""
 
     def missing(self, store: Store) -> dict[str, RunConfig]:
-        return {key: config for key, config in self.configs.items() if not store.get(key)}
+        return {key: config for key, config in self.configs.items() if not store.reusable(key)}
 
     def describe(self, store: Store, workers: int = 1, done: Container[str] = ()) -> str:
         """For example "36 runs, 12 done, about 5 min". Ids in `done` count as stored."""

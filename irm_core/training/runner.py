@@ -1,6 +1,8 @@
 """From a config to a stored run."""
 
 import logging
+import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from irm_core.common import IrmLabError, describe, devices
@@ -8,6 +10,7 @@ from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, run_id
+from irm_core.training.recounting import with_cells
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +29,10 @@ def train(
     config, store = config.resolve(), store or Store()
     devices.check_present(device)
     identifier = run_id(config)
-    if stored := store.get(identifier):
-        return stored
-    store.check_writable()
     try:
+        if stored := store.reusable(identifier):
+            return with_cells(stored, device, observer)
+        store.check_writable()
         return _train_and_store(identifier, config, device, store, observer)
     except Cancelled:
         return Run.cancelled(identifier, config)
@@ -76,16 +79,28 @@ def _train_and_store(
         status="finished" if result.selected else "diverged",
         config=config,
         score=result.selected.score if result.selected else None,
-        message=" ".join([result.message, *data.notes]).strip(),
+        message=" ".join(
+            filter(None, [result.message, _rounding(config, data.drawn_betas), *data.notes])
+        ),
         steps=result.steps,
         epochs=result.steps / result.plan.steps_per_epoch,
         penalty_starts=result.plan.penalty_starts,
         selected_step=result.selected.step if result.selected else None,
         train_seconds=result.seconds,
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        drawn_betas=data.drawn_betas,
         revisions=current_revisions(config),
         architecture=result.architecture.to_dict(),
         machine=devices.describe(device),
     )
     weights = building.serialise(result.model, data.scaling) if result.model else None
     return store.save(run, result.history, weights)
+
+
+def _rounding(config: RunConfig, drawn: Sequence[float] | None) -> str:
+    """A note, if a training β is more than a twentieth off what was asked for."""
+    pairs = list(zip(config.train_betas or (), drawn or (), strict=False))
+    if all(math.isclose(asked, found, rel_tol=0.05) for asked, found in pairs):
+        return ""
+    changes = ", and ".join(f"{asked:g} was drawn as {found:.2g}" for asked, found in pairs)
+    return f"The environments are so small that the training β of {changes}."

@@ -1,51 +1,74 @@
 """Scoring a network on an evaluation set."""
 
+from collections.abc import Iterator, Sequence
+
 import torch
 from torch import Tensor, nn
 
 from irm_core.batches.predicting import predict
-from irm_core.datasets.environments import DomainSet, Environment, EvaluationSet, ShiftSet
-from irm_core.scores.evaluation import Domain, DomainScore, Score, ShiftScore, Tally
+from irm_core.datasets.environments import DomainSet, EvaluationSet, ShiftSet
+from irm_core.scores.cells import Cell
+from irm_core.scores.counts import OUTCOMES, Counts
+from irm_core.scores.evaluation import DomainScore, Score, ShiftScore
 
 
 def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
     if isinstance(evaluation_set, DomainSet):
         return _domain_score(model, evaluation_set)
-    return _shift_score(model, evaluation_set).with_label_noise(evaluation_set.label_noise)
+    return ShiftScore.of_counts(_shift_counts(model, evaluation_set))
 
 
-def _marks(model: nn.Module, environment: Environment) -> tuple[Tensor, Tensor]:
-    """For each example, 1.0 if the answer is right, and its label."""
-    correct = predict(model, environment) == environment.labels
-    return correct.cpu().double(), environment.labels.cpu()
+def _domain_score(model: nn.Module, test: DomainSet) -> DomainScore:
+    cells = []
+    for domain, environment in test.domains.items():
+        labels = environment.labels.cpu()
+        right = predict(model, environment).cpu() == labels
+        for label, _, correct, rows in _tallies(right, labels, torch.zeros_like(labels)):
+            cells.append(Cell(_name(test.label_names, label), domain, correct, rows))
+    return DomainScore.of_counts(Counts(tuple(cells)), test.held_out)
 
 
-def _domain_score(model: nn.Module, evaluation_set: DomainSet) -> DomainScore:
-    domains = []
-    for name, environment in evaluation_set.domains.items():
-        correct, labels = _marks(model, environment)
-        chance = int(labels.bincount().max()) / len(labels)
-        held_out = name == evaluation_set.held_out
-        domains.append(Domain(name, float(correct.mean()), held_out, len(labels), chance))
-    return DomainScore(tuple(domains))
+def _shift_counts(model: nn.Module, test: ShiftSet) -> Counts:
+    answers = [predict(model, side).cpu() for side in (test.agree, test.disagree)]
+    labels = [side.labels.cpu() for side in (test.agree, test.disagree)]
+    right = [answer == label for answer, label in zip(answers, labels, strict=True)]
+    attributes = test.attributes or _usual_attributes(*labels)
+    found = sorted(
+        (*tally, side == 0)
+        for side in (0, 1)
+        for tally in _tallies(right[side], labels[side], attributes[side].cpu())
+    )
+    cells = tuple(
+        Cell(_name(test.label_names, label), _name(test.attribute_names, attribute), *rest)
+        for label, attribute, *rest in found
+    )
+    if not test.pairing:
+        return Counts(cells, test.label_noise, even_sides=True)
+    first, second = (order.cpu() for order in test.pairing)
+    outcomes = (2 * right[0][first] + right[1][second]).bincount(minlength=len(OUTCOMES))
+    pairs = dict(zip(OUTCOMES, outcomes.tolist(), strict=True))
+    flips = int((answers[0][first] != answers[1][second]).sum())
+    return Counts(cells, test.label_noise, True, pairs, flips)
 
 
-def _shift_score(model: nn.Module, evaluation_set: ShiftSet) -> ShiftScore:
-    agree, agree_labels = _marks(model, evaluation_set.agree)
-    disagree, disagree_labels = _marks(model, evaluation_set.disagree)
-    counts = torch.cat([agree_labels, disagree_labels]).bincount()
-    if not evaluation_set.pairing:
-        return ShiftScore.of_groups(
-            _tallies(agree, agree_labels, len(counts)),
-            _tallies(disagree, disagree_labels, len(counts)),
-        )
-    pairs = torch.stack([agree[evaluation_set.pairing[0]], disagree[evaluation_set.pairing[1]]])
-    (a_plus, a_minus), errors = pairs.mean(dim=1).tolist(), (pairs.cov() / len(agree)).tolist()
-    (v_plus, covariance), v_minus = errors[0], errors[1][1]
-    chance = int(counts.max()) / int(counts.sum())
-    return ShiftScore(a_plus, a_minus, chance, 1.0, v_plus, v_minus, covariance)
+def _usual_attributes(agree: Tensor, disagree: Tensor) -> tuple[Tensor, Tensor]:
+    """Among more than two labels, an attribute that disagrees is not known, and is -1."""
+    is_binary = max(agree.max(), disagree.max()) <= 1
+    return agree, 1 - disagree if is_binary else torch.full_like(disagree, -1)
 
 
-def _tallies(correct: Tensor, labels: Tensor, classes: int) -> list[Tally]:
-    right = labels[correct.bool()].bincount(minlength=classes)
-    return list(map(Tally, right.tolist(), labels.bincount(minlength=classes).tolist()))
+def _tallies(right: Tensor, labels: Tensor, groups: Tensor) -> Iterator[tuple[int, int, int, int]]:
+    """Label, group, right answers and rows, for each cell that is not empty."""
+    width = int(groups.max()) + 2
+    places = labels * width + groups + 1
+    rows = places.bincount()
+    filled = rows.nonzero()[:, 0]
+    correct = places[right].bincount(minlength=len(rows))
+    columns = (filled // width, filled % width - 1, correct[filled], rows[filled])
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _name(names: Sequence[str], index: int) -> str:
+    if index < 0:
+        return "other"
+    return names[index] if names else str(index)

@@ -33,6 +33,8 @@ class Selector:
                 return score(model, self._validation).worst()
             case "beta-0.9-validation":
                 return score(model, self._validation).worst([USUAL_TEST_BETA])
+            case "worst-group":
+                return score(model, self._validation).worst_group_acc or 0.0
             case "oracle":
                 return checkpoint.score.worst()
         return checkpoint.step

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from irm_core.datasets.environments import Data
+    from irm_core.datasets.environments import Data, ShiftSet
 
     Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
 
@@ -91,10 +92,15 @@ class BundledDataset(Dataset):
         from irm_core.datasets.shifts import colouring
 
         noise = config.label_noise or 0.0
+
+        def evaluated(split: str) -> ShiftSet:
+            both_ways = colouring.evaluation_set(*self.images(split), noise, device)
+            return replace(both_ways, label_names=self.label_names, attribute_names=COLOUR_NAMES)
+
         return Data(
             train=colouring.training_environments(*self.images("train"), config, device),
-            validation=colouring.evaluation_set(*self.images("validation"), noise, device),
-            test=colouring.evaluation_set(*self.images("test"), noise, device),
+            validation=evaluated("validation"),
+            test=evaluated("test"),
             input_shape=(2, 14, 14),
             classes=2,
             notes=weights_notes() if self.network_of(config).pretrained else (),

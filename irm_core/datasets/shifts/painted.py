@@ -92,7 +92,14 @@ class PaintedDataset(Photographs):
         ]
         validation, test = range(trained_on, first_test), range(first_test, len(labels))
         arrangement = Arrangement(
-            train, both_ways(validation), both_ways(test), 2, notes, repainted=True
+            train,
+            both_ways(validation),
+            both_ways(test),
+            2,
+            notes,
+            repainted=True,
+            label_names=self.label_names,
+            attribute_names=self.attribute_names,
         )
         return PaintedPictures(originals.images, self.paint, size), arrangement
 

@@ -1,0 +1,56 @@
+"""Cells for a run whose record has none, counted from its weights. The record is not touched."""
+
+import contextlib
+import dataclasses
+import json
+
+from irm_core.common import IrmLabError
+from irm_core.common.files import drafted
+from irm_core.datasets.caching import prepared_folder
+from irm_core.progress import Observer, ignore
+from irm_core.runs.run import UNREADABLE, Run, current_revisions, short_hash
+from irm_core.scores.counts import Counts
+from irm_core.scores.evaluation import Score
+
+# Another processor may round a few answers differently. More means another model or other data.
+MOST_DRIFT = 0.01
+
+
+def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Run:
+    """The run as it is if it has cells, or if its weights, data or plug-in are gone."""
+    if not run.score or run.score.counts or not run.has_weights:
+        return run
+    path = prepared_folder() / "counts" / f"{short_hash(run.id, run.created)}.json"
+    try:
+        has_betas = run.config.train_betas is not None
+        counts = Counts.from_dict(json.loads(path.read_bytes()), has_betas=has_betas)
+    except UNREADABLE:
+        found = _scored(run, device, observer)
+        if not found or not found.counts or _drift(found, run.score) > MOST_DRIFT:
+            return run
+        counts = found.counts
+        with contextlib.suppress(OSError, IrmLabError), drafted(path) as draft:  # if read-only
+            draft.write_text(json.dumps(counts.to_dict()), encoding="utf-8")
+    return dataclasses.replace(run, score=dataclasses.replace(run.score, counts=counts))
+
+
+def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
+    with contextlib.suppress(IrmLabError, *UNREADABLE):
+        now = current_revisions(run.config)
+        if any(now[name] != run.revisions[name] for name in ("dataset", "data")):
+            return None
+
+        from irm_core.common import devices
+        from irm_core.models.network import Network
+        from irm_core.training.loop import load_data
+        from irm_core.training.scoring import score
+
+        # The test set is already resized, or already features, so what comes before is skipped.
+        modules = run.load_model(device_name).modules()
+        network = next(module for module in modules if isinstance(module, Network))
+        return score(network, load_data(run.config, devices.choose(device_name), observer).test)
+    return None
+
+
+def _drift(new: Score, old: Score) -> float:
+    return max(abs(a - b) for a, b in zip(new.accuracies(), old.accuracies(), strict=False))
