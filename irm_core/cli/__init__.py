@@ -1,12 +1,10 @@
 """The irm-lab command. Each subcommand imports what is slow only when it runs."""
 
 import gc
-import sys
 
 import typer
 
-from irm_core.cli import audit, dashboard, data, listing, reproduce, sweep, train, tune
-from irm_core.common import InputError, IrmLabError
+from irm_core.cli import audit, dashboard, data, listing, reproduce, streams, sweep, train, tune
 
 app = typer.Typer(
     help="Train invariant risk minimisation methods and see whether their invariance holds.",
@@ -31,11 +29,5 @@ app.command("methods")(listing.list_methods)
 def main() -> None:
     # Starting makes many objects and no garbage; at the default, collections cost 0.3 s of it.
     gc.set_threshold(50_000)
-    # A Windows pipe cannot encode β; a question mark beats a traceback.
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    try:
+    with streams.guarded():
         app(prog_name="irm-lab")
-    except IrmLabError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)

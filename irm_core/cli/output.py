@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from irm_core.common.text import printable as printable
 from irm_core.progress import Observer, Progress
 from irm_core.results import comparison
 from irm_core.results.verdicts import VERDICTS
@@ -19,11 +20,6 @@ def note(text: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
-
-
-def printable(text: str) -> str:
-    """Users' names must not carry escape sequences to the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -98,7 +94,7 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
     ) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda label, done, total: bar.update(
-            task, description=label, completed=done, total=total or None
+            task, description=printable(label), completed=done, total=total or None
         )
 
 

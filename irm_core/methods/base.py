@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from irm_core.common import InputError
@@ -48,7 +50,17 @@ class Step:
     noise: Any = None
 
     def risks(self) -> Tensor:
-        return torch.stack([outputs.risk for outputs in self.environments])
+        return self.each(lambda outputs: outputs.risk)
+
+    def each(self, term: Callable[[Outputs], Tensor]) -> Tensor:
+        """A term of the logits for each environment. It gets them stacked, to save operations."""
+        terms = [term(stack) for stack in self._stacks]
+        return terms[0] if len(terms) == 1 else torch.cat(terms)
+
+    @cached_property
+    def _stacks(self) -> list[Outputs]:
+        alike = groupby(self.environments, lambda outputs: (len(outputs), outputs.weights is None))
+        return [Outputs.stacked(list(neighbours)) for _, neighbours in alike]
 
     def mean(self, term: Callable[[Outputs], Tensor]) -> Tensor:
         """The mean of a term over the environments."""

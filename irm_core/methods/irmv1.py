@@ -15,4 +15,4 @@ class IrmV1(Method):
     squares_batch_mean = True
 
     def penalty(self, step: Step) -> Tensor:
-        return step.mean(lambda outputs: squared_mean(outputs.scale_gradients, self.unbiased))
+        return step.each(lambda each: squared_mean(each.scale_gradients, self.unbiased)).mean()
