@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -72,24 +73,42 @@ def batches(
     in_pieces = takes_pieces(network) and size >= MIN_BATCH_FOR_PIECES
     repeats = all(env.resident and size >= len(env) for env in environments)
 
-    def gather(chosen: Sequence[Tensor]) -> Batch:
-        inputs: Tensor | list[list[Tensor]]
+    streams = [index_stream(environment, size, source) for environment in environments]
+    ahead = 1 if repeats or in_pieces else _steps_drawn_together(environments, size)
+
+    def draw() -> list[Batch]:
+        # One step's draws at a time, since the environments share the source.
+        steps = [[next(stream) for stream in streams] for _ in range(ahead)]
+        chosen = [torch.cat(rows) for rows in zip(*steps, strict=True)]
+        inputs: Sequence[Tensor | list[list[Tensor]]]
         if in_pieces:
             parts = [pieces(*pair, repeats) for pair in zip(environments, chosen, strict=True)]
-            inputs, chosen = [own for own, _ in parts], [rows for _, rows in parts]
+            inputs, chosen = [[own for own, _ in parts]], [rows for _, rows in parts]
         else:
-            inputs = torch.cat(
-                [env.inputs(rows) for env, rows in zip(environments, chosen, strict=True)]
-            )
-        return Batch(
-            inputs,
-            _rows_of([env.labels for env in environments], chosen),
-            _rows_of(weights, chosen) if weights else [None] * len(chosen),
-        )
+            own = (env.inputs(rows) for env, rows in zip(environments, chosen, strict=True))
+            inputs = torch.cat([part.unflatten(0, (ahead, -1)) for part in own], dim=1).unbind()
+        labels = _by_step([env.labels for env in environments], chosen, ahead)
+        return list(map(Batch, inputs, labels, _by_step(weights, chosen, ahead)))
 
-    streams = zip(*(index_stream(env, size, source) for env in environments), strict=True)
-    return itertools.repeat(gather(next(streams))) if repeats else map(gather, streams)
+    if repeats:
+        yield from itertools.repeat(draw()[0])
+    while True:
+        yield from draw()
 
 
-def _rows_of(columns: Sequence[Tensor], chosen: Sequence[Tensor]) -> list[Tensor]:
-    return [column.index_select(0, rows) for column, rows in zip(columns, chosen, strict=True)]
+def _steps_drawn_together(environments: Sequence[Environment], size: int) -> int:
+    """A small batch takes as many operations to draw as a large one, so several share them."""
+    if not all(environment.resident for environment in environments):
+        return 1
+    rows = sum(min(size, len(environment)) for environment in environments)
+    return max(1, environments[0].rows_at_once // rows)
+
+
+def _by_step(
+    columns: Sequence[Tensor] | None, chosen: Sequence[Tensor], steps: int
+) -> list[list[Any]]:
+    """For each step, each environment's chosen rows of its column."""
+    if not columns:
+        return [[None] * len(chosen)] * steps
+    own = (column.index_select(0, rows) for column, rows in zip(columns, chosen, strict=True))
+    return list(map(list, zip(*(part.chunk(steps) for part in own), strict=True)))

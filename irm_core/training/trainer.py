@@ -111,12 +111,15 @@ class Trainer:
         if objective.penalty is not None:
             loss = loss.add(objective.penalty, alpha=self.plan.penalty_weight(index))
         scale = self.plan.loss_scale(index)
-        gradients = torch.autograd.grad(loss * scale, weights + others, materialize_grads=True)
+        gradients = torch.autograd.grad(
+            loss, weights + others, torch.full_like(loss, scale), materialize_grads=True
+        )
         # The gradient of l2·‖weights‖², added by hand to keep that term out of the graph.
-        shrink = 2 * (self.config.l2 or 0.0) * scale
-        with torch.no_grad():
-            shrunk = [g.add(w, alpha=shrink) for g, w in zip(gradients, weights, strict=False)]
-        return loss, objective, [*shrunk, *gradients[len(weights) :]]
+        shrink, own = 2 * (self.config.l2 or 0.0) * scale, gradients[: len(weights)]
+        if shrink and weights:
+            with torch.no_grad():
+                own = torch._foreach_add(own, weights, alpha=shrink)
+        return loss, objective, [*own, *gradients[len(weights) :]]
 
     def _at_precision(self, body: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
         """Only the body is reduced: penalties are small differences, and need float32."""
