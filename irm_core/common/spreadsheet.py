@@ -5,13 +5,16 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from irm_core.common.text import printable_lines
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def as_text(cell: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip(" ").startswith(_FORMULA_STARTS) + printable_lines(cell)
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]], first_columns: Sequence[str] = ()) -> str:

@@ -1,0 +1,21 @@
+"""Text from users' files, made safe to show."""
+
+import re
+
+# Control characters, line separators, overrides of the writing direction, and the surrogates
+# that stand for a file name's undecodable bytes. Joiners and no-break spaces belong to words.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable_lines(text: str) -> str:
+    """With nothing that could command a terminal. Line ends and tabs stay."""
+    return _UNSAFE.sub("�", text.replace("\r\n", "\n"))
+
+
+def printable(text: str) -> str:
+    """The same, on one line."""
+    if text.isprintable():
+        return text
+    return printable_lines(text).replace("\n", "�").replace("\t", "�")
