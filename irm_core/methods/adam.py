@@ -1,6 +1,6 @@
-"""Adam's state, around torch's fused kernel.
+"""Adam's state, around torch's fused kernel, which exists for the CPU, CUDA and MPS.
 
-`torch.optim.Adam` calls the same function, but imports the compiler when it is first used (over a
+`torch.optim.Adam` calls the same kernel, but imports the compiler when it is first used (over a
 second) and doubles the cost of a small step.
 """
 
@@ -8,21 +8,21 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 
 class Adam:
     def __init__(self, parameters: Sequence[Tensor]) -> None:
         self.parameters = list(parameters)
-        self._fused = self.parameters[0].device.type in ("cpu", "cuda")
+        self.shrink = 0.0
+        """`step` adds this multiple of each parameter to its gradient."""
         self.reset()
 
     def reset(self) -> None:
         self._means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._squares = [torch.zeros_like(parameter) for parameter in self.parameters]
-        # The unfused code reads its counters on the host, so there they stay on it.
-        device = self.parameters[0].device if self._fused else "cpu"
-        self._counters = [torch.zeros((), device=device) for _ in self.parameters]
+        self._strides = [mean.stride() for mean in self._means]
+        self._steps = 0
+        self._counter = torch.zeros((), dtype=torch.float32, device=self.parameters[0].device)
 
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         self._move(self.parameters, gradients, rate)
@@ -34,20 +34,24 @@ class Adam:
         return [move.neg_() for move in moves]
 
     def _move(self, targets: list[Tensor], gradients: Sequence[Tensor], rate: float) -> None:
-        # The fused kernel walks raw memory, and autograd may return a transposed gradient.
-        adam(
+        # The kernel walks raw memory, so a gradient must be laid out as its parameter is.
+        aligned = [
+            gradient if gradient.stride() == strides else torch.empty_like(target).copy_(gradient)
+            for gradient, target, strides in zip(gradients, targets, self._strides, strict=True)
+        ]
+        self._steps += 1
+        torch._fused_adam_(
             targets,
-            [gradient.contiguous() for gradient in gradients],
+            aligned,
             self._means,
             self._squares,
             [],
-            self._counters,
-            fused=self._fused,
+            [self._counter.fill_(self._steps)] * len(targets),
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,
             lr=rate,
-            weight_decay=0.0,
+            weight_decay=self.shrink,
             eps=1e-8,
             maximize=False,
         )

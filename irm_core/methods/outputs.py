@@ -6,8 +6,9 @@ the graph, so one ordinary backward pass differentiates a gradient penalty.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from irm_core import penalties
@@ -43,7 +44,15 @@ class Outputs:
     weights: Tensor | None = None  # B
 
     def __len__(self) -> int:
-        return self.labels.shape[0]
+        return self.labels.shape[-1]
+
+    @classmethod
+    def stacked(cls, environments: Sequence[Outputs]) -> Outputs:
+        """Batches of one size as one, with a leading dimension and without their features."""
+        logits = torch.stack([each.logits for each in environments])
+        labels = torch.stack([each.labels for each in environments])
+        weights = [each.weights for each in environments if each.weights is not None]
+        return cls([], logits, labels, torch.stack(weights) if weights else None)
 
     @cached_property
     def features(self) -> Tensor:
@@ -63,7 +72,15 @@ class Outputs:
     @cached_property
     def losses(self) -> Tensor:
         """B: the cross-entropy of each example."""
+        if self.logits.shape[-1] == 1:
+            return torch.nn.functional.softplus(self._wrong_logits)
         return penalties.losses(self.logits, self.targets)
+
+    @cached_property
+    def _wrong_logits(self) -> Tensor:
+        """B: the log-odds m of the wrong one of two classes. The loss is log(1 + exp m)."""
+        signs = _signs(self.logits.dtype, self.logits.device)[self.labels]
+        return self.logits.squeeze(-1) * signs
 
     @cached_property
     def risk(self) -> Tensor:
@@ -71,7 +88,7 @@ class Outputs:
 
     def average(self, values: Tensor) -> Tensor:
         """The mean of a value for each example, weighted if the method weights examples."""
-        return (values if self.weights is None else values * self.weights).mean()
+        return (values if self.weights is None else values * self.weights).mean(dim=-1)
 
     def residuals_at(self, logits: Tensor) -> Tensor:
         """…×B×C: the derivative of each example's loss by its logits."""
@@ -84,9 +101,16 @@ class Outputs:
     @cached_property
     def scale_gradients(self) -> Tensor:
         """B: the derivative of each example's loss by a multiplier on its logits, at 1."""
+        if self.logits.shape[-1] == 1:
+            return torch.nn.functional.silu(self._wrong_logits)  # m · sigmoid(m)
         return penalties.scale_gradients(self.residuals, self.logits)
 
     @cached_property
     def head_gradient(self) -> Tensor:
         """C×(d+1): the gradient of the risk by the head."""
         return mean_outer_product(self.residuals, self.features)
+
+
+@cache
+def _signs(dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.tensor([1, -1], dtype=dtype, device=device)

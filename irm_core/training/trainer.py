@@ -44,6 +44,8 @@ class Trainer:
         network = building.build(self.architecture, generator(config.seed, f"{phase}/weights"))
         self.method = method(self.plan, network.to(device), data.train)
         self.recipe = recipes.get(config.recipe)(self.plan)
+        # Adam's kernel adds the L2 term at no cost, but a recipe must see it in the gradients.
+        self._is_plain = type(self.recipe) is recipes.Recipe
         self.groups = self.method.parameter_groups()
         self._optimisers = [Adam(group.parameters) for group in self.groups]
         self._noise_source = generator(config.seed, f"{phase}/noise", device)
@@ -84,6 +86,7 @@ class Trainer:
             for group, optimiser in moving:
                 own = [next(remaining) for _ in group.parameters]
                 if group.is_weights:
+                    optimiser.shrink = self._shrink() if self._is_plain else 0.0
                     self.recipe.update(optimiser, own, rate * group.rate_factor)
                 else:
                     optimiser.step(own, rate * group.rate_factor)
@@ -111,15 +114,17 @@ class Trainer:
         if objective.penalty is not None:
             loss = loss.add(objective.penalty, alpha=self.plan.penalty_weight(index))
         scale = self.plan.loss_scale(index)
-        gradients = torch.autograd.grad(
-            loss, weights + others, torch.full_like(loss, scale), materialize_grads=True
-        )
-        # The gradient of l2·‖weights‖², added by hand to keep that term out of the graph.
-        shrink, own = 2 * (self.config.l2 or 0.0) * scale, gradients[: len(weights)]
-        if shrink and weights:
+        scaled = loss if scale == 1 else loss * scale
+        gradients = torch.autograd.grad(scaled, weights + others, materialize_grads=True)
+        own = gradients[: len(weights)]
+        if weights and not self._is_plain:
             with torch.no_grad():
-                own = torch._foreach_add(own, weights, alpha=shrink)
+                own = torch._foreach_add(own, weights, alpha=self._shrink())
         return loss, objective, [*own, *gradients[len(weights) :]]
+
+    def _shrink(self) -> float:
+        """Times the weights, this is the L2 term's gradient, so that term needs no graph."""
+        return 2 * (self.config.l2 or 0.0) * self.plan.loss_scale(self.steps_done)
 
     def _at_precision(self, body: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
         """Only the body is reduced: penalties are small differences, and need float32."""
