@@ -26,10 +26,14 @@ with pictures:
 with curves:
     if groups := results.prepared("headline"):
         display.chart(beta_curves(series_of(groups)))
-        results.finding(captions.courses(results.labelled(groups)))
+        by_label = results.labelled(groups)
+        results.verdict_line(by_label)
+        results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")
+        results.finding(captions.flips(by_label))
 
 st.caption(
     "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "
-    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['gap']} {TERMS['spread']}"
+    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['gap']} {TERMS['spread']} "
+    + results.GAP_INTERVAL
 )
 results.caveats(groups)

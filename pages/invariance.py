@@ -7,7 +7,7 @@ from irm_core.results.comparison import task_of
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DomainScore, ShiftScore
 from irm_core.ui import controls, display, live, shell, state
-from irm_core.ui.views import picker, results, sweeps
+from irm_core.ui.views import cells, picker, results, sweeps
 
 shell.set_up("Invariance")
 settings, view = st.columns([1, 2], gap="large")
@@ -26,6 +26,7 @@ baselines = [state.library().baseline(config) for config in tasks]
 groups = list({group.key: group for group in (*baselines, *chosen) if group}.values())
 
 with view:
+    groups = results.opened(groups)
     for kind in (ShiftScore, DomainScore):
         if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
             display.chart(accuracy_figure(series, grid), key=kind.__name__)
@@ -33,6 +34,7 @@ with view:
         results.table(groups, grid)
         results.replay_links(results.labelled(groups))
         results.terms(groups, grid)
+        cells.side_by_side(results.labelled(groups))
         results.caveats(groups)
     else:
         st.info("Choose some runs, or train one.")

@@ -8,9 +8,9 @@ from typing import Any
 
 from irm_core.common.text import printable as printable
 from irm_core.progress import Observer, Progress
-from irm_core.results import comparison
-from irm_core.results.verdicts import VERDICTS
+from irm_core.results import comparison, measures, verdicts
 from irm_core.runs import Run
+from irm_core.scores import cells
 from irm_core.scores.evaluation import Grid, Score
 
 
@@ -34,17 +34,36 @@ def percent(share: float) -> str:
 
 
 def print_score(score: Score, grid: Grid) -> None:
-    verdict = VERDICTS[score.verdict]
+    if score.held_out_acc is not None:
+        print(f"Held-out accuracy {percent(score.held_out_acc)}%")
     print(
         f"Average {percent(score.average(grid))}%, gap {percent(score.gap(grid))} points, "
         f"worst {percent(score.worst(grid))}%"
     )
-    print(f"{verdict.title}. {verdict.meaning}\n")
+    if score.cells:
+        print(_worst_group(score))
+    print(f"{verdicts.statement(score.judgement)}\n")
+    curve = score.curve(grid)
+    spans = score.uncertainty.curve(grid) if score.uncertainty else [None] * len(curve)
     rows = [
-        [_point_name(point), percent(point["acc"]), "#" * round(40 * point["acc"])]
-        for point in score.curve(grid)
+        [
+            _point_name(point),
+            percent(point["acc"]),
+            span.percent() if span else "",
+            "#" * round(40 * point["acc"]),
+        ]
+        for point, span in zip(curve, spans, strict=True)
     ]
-    print_table(["Test environment", "Accuracy %", ""], rows)
+    print_table(["Test environment", "Accuracy %", "95% interval", ""], rows)
+
+
+def _worst_group(score: Score) -> str:
+    cell = cells.worst(score.cells)
+    flips = "" if score.flip_rate is None else f", flips {percent(score.flip_rate)}%"
+    return (
+        f"Worst group {percent(cell.acc)}% (label {cell.label}, {cell.group}), "
+        f"balanced {percent(score.balanced_acc or 0)}%{flips}"
+    )
 
 
 def _point_name(point: dict[str, Any]) -> str:
@@ -55,21 +74,19 @@ def _point_name(point: dict[str, Any]) -> str:
 
 def print_groups(runs: Sequence[Run], grid: Grid) -> None:
     groups = comparison.group_by_seed(run for run in runs if run.verdict)
-    rows = []
-    for group, label in zip(groups, comparison.group_labels(groups), strict=True):
-        figures = [group.average, group.gap, group.worst]
-        first = group.runs[0]
-        rows.append(
-            [
-                label,
-                str(len(group.runs)),
-                f"{first.epochs:,.0f}",
-                f"{first.steps:,}",
-                *(figure(grid).percent() if group.scores else "" for figure in figures),
-                ", ".join(f"{count} {verdict}" for verdict, count in group.verdicts().items()),
-            ]
-        )
-    print_table(["Run", "Seeds", "Epochs", "Steps", "Average %", "Gap", "Worst %", "Verdict"], rows)
+    shown = measures.present((score for group in groups for score in group.scores), grid)
+    rows = [
+        [
+            label,
+            str(len(group.runs)),
+            f"{group.runs[0].epochs:,.0f}",
+            f"{group.runs[0].steps:,}",
+            *(measure.text(group, grid) for measure in shown),
+            verdicts.of_group(group, comparison.erm_beside(group, groups)),
+        ]
+        for label, group in comparison.labelled(groups).items()
+    ]
+    print_table(["Run", "Seeds", "Epochs", "Steps", *(m.title for m in shown), "Verdict"], rows)
 
 
 @contextmanager

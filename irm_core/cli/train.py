@@ -55,7 +55,8 @@ def _heading(run: Run) -> str:
     config = run.config
     shown = ["dataset", "batch_size", "seed"] + ["selection"] * (config.selection != "last")
     parts = [comparison.phrase(name, getattr(config, name)) for name in shown]
-    took = f"{run.steps:,} steps in {run.train_seconds:.1f} s on {run.machine.get('device')}"
+    steps = comparison.phrase("steps", run.steps)
+    took = f"{steps} in {run.train_seconds:.1f} s on {run.machine.get('device')}"
     origin = "from the store" if run.cached else "stored"
     return f"{methods.title_of(config.method)} · {' · '.join(parts)}\n{took}; {origin} as {run.id}"
 

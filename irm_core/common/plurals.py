@@ -1,5 +1,5 @@
 """Counts in words."""
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def count(number: float, noun: str) -> str:
+    return f"{number:,.12g} {noun}{'s' * (number != 1)}"

@@ -8,9 +8,13 @@ from irm_core.config import presets
 from irm_core.config.command import train_command
 from irm_core.exports import summaries
 from irm_core.exports.report import report
+from irm_core.figures.cells import cells_figure
+from irm_core.results import captions, comparison
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import Grid
+
+MOST_CELL_MAPS = 8
 
 
 def comparison_report(
@@ -28,8 +32,19 @@ def comparison_report(
     }
     return report(
         "Comparison of runs",
-        figures,
+        [*figures, *_cell_maps(groups)],
         [summaries.results(groups, grid, with_settings=True), *differences],
-        notes=[*chart_notes, *(TERMS[term] for term, does in applies.items() if does)],
+        notes=[
+            *chart_notes,
+            *filter(None, [captions.flat_lines(comparison.labelled(groups), grid)]),
+            *(TERMS[term] for term, does in applies.items() if does),
+        ],
         commands=["\n".join(train_command(run.config) for run in group.runs) for group in groups],
     )
+
+
+def _cell_maps(groups: Sequence[SeedGroup]) -> list[Figure]:
+    found = {label: g.cells for label, g in comparison.labelled(groups).items() if g.cells}
+    if len(found) > MOST_CELL_MAPS:
+        return []
+    return [cells_figure(cells, label) for label, cells in found.items()]

@@ -9,17 +9,19 @@ from irm_core.results import comparison
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.differences import Pairing
 from irm_core.runs import Run
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
 
 _RESULTS = (
     *("id", "name", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
+    *("worst_group_acc", "balanced_acc", "held_out_acc", "flip_rate", "strength", "certain"),
     *("steps", "epochs", "train_seconds", "created"),
 )
 
 
 def runs_csv(runs: Sequence[Run], grid: Grid = DEFAULT_GRID) -> str:
-    """A row for each run, with all its settings."""
-    return spreadsheet.to_csv([_run_row(run, grid) for run in runs], _RESULTS)
+    """A row for each run, with all its settings and the test β values behind its figures."""
+    betas = _spaced(grid)
+    return spreadsheet.to_csv([_run_row(run, grid) | _range(run, betas) for run in runs], _RESULTS)
 
 
 def curves_csv(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
@@ -34,10 +36,23 @@ def curves_csv(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
     return spreadsheet.to_csv(rows, ["run", "id", "seed"])
 
 
+def cells_csv(groups: Sequence[SeedGroup]) -> str:
+    """A row for each run, label and group."""
+    rows = [
+        {"run": label, "id": run.id, "seed": run.config.seed} | cell
+        for label, group in zip(comparison.group_labels(groups), groups, strict=True)
+        for run in group.runs
+        for cell in run.cells or ()
+    ]
+    return spreadsheet.to_csv(
+        rows, ["run", "id", "seed", "label", "group", "rows", "acc", "low", "high"]
+    )
+
+
 def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
     rows = [
         {"run": label, "minus": reference, "figure": name, "seeds": len(pairing.seeds)}
-        | {"difference": difference.mean}
+        | {"difference": difference.mean, "test_betas": _spaced(pairing.grid)}
         | (difference.interval._asdict() if difference.interval else {})
         for label, pairing in pairings.items()
         for name, difference in pairing.differences.items()
@@ -65,12 +80,27 @@ def audit_csv(audit: Audit, grid: Grid = DEFAULT_GRID) -> str:
         | {"rows": group.tally.examples}
         for group in audit.groups
     ]
-    return spreadsheet.to_csv(rows)
+    betas = "" if isinstance(audit.score, DomainScore) else _spaced(grid)
+    return spreadsheet.to_csv(
+        [row | {"test_betas": betas * (row["kind"] == "figure")} for row in rows]
+    )
 
 
 def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
     record = run.to_json(grid)
     settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
     if run.config.train_betas:
-        settings["train_betas"] = " ".join(map(str, run.config.train_betas))
+        settings["train_betas"] = _spaced(run.config.train_betas)
+    if run.drawn_betas:
+        settings["drawn_betas"] = _spaced(run.drawn_betas)
+    if run.config.data:
+        settings["data"] = run.config.data
     return settings | {name: record[name] for name in _RESULTS}
+
+
+def _range(run: Run, betas: str) -> dict[str, str]:
+    return {"test_betas": betas if run.config.train_betas else ""}
+
+
+def _spaced(betas: Sequence[float]) -> str:
+    return " ".join(map(str, betas))

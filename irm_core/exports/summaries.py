@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from irm_core.auditing import Audit
-from irm_core.results.comparison import SeedGroup, group_labels, number_text
+from irm_core.results import captions, measures, verdicts
+from irm_core.results.comparison import SeedGroup, erm_beside, group_labels, number_text
 from irm_core.results.differences import MEASURES, Pairing
 from irm_core.results.glossary import TERMS
-from irm_core.results.verdicts import VERDICTS
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
+from irm_core.scores.intervals import Interval
 
-_FIGURES = ("Average %", "Gap", "Worst %")
 _SETTINGS = ("Dataset", "Network", "Batch", "Steps", "Penalty weight", "Estimator", "Selection")
 _PAIRS_NAMED = 12
 
@@ -22,6 +22,12 @@ class Summary:
     rows: Sequence[Sequence[str]]
     note: str = ""
 
+    def verdict_first(self) -> "Summary":
+        """With the verdict beside each row's name, where a narrow screen still shows it."""
+        order = sorted(range(len(self.header)), key=lambda i: i > 0 and self.header[i] != "Verdict")
+        header, *rows = ([row[i] for i in order] for row in (self.header, *self.rows))
+        return Summary(self.title, header, rows, self.note)
+
 
 def results(
     groups: Sequence[SeedGroup],
@@ -31,32 +37,51 @@ def results(
     with_settings: bool = False,
 ) -> Summary:
     """A row for the audit, if there is one, and for each group."""
-    rows = [_audit_row(audit, grid) + [""] * (len(_SETTINGS) * with_settings)] if audit else []
-    for label, group in zip(group_labels(groups), groups, strict=True):
-        spreads = (group.average, group.gap, group.worst)
-        figures = [spread(grid).percent() if group.scores else "no model" for spread in spreads]
-        row = [label, *figures, str(len(group.runs)), _verdicts(group)]
-        rows.append(row + _settings(group) * with_settings)
     scores = [
         *(score for group in groups for score in group.scores),
         *([audit.score] if audit else []),
     ]
-    notes = [_meaning(scores, grid)]
+    shown = measures.present(scores, grid)
+    rows = []
+    if audit:
+        figures = _with_intervals(audit.score, audit.intervals(grid), shown, grid)
+        row = [audit.source, *figures, *[""] * bool(groups), verdicts.title(audit.score.judgement)]
+        rows.append(row + [""] * (len(_SETTINGS) * with_settings))
+    for label, group in zip(group_labels(groups), groups, strict=True):
+        figures = [measure.text(group, grid) for measure in shown]
+        verdict = verdicts.of_group(group, erm_beside(group, groups))
+        rows.append(
+            [label, *figures, str(len(group.runs)), verdict] + _settings(group) * with_settings
+        )
+    notes = [_meaning(scores, grid), *captions.terms(shown), captions.drawn_betas(groups)]
     if any(len(group.scores) > 1 for group in groups):
         notes.append("± is one standard deviation over the seeds.")
-    if audit:
-        notes.append("Brackets hold 95% intervals.")
-    header = ["Run", *_FIGURES, "Seeds", "Verdict", *_SETTINGS * with_settings]
-    if not groups:
-        header, rows = [*header[:4], "Verdict"], [[*row[:4], row[5]] for row in rows]
-    return Summary("Results", header, rows, " ".join(notes))
+    notes.append("Brackets hold 95% intervals.")
+    header = ["Run", *(measure.title for measure in shown), *["Seeds"] * bool(groups), "Verdict"]
+    return Summary(
+        "Results", [*header, *_SETTINGS * with_settings], rows, " ".join(filter(None, notes))
+    )
+
+
+def one_model(score: Score, grid: Grid = DEFAULT_GRID) -> Summary:
+    """Every figure that the model has, a row for each."""
+    spans = score.intervals(grid)
+    rows = [
+        [m.title, f"{100 * value:.1f}", spans[m.key].percent() if m.key in spans else ""]
+        for m in measures.EVERY
+        if (value := m.of(score, grid)) is not None
+    ]
+    note = "The intervals cover the luck of the test sample, and not that of the seed."
+    return Summary("Figures", ["Figure", "Value", "95% interval"], rows, note)
 
 
 def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
+    found = {name for pairing in pairings.values() for name in pairing.differences}
+    names = [name for name in MEASURES if name in found | {"average", "gap", "worst"}]
     rows = [
         [
             label,
-            *(pairing.differences[name].points() if pairing.seeds else "" for name in MEASURES),
+            *(d.points() if (d := pairing.differences.get(name)) else "" for name in names),
             str(len(pairing.seeds)),
             pairing.reading(),
         ]
@@ -68,7 +93,7 @@ def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
         "are only noise, about one will still look real."
     )
     return Summary(
-        "Differences", ["Run", "Average", "Gap", "Worst", "Seeds", "Reading"], rows, note
+        "Differences", ["Run", *map(str.capitalize, names), "Seeds", "Reading"], rows, note
     )
 
 
@@ -87,20 +112,16 @@ def pairing_sentence(audit: Audit) -> str:
     return f"Paired {', '.join(pairs[:_PAIRS_NAMED])}{more}." if pairs else ""
 
 
-def _audit_row(audit: Audit, grid: Grid) -> list[str]:
-    summary, intervals = audit.score.summary(grid), audit.intervals(grid)
-    figures = [
-        f"{100 * summary[name]:.1f} ({intervals[name].percent()})"
-        for name in ("avg_acc", "acc_gap", "worst_acc")
+def _with_intervals(
+    score: Score, spans: Mapping[str, Interval], shown: Sequence[measures.Measure], grid: Grid
+) -> list[str]:
+    return [
+        ""
+        if (value := measure.of(score, grid)) is None
+        else f"{100 * value:.1f}"
+        + (f" ({spans[measure.key].percent()})" if measure.key in spans else "")
+        for measure in shown
     ]
-    return [audit.source, *figures, "", VERDICTS[audit.verdict].title]
-
-
-def _verdicts(group: SeedGroup) -> str:
-    counts = group.verdicts()
-    return ", ".join(
-        VERDICTS[name].title + f" ×{n}" * (len(counts) > 1) for name, n in counts.items()
-    )
 
 
 def _settings(group: SeedGroup) -> list[str]:

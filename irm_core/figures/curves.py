@@ -27,7 +27,7 @@ class Series:
 def series_of(groups: Sequence[SeedGroup]) -> list[Series]:
     """A series for each group that has a finished run, labelled by what sets it apart."""
     return [
-        Series(label, group.config.method, group.scores, group.config.train_betas or ())
+        Series(label, group.config.method, group.scores, group.train_betas)
         for group, label in zip(groups, group_labels(groups), strict=True)
         if group.scores
     ]
@@ -75,7 +75,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
 
 
 def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
-    """The mean over seeds, with whiskers of one standard deviation."""
+    """The mean over seeds, with whiskers of one standard deviation; for one seed, of 95%."""
     series = [entry for entry in series if isinstance(entry.scores[0], DomainScore)]
     bars, sentences = [], []
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
@@ -92,7 +92,7 @@ def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
                 "name": style.plain(entry.label),
                 "x": [style.plain(name) for name in spreads],
                 "y": [spread.mean for spread in spreads.values()],
-                "error_y": {"array": [s.sd for s in spreads.values()], "color": style.GUIDE},
+                "error_y": _whiskers(entry, list(spreads.values())) | {"color": style.GUIDE},
                 "marker": {"color": style.colour_of(entry.method), "pattern": pattern},
                 "hovertemplate": "%{y:.1f}%",
             }
@@ -107,6 +107,17 @@ def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
     }
     description = " ".join(["Accuracy on each domain.", *sentences])
     return style.finish(bars, description, **(shared | layout))
+
+
+def _whiskers(entry: Series, spreads: Sequence[Spread]) -> dict[str, Any]:
+    first, *others = entry.scores
+    if others or not first.uncertainty:
+        return {"array": [spread.sd for spread in spreads]}
+    points = list(zip(first.accuracies(), first.uncertainty.curve(DEFAULT_GRID), strict=True))
+    return {
+        "array": [100 * (span.high - acc) for acc, span in points],
+        "arrayminus": [100 * (acc - span.low) for acc, span in points],
+    }
 
 
 def _line(entry: Series, grid: Grid, points: Sequence[Spread], dash: str) -> dict[str, Any]:

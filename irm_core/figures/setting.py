@@ -7,6 +7,7 @@ from plotly.graph_objects import Figure
 
 from irm_core.figures import style
 from irm_core.figures.tradeoff import fitted_scale, whiskers
+from irm_core.results import measures
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.slices import Axis, slices
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
@@ -21,14 +22,14 @@ def setting_figure(
     grid: Grid = DEFAULT_GRID,
 ) -> Figure:
     """A line for each kind of run. One that lacks the setting, as ERM a penalty, is level."""
-    title = {"average": "Average accuracy", "gap": "Gap (points)"}[measure]
+    drawn, title = (measures.GAP, "Gap (points)") if measure == "gap" else measures.headline(groups)
     lines = slices([group for group in groups if group.scores], [axis.name])
     places, traces = list(range(len(axis.values))), []
     sentences = [f"{title} against {axis.title.lower()}."]
     for line, dash in zip(lines, style.dashes([line.method for line in lines]), strict=True):
         level, colour = line.groups.get((None,)), style.colour_of(line.method)
         found = [line.groups.get((value,), level) for value in axis.values]
-        spreads = [getattr(group, measure)(grid) if group else None for group in found]
+        spreads = [drawn.over_seeds(group, grid) if group else None for group in found]
         traces.append(
             {
                 "type": "scatter",

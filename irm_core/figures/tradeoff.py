@@ -7,6 +7,7 @@ from plotly.graph_objects import Figure
 
 from irm_core import methods
 from irm_core.figures import style
+from irm_core.results import measures
 from irm_core.results.comparison import SeedGroup, Spread, group_labels
 from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid
 
@@ -30,15 +31,20 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
     for label, group in labelled.items():
         name = label if len(labelled) <= MOST_NAMED else methods.title_of(group.config.method)
         entries.setdefault(name, {})[label] = group
+    headline, title = measures.headline(groups)
+    word = title.split()[0].lower()
     traces: list[dict[str, Any]] = []
     seen: list[str] = []
     for name, members in entries.items():
         method = next(iter(members.values())).config.method
         symbol = (style.symbol_of(method), *_SYMBOLS)[seen.count(method)]
-        traces.append(_points(name, members, grid, style.colour_of(method), symbol))
+        traces.append(
+            _points(name, members, headline, grid, style.colour_of(method), symbol)
+            | {"hovertemplate": f"%{{text}}<br>{word} %{{y:.1f}}%, gap %{{x:.1f}}<extra></extra>"}
+        )
         seen.append(method)
     sentences = [
-        f"{label}: average {group.average(grid).percent()}%, gap {group.gap(grid).percent()}."
+        f"{label}: {word} {headline.text(group, grid)}%, gap {group.gap(grid).percent()}."
         for label, group in labelled.items()
     ]
     flat = {"type": "rect", "x0": 0, "x1": 100 * VERDICT_MARGIN, "yref": "paper", "y0": 0, "y1": 1}
@@ -46,7 +52,7 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
     widest = max((x for trace in traces for x in trace["x"]), default=80)
     return style.finish(
         traces,
-        " ".join(["Average accuracy against gap.", *sentences]),
+        " ".join([f"{title} against gap.", *sentences]),
         margin={"l": 8, "r": 16, "t": 8, "b": 8},
         shapes=[flat | {"fillcolor": style.GUIDE, "opacity": 0.12, "line": {"width": 0}}],
         annotations=[corner | style.annotation_look()],
@@ -56,7 +62,7 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
             "fixedrange": True,
             "zeroline": False,
         },
-        yaxis=style.percent_axis("Average accuracy", **fitted_scale(traces)),
+        yaxis=style.percent_axis(title, **fitted_scale(traces)),
     )
 
 
@@ -72,20 +78,24 @@ def whiskers(spreads: Sequence[Spread | None], colour: str) -> dict[str, Any]:
 
 
 def _points(
-    name: str, members: dict[str, SeedGroup], grid: Grid, colour: str, symbol: str
+    name: str,
+    members: dict[str, SeedGroup],
+    headline: measures.Measure,
+    grid: Grid,
+    colour: str,
+    symbol: str,
 ) -> dict[str, Any]:
     gaps = [group.gap(grid) for group in members.values()]
-    averages = [group.average(grid) for group in members.values()]
+    averages = [headline.over_seeds(group, grid) for group in members.values()]
     return {
         "type": "scatter",
         "mode": "markers",
         "name": style.plain(name),
         "x": [100 * gap.mean for gap in gaps],
-        "y": [100 * average.mean for average in averages],
+        "y": [average and 100 * average.mean for average in averages],
         "error_x": whiskers(gaps, colour),
         "error_y": whiskers(averages, colour),
         "text": [style.plain(label) for label in members],
         "marker": {"color": colour, "symbol": symbol, "size": 12},
         "cliponaxis": False,
-        "hovertemplate": "%{text}<br>average %{y:.1f}%, gap %{x:.1f}<extra></extra>",
     }

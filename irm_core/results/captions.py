@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+from irm_core.results import measures
 from irm_core.results.comparison import SeedGroup, phrase
+from irm_core.results.glossary import TERMS
+from irm_core.runs.run import rounding_note
 from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, ShiftScore
+from irm_core.scores.intervals import is_over
 
 # Two accuracies closer than this print as the same whole percent, or nearly.
 TIE = 0.005
+# A mean line that is this much flatter than its seeds' lines needs explaining.
+HIDDEN_TILT = 0.005
 
 
 def percent(share: float) -> str:
@@ -25,54 +31,124 @@ def courses(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str
 
 def _course(group: SeedGroup, grid: Grid) -> str:
     first, last = accuracy_at(group, grid[0]), accuracy_at(group, grid[-1])
-    if abs(first - last) > VERDICT_MARGIN:
+    if is_over(abs(first - last), VERDICT_MARGIN):
         return f"{'falls' if first > last else 'rises'} from {percent(first)} to {percent(last)}"
-    average, gap = percent(group.average(grid).mean), 100 * group.gap(grid).mean
-    if gap > 100 * VERDICT_MARGIN:
-        return f"averages {average}, but its seeds tilt both ways (gap {gap:.0f} points)"
-    return f"stays near {average} (gap {gap:.1f} points)"
+    average, gap = percent(group.average(grid).mean), group.gap(grid).mean
+    if is_over(gap, VERDICT_MARGIN):
+        return f"averages {average}, but its seeds tilt both ways (gap {100 * gap:.1f} points)"
+    return f"stays near {average} (gap {100 * gap:.1f} points)"
+
+
+def flat_lines(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
+    """Why a mean line looks flatter than its gap says. It is empty if none does."""
+    names = [
+        label
+        for label, group in labelled.items()
+        if group.scores
+        and isinstance(group.scores[0], ShiftScore)
+        and group.gap(grid).mean - abs(accuracy_at(group, grid[0]) - accuracy_at(group, grid[-1]))
+        > HIDDEN_TILT
+    ]
+    if not names:
+        return ""
+    return (
+        f"The seeds of {_listed(names)} tilt both ways, so the mean line is flatter than a typical "
+        "seed's. The gap is the mean of each seed's own gap."
+    )
+
+
+def flips(labelled: Mapping[str, SeedGroup]) -> str:
+    """How many answers depend on the shortcut. It is empty where that was not measured."""
+    found = {
+        label: percent(rate.mean)
+        for label, group in labelled.items()
+        if (rate := measures.FLIPS.over_seeds(group, DEFAULT_GRID))
+    }
+    if not found:
+        return ""
+    (label, rate), *others = found.items()
+    clauses = [f"{label} changes {rate} of its answers", *(f"{n} {r}" for n, r in others)]
+    return f"When only the shortcut is repainted, {_listed(clauses)}."
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _leaders(values: Mapping[str, float]) -> list[str]:
+    """The best, and all that tie with it."""
+    best = max(values.values())
+    return [n for n, v in values.items() if best - v < TIE or percent(v) == percent(best)]
 
 
 def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
     """Who a test at one β would crown, and what that test cannot see."""
     scores = {label: accuracy_at(group, beta) for label, group in labelled.items()}
-    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    best, *tied = _leaders(scores)
     opening = f"Tested only at β = {beta:g},"
-    if scores[best] - scores[second] < TIE:
-        return f"{opening} {best} and {second} tie at {percent(scores[best])}."
+    if tied:
+        return f"{opening} {_listed([best, *tied])} tie at {percent(max(scores.values()))}."
     worst = {label: group.worst().mean for label, group in labelled.items()}
-    safest = max(worst, key=worst.__getitem__)
+    safest = _leaders(worst)
     verdict = f"{opening} {best} wins with {percent(scores[best])}."
-    if safest == best:
-        return f"{verdict} It also has the best worst case, {percent(worst[best])}."
+    if best in safest:
+        has = "has" if len(safest) == 1 else "shares"
+        return f"{verdict} It also {has} the best worst case, {percent(worst[best])}."
     return (
-        f"{verdict} Yet its worst case is {percent(worst[best])}, "
-        f"while {safest} keeps {percent(worst[safest])}."
+        f"{verdict} Yet its worst case is {percent(worst[best])}, while {_listed(safest)} "
+        f"{'keeps' if len(safest) == 1 else 'keep'} {percent(max(worst.values()))}."
     )
 
 
 def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
-    """One method's best and worst batch size. The groups differ in nothing else."""
+    """One method's best and worst batch sizes. The groups differ in nothing else."""
 
     def at(group: SeedGroup) -> str:
         size, steps = phrase("batch_size", group.config.batch_size), group.runs[0].steps
         average, gap = percent(group.average(grid).mean), 100 * group.gap(grid).mean
-        return f"{size} ({average}, gap {gap:.0f}, {steps:,} steps)"
+        return f"{size} ({average}, gap {gap:.0f}, {phrase('steps', steps)})"
 
-    ranked = sorted(groups, key=lambda group: group.average(grid).mean)
-    if len(ranked) == 1:
-        return f"{label} has one result so far: {at(ranked[0])}."
-    return f"{label} averages most at {at(ranked[-1])} and least at {at(ranked[0])}."
+    if len(groups) == 1:
+        return f"{label} has one result so far: {at(groups[0])}."
+    averages = {at(group): group.average(grid).mean for group in groups}
+    most, least = _leaders(averages), _leaders({name: -v for name, v in averages.items()})
+    if set(most) & set(least):
+        return f"{label} averages about {percent(max(averages.values()))} at every batch size."
+    return f"{label} averages most at {_listed(most)}, and least at {_listed(least)}."
 
 
 def sampling_error(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
-    """The uncertainty that the finite test set leaves in a curve. Empty if there is no curve."""
-    errors = [
-        max(score.standard_error(grid[0]), score.standard_error(grid[-1]))
+    """The uncertainty that the finite test set leaves, where the records say."""
+    ends = (grid[0], grid[-1])
+    reaches = [
+        max(span.high - accuracy, accuracy - span.low)
         for group in groups
         for score in group.scores
-        if isinstance(score, ShiftScore)
+        if score.uncertainty
+        for accuracy, span in zip(
+            score.accuracies(ends), score.uncertainty.curve(ends), strict=True
+        )
     ]
-    if not errors:
+    if not reaches:
         return ""
-    return f"The finite test set adds a standard error of up to {100 * max(errors):.1f} points."
+    return (
+        f"The test set is finite, so an accuracy may be off by up to {100 * max(reaches):.1f} "
+        "points (95% interval)."
+    )
+
+
+def drawn_betas(groups: Sequence[SeedGroup]) -> str:
+    """Where small groups rounded a training β."""
+    notes = (rounding_note(g.config.train_betas, g.runs[0].drawn_betas) for g in groups)
+    return " ".join(filter(None, dict.fromkeys(notes)))
+
+
+def terms(shown: Sequence[measures.Measure]) -> list[str]:
+    """What the columns beyond average, gap and worst mean."""
+    names = {
+        measures.HELD_OUT: "held out",
+        measures.WORST_GROUP: "cells",
+        measures.BALANCED: "balanced",
+        measures.FLIPS: "flips",
+    }
+    return [TERMS[names[measure]] for measure in shown if measure in names]

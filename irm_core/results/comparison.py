@@ -7,16 +7,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from statistics import fmean, stdev
 from typing import Any
 
 from irm_core import datasets, methods
-from irm_core.common import IrmLabError
+from irm_core.common import IrmLabError, plurals
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.datasets.base import OPTIONS
 from irm_core.methods import recipes
 from irm_core.runs.run import Run, identifying_values
+from irm_core.scores.cells import Cell
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
+from irm_core.scores.judgement import Judgement
 
 # What is being learned. Methods can be compared when these are equal.
 TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out", *OPTIONS)
@@ -27,8 +30,6 @@ _PHRASES = {
     "held_out": "{} held out",
     "hidden": "width {}",
     "batch_size": "batch {}",
-    "epochs": "{} epochs",
-    "steps": "{} steps",
     "penalty_weight": "weight {}",
     "warmup": "warm-up {}",
     "l2": "L2 {}",
@@ -79,9 +80,24 @@ class SeedGroup:
 
     @property
     def name(self) -> str:
-        """What the user calls it, unless its seeds have different names."""
-        names = {run.name for run in self.runs} - {""}
+        """What the user calls it, if every seed has that name."""
+        names = {run.name for run in self.runs}
         return names.pop() if len(names) == 1 else ""
+
+    @property
+    def train_betas(self) -> tuple[float, ...]:
+        """As they were really drawn."""
+        return self.runs[0].drawn_betas or self.config.train_betas or ()
+
+    @cached_property
+    def judgement(self) -> Judgement | None:
+        """One verdict for all the seeds that finished, if any did."""
+        return Judgement.over_seeds([s.judgement for s in self.scores]) if self.scores else None
+
+    @property
+    def cells(self) -> Sequence[Cell]:
+        """Each cell's mean accuracy, if every seed has cells."""
+        return self.judgement.cells if self.judgement else ()
 
     @cached_property
     def title(self) -> str:
@@ -94,6 +110,7 @@ class SeedGroup:
             usual["second_betas"] = plain.second_betas
         chosen = _chosen_values(config).items()
         parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]
+        parts += data_names([config]).values()
         return " · ".join([methods.title_of(config.method), *parts])
 
     def average(self, grid: Grid = DEFAULT_GRID) -> Spread:
@@ -132,6 +149,37 @@ def task_of(config: RunConfig) -> tuple[Any, ...]:
     return tuple(getattr(config, name) for name in TASK_FIELDS)
 
 
+def data_names(configs: Iterable[RunConfig]) -> dict[str, str]:
+    """For each path to data, as little of its end as tells it from the others."""
+    paths = {path: PurePath(path).parts for path in {c.data for c in configs} if path}
+    names = {}
+    for path, parts in paths.items():
+        others = [other for other in paths.values() if other != parts]
+        lengths = range(1, len(parts) + 1)
+        length = next((n for n in lengths if all(o[-n:] != parts[-n:] for o in others)), len(parts))
+        names[path] = PurePath(*parts[-length:]).as_posix()
+    return names
+
+
+def dataset_titles(configs: Sequence[RunConfig]) -> list[str]:
+    """For a list of runs, such as "Image folder (birds)"."""
+    names = data_names(configs)
+    return [
+        phrase("dataset", config.dataset) + (f" ({names[config.data]})" if config.data else "")
+        for config in configs
+    ]
+
+
+def erm_beside(group: SeedGroup, groups: Iterable[SeedGroup]) -> Judgement | None:
+    """The judgement of the first ERM among the groups with the same task and the same data."""
+
+    def task(of: SeedGroup) -> tuple[Any, ...]:
+        return task_of(of.config), of.runs[0].revisions.get("data")
+
+    alike = (g for g in groups if g.config.method == "erm" and g.scores and task(g) == task(group))
+    return next((erm.judgement for erm in alike), None)
+
+
 def flat_values(config: RunConfig) -> dict[str, Any]:
     """The fields that are set and the method's own settings, in one mapping."""
     values = identifying_values(config)
@@ -167,6 +215,8 @@ def phrase(name: str, value: Any) -> str:
         return datasets.DATASETS[value].title if value in datasets.DATASETS else str(value)
     if (name, value) == ("batch_size", "full"):
         return "full batch"
+    if name in ("epochs", "steps"):
+        return plurals.count(value, name.removesuffix("s"))
     if name == "recipe":
         return recipes.RECIPES[value].title if value in recipes.RECIPES else str(value)
     return _PHRASES.get(name, name.replace("_", " ") + " {}").format(number_text(value))
@@ -192,6 +242,7 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
     chosen = [_chosen_values(config) for config in configs]
     names = dict.fromkeys(name for values in chosen for name in values if name not in leave_out)
     differing = [name for name in names if len({repr(values.get(name)) for values in chosen}) > 1]
+    data = data_names(configs) if len({config.data for config in configs}) > 1 else {}
     texts = []
     for config in configs:
         values = flat_values(config) | {"preset": config.preset}
@@ -199,6 +250,7 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
         if config.selection == "oracle" and "selection" not in shown:
             shown.append("selection")
         parts = [phrase(name, values[name]) for name in shown]
+        parts += [data[config.data]] if config.data in data else []
         texts.append(" · ".join([methods.title_of(config.method), *parts]))
     return texts
 
@@ -208,11 +260,22 @@ def group_labels(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) 
     return told_apart(labels([g.config for g in groups], leave_out=tuple(leave_out)), groups)
 
 
+def labelled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:
+    return dict(zip(group_labels(groups), groups, strict=True))
+
+
 def told_apart(texts: Sequence[str], groups: Sequence[SeedGroup]) -> list[str]:
-    """With the names that the user gave, and a version where two would still be equal."""
+    """With the names that the user gave, and a path or a version where two are still equal."""
     texts = [f"{n} ({t})" if (n := g.name) else t for t, g in zip(texts, groups, strict=True)]
+    data = data_names(group.config for group in groups)
+    longer = [data.get(group.config.data or "", "") for group in groups]
+    texts = _extended(texts, [name * ("/" in name) for name in longer])
+    return _extended(texts, [f"version {group.key[:4]}" for group in groups])
+
+
+def _extended(texts: Sequence[str], endings: Sequence[str]) -> list[str]:
     uses = Counter(texts)
     return [
-        f"{text} · version {group.key[:4]}" if uses[text] > 1 else text
-        for text, group in zip(texts, groups, strict=True)
+        f"{text} · {ending}" if ending and uses[text] > 1 and ending not in text else text
+        for text, ending in zip(texts, endings, strict=True)
     ]

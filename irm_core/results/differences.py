@@ -4,16 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
+from irm_core.results import measures
 from irm_core.results.comparison import SeedGroup
 from irm_core.scores import intervals
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
 from irm_core.scores.intervals import Interval
 
-MEASURES: dict[str, Callable[[Score, Grid], float]] = {
+MEASURES: dict[str, Callable[[Score, Grid], float | None]] = {
+    "held-out": measures.HELD_OUT.of,
     "average": Score.average,
     "gap": Score.gap,
     "worst": Score.worst,
+    "worst group": measures.WORST_GROUP.of,
 }
+_NOUNS = {"held-out": "held-out accuracy", "worst": "worst case"}
 
 
 @dataclass(frozen=True)
@@ -38,24 +42,27 @@ class Pairing:
 
     seeds: tuple[int, ...]
     differences: dict[str, Difference]
-    """By measure; empty if no seed is shared."""
+    """By measure, for those that every shared run has. It is empty if no seed is shared."""
     diverged: int
     """Shared seeds that are left out because either run diverged."""
+    grid: Grid = DEFAULT_GRID
 
     def reading(self) -> str:
         """The result in a few words."""
         if len(self.seeds) < 2:
             text = "One shared seed gives no interval" if self.seeds else "No shared seed"
         else:
-            words = {"average": ("lower", "higher"), "gap": ("smaller", "larger")}
-            words["worst"] = words["average"]
             clear = [
-                f"{words[name][difference.mean > 0]} {'worst case' if name == 'worst' else name}"
+                f"{_direction(name, difference.mean)} {_NOUNS.get(name, name)}"
                 for name, difference in self.differences.items()
                 if difference.is_clear
             ]
             text = ", ".join(clear).capitalize() or "Within the noise"
         return text + (f"; {self.diverged} left out as diverged" if self.diverged else "")
+
+
+def _direction(name: str, change: float) -> str:
+    return (("smaller", "larger") if name == "gap" else ("lower", "higher"))[change > 0]
 
 
 def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) -> Pairing:
@@ -65,6 +72,8 @@ def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) ->
     pairs = {seed: (a, b) for seed in shared if (a := ours[seed]) and (b := theirs[seed])}
     differences = {}
     for name, measure in MEASURES.items():
-        if values := [measure(a, grid) - measure(b, grid) for a, b in pairs.values()]:
+        both = [(measure(a, grid), measure(b, grid)) for a, b in pairs.values()]
+        values = [a - b for a, b in both if a is not None and b is not None]
+        if values and len(values) == len(pairs):
             differences[name] = Difference(fmean(values), intervals.mean_of(values))
-    return Pairing(tuple(pairs), differences, len(shared) - len(pairs))
+    return Pairing(tuple(pairs), differences, len(shared) - len(pairs), grid)

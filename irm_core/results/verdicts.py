@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from irm_core.results.comparison import SeedGroup
 from irm_core.scores.intervals import is_over
 from irm_core.scores.judgement import SLIGHT_LIMIT, Judgement
 
@@ -155,3 +156,26 @@ def share_gone(judgement: Judgement, erm: Judgement | None) -> float | None:
     if erm is None or (judgement.strength, erm.strength) != ("slight", "strong"):
         return None
     return None if judgement.is_near_chance else 1 - judgement.gap.value / erm.gap.value
+
+
+def remarks(group: SeedGroup, erm: Judgement | None = None) -> list[str]:
+    """What a table adds to a verdict: its interval, what is gone, and seeds that failed."""
+    if not (judgement := group.judgement):
+        return []
+    found = [f"gap {span.percent()}"] if (span := judgement.gap_interval) else []
+    if (share := share_gone(judgement, erm)) is not None:
+        found.append(f"{share:.0%} of ERM's gap gone")
+    return found + failures(group)
+
+
+def failures(group: SeedGroup) -> list[str]:
+    """A mean would hide the seeds that diverged or collapsed."""
+    counts, seeds = group.verdicts(), len(group.runs)
+    failed = [name for name in ("diverged", "collapsed") if 0 < counts.get(name, 0) < seeds]
+    return [f"{counts[name]} of {seeds} seeds {name}" for name in failed]
+
+
+def of_group(group: SeedGroup, erm: Judgement | None = None) -> str:
+    """For a table's cell, such as "Invariant (gap 1.0 to 3.2)"."""
+    added = "; ".join(remarks(group, erm))
+    return title(group.judgement) + (f" ({added})" if added else "")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -60,6 +61,17 @@ def group_key(config: RunConfig, revisions: Mapping[str, Any]) -> str:
 
 def short_hash(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def rounding_note(asked: Sequence[float] | None, drawn: Sequence[float] | None) -> str:
+    """It is empty unless a training β was drawn more than a twentieth off."""
+    pairs = zip(asked or (), drawn or (), strict=False)
+    changes = [
+        f"{a:g} was drawn as {d:.2g}" for a, d in pairs if not math.isclose(a, d, rel_tol=0.05)
+    ]
+    if not changes:
+        return ""
+    return f"The environments are so small that the training β of {', and '.join(changes)}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,7 +182,6 @@ class Run(Judged):
             "created": self.created,
             "machine": dict(self.machine),
             "drawn_betas": self.drawn_betas and list(self.drawn_betas),
-            "intervals": {name: list(span) for name, span in self.intervals(grid).items()},
         } | (
             self.score.summary(grid)
             if self.score

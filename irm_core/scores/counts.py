@@ -103,17 +103,16 @@ class Counts:
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], *, has_betas: bool) -> Counts:
         """A run's counts."""
-        cells = tuple(_checked_cell(Cell(**cell), has_betas) for cell in values["cells"])
+        cells = tuple(_checked_cell(Cell(**cell)) for cell in values["cells"])
         if not cells or len({cell[:2] for cell in cells}) < len(cells):
             raise InputError("its cells are missing or repeated")
         noise = checks.number("label_noise", values["label_noise"], 0, 0.5)
         pairs, flips = _checked_pairs(values["pairs"]), values["flips"]
-        if flips is not None:
-            checks.whole("flips", flips, 0, sum((pairs or {}).values()))
-        counts = cls(cells, noise, has_betas, pairs, flips)
-        if has_betas and not all(any(t.examples for t in side) for side in counts.sides):
-            raise InputError("its cells all agree with their labels, or all disagree")
-        return counts
+        if flips is not None and not _is_count(flips, sum((pairs or {}).values())):
+            raise InputError("its flips are no count of its test images")
+        if has_betas and {cell.agrees for cell in cells} != {True, False}:
+            raise InputError("some of its cells must agree with their label, and the rest disagree")
+        return cls(cells, noise, has_betas, pairs, flips)
 
 
 def _halved(tally: Tally) -> Tally:
@@ -121,18 +120,21 @@ def _halved(tally: Tally) -> Tally:
     return Tally(tally.acc * rows, rows)
 
 
-def _checked_cell(cell: Cell, has_betas: bool) -> Cell:
+def _is_count(value: object, most: int = _MOST_ROWS) -> bool:
+    return type(value) is int and 0 <= value <= most
+
+
+def _checked_cell(cell: Cell) -> Cell:
     if not isinstance(cell.label, str) or not isinstance(cell.group, str):
         raise InputError("a cell's label and group must be text")
-    checks.whole("correct", cell.correct, 0, checks.whole("rows", cell.rows, 1, _MOST_ROWS))
-    if has_betas:
-        checks.switch("agrees", cell.agrees)
+    if not (cell.rows and _is_count(cell.rows) and _is_count(cell.correct, cell.rows)):
+        raise InputError("a cell needs some rows, and at most as many right answers")
     return cell
 
 
 def _checked_pairs(times: Sequence[int] | None) -> dict[tuple[int, int], int] | None:
     if times is None:
         return None
-    counts = [checks.whole("Each of pairs", count, 0, _MOST_ROWS) for count in times]
-    checks.whole("The sum of pairs", sum(counts), 1, _MOST_ROWS)
-    return dict(zip(OUTCOMES, counts, strict=True))
+    if not all(map(_is_count, times)) or not any(times):
+        raise InputError("its pairs are no counts of test images")
+    return dict(zip(OUTCOMES, times, strict=True))

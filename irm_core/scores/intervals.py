@@ -111,6 +111,8 @@ def size_of(signed: Interval) -> Interval:
     if not error:
         return Interval(high, high)
     seen = high / error - z
+    if seen > 3 * z:  # so far from 0 there is no slack
+        return Interval(error * (seen - z), high)
 
     def is_too_small(size: float) -> bool:
         below, least = NormalDist(size).cdf, max(size - z, 0.0)
@@ -141,7 +143,7 @@ def student_quantile(freedom: int) -> float:
 def _last_where(holds: Callable[[float], bool], high: float) -> float:
     """Where, between 0 and `high`, a condition stops holding."""
     low = 0.0
-    for _ in range(40):
+    for _ in range(20):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low

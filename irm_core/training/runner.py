@@ -1,15 +1,13 @@
 """From a config to a stored run."""
 
 import logging
-import math
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from irm_core.common import IrmLabError, describe, devices
 from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
-from irm_core.runs.run import Run, current_revisions, run_id
+from irm_core.runs.run import Run, current_revisions, rounding_note, run_id
 from irm_core.training.recounting import with_cells
 
 logger = logging.getLogger(__name__)
@@ -80,7 +78,10 @@ def _train_and_store(
         config=config,
         score=result.selected.score if result.selected else None,
         message=" ".join(
-            filter(None, [result.message, _rounding(config, data.drawn_betas), *data.notes])
+            filter(
+                None,
+                [result.message, rounding_note(config.train_betas, data.drawn_betas), *data.notes],
+            )
         ),
         steps=result.steps,
         epochs=result.steps / result.plan.steps_per_epoch,
@@ -95,12 +96,3 @@ def _train_and_store(
     )
     weights = building.serialise(result.model, data.scaling) if result.model else None
     return store.save(run, result.history, weights)
-
-
-def _rounding(config: RunConfig, drawn: Sequence[float] | None) -> str:
-    """A note, if a training β is more than a twentieth off what was asked for."""
-    pairs = list(zip(config.train_betas or (), drawn or (), strict=False))
-    if all(math.isclose(asked, found, rel_tol=0.05) for asked, found in pairs):
-        return ""
-    changes = ", and ".join(f"{asked:g} was drawn as {found:.2g}" for asked, found in pairs)
-    return f"The environments are so small that the training β of {changes}."

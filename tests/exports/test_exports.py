@@ -13,10 +13,11 @@ from irm_core.auditing.example import example_csv
 from irm_core.exports import markup, numbers, summaries
 from irm_core.exports.comparisons import comparison_report
 from irm_core.figures.tradeoff import tradeoff_figure
+from irm_core.results import captions
 from irm_core.results.comparison import group_by_seed
 from irm_core.results.differences import paired
 from irm_core.scores.evaluation import DEFAULT_GRID
-from tests.records import keep, record
+from tests.records import domain_score, group, keep, record
 
 AWKWARD = r"=1+1 </script><b>50% & $x_1$ | \input{a} *b*"
 
@@ -64,7 +65,7 @@ def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
         "67.5 ± 6.4",
         "18.8 ± 6.7",
         "2",
-        "Follows the shortcut",
+        "Follows the shortcut (gap 10.3 to 100.0)",
     ]
     assert table.rows[1][:5] == [f"{AWKWARD} (REx)", "70.0", "0.0", "70.0", "1"]
     assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
@@ -124,3 +125,34 @@ def test_the_report_loads_nothing_and_keeps_text_as_text(groups):
     assert f"{AWKWARD} (REx)" in page.cells
     assert not any(tag == "b" or {"src", "href"} & set(values) for tag, values in page.tags)
     assert "irm-lab train --dataset colored-mnist --method erm --seed 1" in html
+
+
+def test_each_csv_with_figures_records_its_test_betas(groups):
+    grid = (0.1, 0.5, 0.6)
+    texts = (
+        numbers.runs_csv(groups[0].runs, grid),
+        numbers.differences_csv("ERM", {"REx": paired(groups[1], groups[0], grid)}),
+        numbers.audit_csv(audit(example_csv()), grid),
+    )
+    assert [rows_of(text)[0]["test_betas"] for text in texts] == ["0.1 0.5 0.6"] * 3
+
+
+def test_held_out_accuracy_comes_first_and_domains_have_errors():
+    groups = [group(record(score=domain_score()))]
+    table = summaries.results(groups)
+    assert (table.header[1], table.rows[0][1]) == ("Held-out %", "40.0")
+    assert tradeoff_figure(groups).data[0].y == (40,)
+    assert summaries.one_model(domain_score()).rows[0] == ["Held-out %", "40.0", "30.9 to 49.8"]
+    assert "up to 9.8 points" in captions.sampling_error(groups)
+
+
+def test_a_table_gives_one_verdict_and_hides_no_failed_seed():
+    erm = record(0.9, 0.1, method="erm")
+    seeds = [
+        record(0.75, 0.67, seed=0),
+        record(0.75, 0.67, seed=1),
+        record(seed=2, status="diverged"),
+    ]
+    assert summaries.results(group_by_seed([erm, *seeds])).rows[1][-1] == (
+        "Leans on the shortcut (gap 7.2 to 7.2; 90% of ERM's gap gone; 1 of 3 seeds diverged)"
+    )

@@ -2,7 +2,14 @@ import pytest
 
 from irm_core import RunConfig, Store
 from irm_core.results import captions
-from irm_core.results.comparison import Spread, group_by_seed, group_labels, labels, number_text
+from irm_core.results.comparison import (
+    Spread,
+    data_names,
+    group_by_seed,
+    group_labels,
+    labels,
+    number_text,
+)
 from irm_core.results.library import Library
 from tests.records import group, keep, record
 
@@ -72,7 +79,7 @@ def test_numbers_read_as_people_write_them(value, text):
         ([(1.0, 0.0)], "falls from 95% to 5%"),
         ([(0.0, 1.0)], "rises from 5% to 95%"),
         ([(0.71, 0.69)], "stays near 70% (gap 1.8 points)"),
-        ([(0.9, 0.5), (0.5, 0.9)], "averages 70%, but its seeds tilt both ways (gap 36 points)"),
+        ([(0.9, 0.5), (0.5, 0.9)], "averages 70%, but its seeds tilt both ways (gap 36.0 points)"),
     ],
 )
 def test_a_caption_follows_the_curve(ends, sentence):
@@ -94,9 +101,53 @@ def test_the_batch_size_caption_names_the_best_and_the_worst():
         group(record(a, a, batch_size=size)) for size, a in ((8, 0.6), (64, 0.7), ("full", 0.5))
     ]
     assert captions.batch_size_effect("M", groups) == (
-        "M averages most at batch 64 (70%, gap 0, 10 steps) "
+        "M averages most at batch 64 (70%, gap 0, 10 steps), "
         "and least at full batch (50%, gap 0, 10 steps)."
     )
+
+
+def test_no_caption_names_a_winner_among_ties():
+    def sizes(*accuracies):
+        return [group(record(a, a, batch_size=8 << i)) for i, a in enumerate(accuracies)]
+
+    assert "about 50% at every" in captions.batch_size_effect("M", sizes(0.5001, 0.5))
+    effect = captions.batch_size_effect("M", sizes(0.5001, 0.5, 0.7))
+    assert "least at batch 8 (50%, gap 0, 10 steps) and batch 16" in effect
+    assert "a, b and c tie" in captions.winner(
+        dict(zip("abc", sizes(0.5001, 0.5, 0.5), strict=True)), 0.9
+    )
+    models = {"a": group(record(0.7, 0.7)), "b": group(record(0.6899, 0.9))}
+    assert "shares the best worst case" in captions.winner(models, 0.9)
+
+
+def test_a_mean_line_that_is_flatter_than_its_seeds_is_explained():
+    both_ways = group(record(0.72, 0.69, seed=0), record(0.69, 0.72, seed=1))
+    one_way = group(record(0.72, 0.69, seed=0), record(0.73, 0.69, seed=1))
+    assert "seeds of A tilt both ways" in captions.flat_lines({"A": both_ways, "B": one_way})
+    assert captions.flat_lines({"B": one_way}) == ""
+
+
+def test_a_name_labels_a_mean_only_if_every_seed_has_it(store):
+    runs = [keep(store, record(seed=seed)) for seed in (0, 1)]
+    store.rename([runs[0].id], "lucky")
+    assert group_labels([group(*runs)]) == ["BLOC-IRM"]
+    store.rename([runs[1].id], "lucky")
+    assert group_labels([group(*runs)]) == ["lucky (BLOC-IRM)"]
+
+
+def test_one_of_anything_is_singular():
+    assert labels([resolved(epochs=1), resolved(epochs=2)]) == [
+        "BLOC-IRM · 1 epoch",
+        "BLOC-IRM · 2 epochs",
+    ]
+    assert group(record(steps=1)).title == "BLOC-IRM · 1 step"
+
+
+def test_data_is_named_by_as_much_of_its_path_as_differs():
+    configs = [
+        RunConfig(dataset="folder", data=d) for d in ("/a/x/train", "/a/y/train", "/a/birds")
+    ]
+    assert list(data_names(configs).values()) == ["x/train", "y/train", "birds"]
 
 
 @pytest.fixture

@@ -51,6 +51,7 @@ def choose_axes(groups: Sequence[SeedGroup]) -> list[Axis]:
 
 def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     """With no groups yet, it draws the empty axes that they will fill."""
+    groups = results.opened(groups)
     maps = _heat_maps(groups, axes, grid)
     figures = maps | (_curves(groups, axes[0], grid) if axes and not maps else {})
     _draw(figures)
@@ -70,6 +71,8 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
         "runs": partial(numbers.runs_csv, [run for group in groups for run in group.runs], grid),
         "curves": partial(numbers.curves_csv, groups, grid),
     }
+    if any(group.cells for group in groups):
+        files["groups"] = partial(numbers.cells_csv, groups)
     tables = []
     if len(groups) > 1:
         reference, pairings = _pairings(groups, grid)

@@ -48,7 +48,7 @@ def shortcut() -> None:
         if groups and not flipped:
             st.markdown(
                 "With true labels, shape is always right and beats colour. The ceiling moves to "
-                "100%, and ERM does well with no help."
+                "100%, and ERM leans on colour only slightly."
             )
         _footnotes(groups, "beta", "ceiling")
     if groups:
@@ -82,6 +82,7 @@ def one_test() -> None:
             beta - 0.012, beta + 0.012, fillcolor=style.GUIDE, opacity=0.3, line_width=0
         )
         display.chart(figure, key="lesson")
+        results.verdict_line(_titled(groups))
         results.finding(captions.winner(_titled(groups), beta))
         _footnotes(groups, "beta", "gap")
     with exercise:
@@ -110,7 +111,7 @@ def batches() -> None:
         if groups := results.prepared(f"batch-size-{hold}"):
             batch_size.charts(groups, experiments.BATCH_SIZES)
             results.table(groups, with_length=True)
-            _footnotes(groups, "average", "gap")
+            _footnotes(groups, "average", "gap", "cells", "flips")
 
 
 # For each method: its idea, and its formulas.
@@ -256,11 +257,14 @@ def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
 def _curves(groups: Sequence[SeedGroup]) -> None:
     if groups:
         display.chart(_figure(groups), key="lesson")
-        results.finding(captions.courses(_titled(groups)))
+        titled = _titled(groups)
+        results.verdict_line(titled)
+        results.finding(f"{captions.courses(titled)} {captions.flat_lines(titled)}")
+        results.finding(captions.flips(titled))
 
 
 def _footnotes(groups: Sequence[SeedGroup], *terms: str) -> None:
-    st.caption(" ".join(TERMS[term] for term in (*terms, "spread")))
+    st.caption(" ".join([*(TERMS[term] for term in (*terms, "spread")), results.GAP_INTERVAL]))
     results.caveats(groups)
 
 

@@ -6,16 +6,23 @@ import streamlit as st
 
 from irm_core import methods
 from irm_core.config import presets
-from irm_core.results import captions, verdicts
-from irm_core.results.comparison import SeedGroup, group_labels
+from irm_core.results import captions, measures, verdicts
+from irm_core.results.comparison import SeedGroup, erm_beside
+from irm_core.results.comparison import labelled as labelled
 from irm_core.results.glossary import TERMS
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
 from irm_core.scores.judgement import Judgement
 from irm_core.sweep.experiments import EXPERIMENTS
+from irm_core.training.recounting import with_cells
 from irm_core.ui import display, live, shell, state
 from irm_core.ui.views import sweeps
+
+GAP_INTERVAL = (
+    "Under a verdict is the gap's 95% interval. It is not certain if that reaches across 5 points, "
+    "or if accuracy may be at chance."
+)
 
 
 def badge(verdict: str, detail: str = "") -> str:
@@ -37,17 +44,46 @@ def statement(judgement: Judgement, erm: Judgement | None = None) -> str:
 
 
 def verdict(run: Run) -> None:
-    name = run.verdict or "diverged"
-    sentences = [badge(name), VERDICTS[name].meaning, display.plain(run.message)]
-    # The message of a run that diverged already gives this advice.
-    if run.score:
-        advice = VERDICTS[name].advice_for(penalised=run.config.penalty_weight is not None)
-        sentences.append(f"**Next:** {advice}")
-    st.markdown(" ".join(sentences))
+    group_verdict(SeedGroup(run.group_key, (run,)))
 
 
-def labelled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:
-    return dict(zip(group_labels(groups), groups, strict=True))
+def group_verdict(group: SeedGroup) -> None:
+    """One verdict for all the seeds, and what to try next."""
+    judgement, first = group.judgement, group.runs[0]
+    words = verdicts.words(judgement)
+    if judgement is None:
+        # The message of a run that diverged already gives advice.
+        st.markdown(f"{badges(None)} {words.meaning} {display.plain(first.message)}")
+        return
+    erm = state.library().baseline(group.config) if judgement.strength == "slight" else None
+    notes = [first.message] if len(group.runs) == 1 else [f"{f}." for f in verdicts.failures(group)]
+    advice = words.advice_for(penalised=group.config.penalty_weight is not None)
+    said = statement(judgement, erm.judgement if erm else None)
+    st.markdown(f"{said} {display.plain(' '.join(notes))} **Next:** {advice}")
+
+
+def verdict_line(by_label: Mapping[str, SeedGroup]) -> None:
+    """The badges of a few groups, for a page that has no table."""
+    with st.container(horizontal=True, gap="small"):
+        for label, group in by_label.items():
+            erm = erm_beside(group, by_label.values())
+            remarks = display.plain("; ".join(verdicts.remarks(group, erm)))
+            text = (
+                f"**{display.plain(label)}** {badges(group.judgement)}  \n:gray[:small[{remarks}]]"
+            )
+            st.markdown(text, width="content")
+
+
+def opened(groups: Sequence[SeedGroup]) -> list[SeedGroup]:
+    """With cells for the older runs that have weights."""
+    return [SeedGroup(group.key, tuple(map(opened_run, group.runs))) for group in groups]
+
+
+def opened_run(run: Run) -> Run:
+    if not run.score or run.score.counts or not run.has_weights:
+        return run
+    with st.spinner("Counting this older run's groups"):
+        return with_cells(run)
 
 
 def finding(sentences: str) -> None:
@@ -59,27 +95,36 @@ def table(
     groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID, *, with_length: bool = False
 ) -> None:
     """A row for each group, with the figures over this grid."""
+    by_label, shown = labelled(groups), _measures(groups, grid)
+    if explanation := captions.flat_lines(by_label, grid):
+        st.caption(display.plain(explanation))
+    # The verdict comes second, where a phone still shows it.
     rows = [
-        {"Run": display.plain(label)}
+        {"Run": display.plain(label), "Verdict": _verdict_cell(group, groups)}
         | (_length(group) if with_length else {})
-        | _figures(group, grid)
-        | {"Seeds": _seeds(group), "Verdict": _verdicts(group)}
-        for label, group in labelled(groups).items()
+        | {m.title: m.text(group, grid).replace(" ", "\u00a0") for m in shown}
+        | {"Seeds": _seeds(group)}
+        for label, group in by_label.items()
     ]
     display.table(rows, "Results")
 
 
 def terms(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
     """What the table's columns and the chart's lines mean."""
-    if any(isinstance(score, DomainScore) for group in groups for score in group.scores):
+    on_domains = [g for g in groups if g.scores and isinstance(g.scores[0], DomainScore)]
+    if on_domains:
         sentences = [TERMS["domains"], TERMS["domain figures"]]
     else:
         sentences = [TERMS[term] for term in ("average", "gap", "worst", "ceiling", "chance")]
+    sentences += [*captions.terms(_measures(groups, grid)), GAP_INTERVAL]
     if any(len(group.scores) > 1 for group in groups):
         sentences.append(TERMS["spread"])
+    if any(len(group.scores) == 1 for group in on_domains):
+        sentences.append("The whiskers of a single seed are 95% intervals.")
     if tuple(grid) != DEFAULT_GRID:
         sentences.append(TERMS["verdict grid"])
-    st.caption(" ".join([*sentences, captions.sampling_error(groups, grid)]))
+    sentences += [captions.sampling_error(groups, grid), captions.drawn_betas(groups)]
+    st.caption(" ".join(sentences))
 
 
 def caveats(groups: Sequence[SeedGroup]) -> None:
@@ -120,12 +165,8 @@ def prepared(*names: str) -> list[SeedGroup]:
     return groups
 
 
-def _figures(group: SeedGroup, grid: Grid) -> dict[str, str]:
-    measures = {"Average %": group.average, "Gap": group.gap, "Worst %": group.worst}
-    return {
-        name: measure(grid).percent().replace(" ", "\u00a0") if group.scores else "no model"
-        for name, measure in measures.items()
-    }
+def _measures(groups: Sequence[SeedGroup], grid: Grid) -> list[measures.Measure]:
+    return measures.present((score for group in groups for score in group.scores), grid)
 
 
 def _length(group: SeedGroup) -> dict[str, str]:
@@ -140,6 +181,7 @@ def _seeds(group: SeedGroup) -> str:
     return f"{len(group.runs)}" + (f" ({shipped}\u00a0shipped)" if shipped else "")
 
 
-def _verdicts(group: SeedGroup) -> str:
-    counts = group.verdicts()
-    return " ".join(badge(name, f" ×{n}" * (len(counts) > 1)) for name, n in counts.items())
+def _verdict_cell(group: SeedGroup, groups: Sequence[SeedGroup]) -> str:
+    remarks = verdicts.remarks(group, erm_beside(group, groups))
+    small = display.plain("; ".join(remarks)).replace(" to ", "\u00a0to\u00a0")
+    return badges(group.judgement) + (f"  \n:gray[:small[{small}]]" if small else "")

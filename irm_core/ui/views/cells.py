@@ -1,0 +1,62 @@
+"""Accuracy in each group of label and attribute, or of label and domain."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from irm_core.exports import summaries
+from irm_core.figures.cells import cells_figure
+from irm_core.results import captions, measures
+from irm_core.results.comparison import SeedGroup
+from irm_core.runs import Run
+from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore
+from irm_core.ui import display
+
+HEADING = "Accuracy in each group"
+MOST_MAPS = 6
+_NOISY = "With label noise, groups go by the noisy label."
+_OUTLINED = "The worst group is outlined."
+
+
+def of_run(run: Run) -> None:
+    """Its figures with their intervals, beside its cells."""
+    if not (score := run.score):
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Figures", anchor=False)
+        figures = summaries.one_model(score)
+        display.table(figures.rows, figures.title, list(figures.header))
+        shown = measures.present([score], DEFAULT_GRID, measures.EVERY)
+        st.caption(" ".join([*captions.terms(shown), figures.note]))
+    with right:
+        st.subheader(HEADING, anchor=False)
+        if score.cells:
+            title = "Domain" if isinstance(score, DomainScore) else "Shortcut"
+            display.chart(cells_figure(score.cells, title), key="cells")
+            st.caption(_note(bool(run.config.label_noise)))
+        else:
+            st.caption("This older record has no groups. Counting them needs its weights and data.")
+
+
+def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
+    found = [(label, group) for label, group in by_label.items() if group.cells][:MOST_MAPS]
+    if not found:
+        return
+    st.subheader(HEADING, anchor=False)
+    widest = max(len({cell.group for cell in group.cells}) for _, group in found)
+    across = 3 if widest <= 2 else 2 if widest <= 4 else 1
+    for start in range(0, len(found), across):
+        for (label, group), column in zip(found[start:], st.columns(across), strict=False):
+            with column:
+                display.chart(cells_figure(group.cells, label), key=f"cells-{group.key}")
+    note = _note(any(group.config.label_noise for _, group in found))
+    if any(len(group.scores) > 1 for _, group in found):
+        note += " Each accuracy is a mean over the seeds, whose own worst groups may differ."
+    if sum(bool(group.cells) for group in by_label.values()) > MOST_MAPS:
+        note += f" These are the first {MOST_MAPS} runs."
+    st.caption(note)
+
+
+def _note(is_noisy: bool) -> str:
+    return f"{_OUTLINED} {_NOISY}" if is_noisy else _OUTLINED
