@@ -77,3 +77,5 @@ class Data:
     """For frozen features: a row that was subtracted from them, and a row that multiplied them."""
     drawn_betas: tuple[float, ...] | None = None
     """Where environments are drawn from groups: each one's β, after rounding to whole examples."""
+    probes: Tensor | None = None
+    """A few inputs, whose answers every checkpoint records for the pages. They steer nothing."""

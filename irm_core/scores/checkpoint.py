@@ -22,9 +22,12 @@ class Checkpoint:
     score: Score
     risks: tuple[float, ...] = ()
     penalty: float | None = None
+    probes: bytes = b""
+    """For each of the dataset's probes, the model's chance of label 1, in 256ths."""
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"score": self.score.to_dict()}
+        values = vars(self) | {"score": self.score.to_dict(), "probes": self.probes.hex()}
+        return {name: value for name, value in values.items() if value != ""}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], *, has_betas: bool) -> Checkpoint:
@@ -34,4 +37,5 @@ class Checkpoint:
             score_from_dict(values["score"], has_betas=has_betas),
             tuple(finite("Each risk", risk) for risk in values["risks"]),
             None if values["penalty"] is None else finite("penalty", values["penalty"]),
+            bytes.fromhex(values.get("probes", "")),
         )

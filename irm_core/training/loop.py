@@ -18,6 +18,7 @@ from irm_core.models.kinds import Architecture
 from irm_core.models.network import Network
 from irm_core.progress import Observer, Progress, ignore
 from irm_core.scores.checkpoint import Checkpoint
+from irm_core.training.probing import probe
 from irm_core.training.scoring import score
 from irm_core.training.selection import Selector
 from irm_core.training.trainer import Trainer
@@ -63,7 +64,7 @@ def fit(
         trainer.example_weights = trainer.method.example_weights(
             lambda earlier: _earlier_phase(earlier, data, device, observer)
         )
-        loop = _Loop(trainer, Selector(config, data.validation), scored_on, observer)
+        loop = _Loop(trainer, Selector(config, data.validation), scored_on, observer, data.probes)
         diverged_at = loop.run(checkpoints)
 
     message = ""
@@ -96,11 +97,17 @@ def _earlier_phase(config: Config, data: Data, device: torch.device, observer: O
 
 class _Loop:
     def __init__(
-        self, trainer: Trainer, selector: Selector, scored_on: EvaluationSet, observer: Observer
+        self,
+        trainer: Trainer,
+        selector: Selector,
+        scored_on: EvaluationSet,
+        observer: Observer,
+        probes: Tensor | None,
     ) -> None:
         self.trainer, self.selector = trainer, selector
         self.scored_on, self.observer = scored_on, observer
-        self.history = [Checkpoint(0, score(trainer.method.model(), scored_on))]
+        self.probes, model = probes, trainer.method.model()
+        self.history = [Checkpoint(0, score(model, scored_on), probes=probe(model, probes))]
         self.unchecked_losses: list[Tensor] = []
         self.started = self.reported = time.perf_counter()
 
@@ -141,6 +148,7 @@ class _Loop:
             score(model, self.scored_on),
             tuple(objective.risks.tolist()),
             None if objective.penalty is None else objective.penalty.item(),
+            probe(model, self.probes),
         )
         self.history.append(checkpoint)
         self.selector.offer(checkpoint, model)

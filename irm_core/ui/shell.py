@@ -51,15 +51,16 @@ def run() -> None:
                 visibility="visible" if page.listed else "hidden",
             )
         )
+    # First, or the browser fetches the page's own icon from an outside host.
+    st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide")
     current = st.navigation(menus, position="top")
-    st.set_page_config(f"{current.title} · IRM Lab", ASSETS / "icon.svg", layout="wide")
+    st.set_page_config(f"{current.title} · IRM Lab")
     st.logo(ASSETS / "logo.svg", size="large")
     st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
     with st.container(key="unseen"):
         live.watch()
         access.remember_visitor()
-        display.script((ASSETS / "steady-charts.js").read_text(encoding="utf-8"))
     token = _in_frame.set(True)
     try:
         with display.problems():

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 COLOUR_NAMES = ("blue", "yellow")
 _INKS = ((70, 150, 255), (255, 214, 40))
 _PAPER = (22, 25, 35)
+PROBE_LABELS = (1, 1, 1, 0, 0, 0)
 
 
 def inked(grey: NDArray[np.uint8], colour: int) -> NDArray[np.uint8]:
@@ -87,6 +88,19 @@ class BundledDataset(Dataset):
         rows = slice(self.training_size) if split == "train" else slice(self.training_size, None)
         return images[rows], labels[rows]
 
+    def probe_images(self) -> NDArray[np.uint8]:
+        """The first test images with PROBE_LABELS. They are not picked for their answers."""
+        import numpy as np
+
+        images, labels = self.images("test")
+        each = len(PROBE_LABELS) // 2
+        return np.concatenate([images[labels == label][:each] for label in (1, 0)])
+
+    def probes(self) -> torch.Tensor:
+        """Those images in the first colour, and then in the second."""
+        grey = torch.from_numpy(self.probe_images())[:, None] / 255
+        return torch.cat([grey * channels[:, None, None] for channels in torch.eye(2)])
+
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
         from irm_core.datasets.environments import Data
         from irm_core.datasets.shifts import colouring
@@ -104,6 +118,7 @@ class BundledDataset(Dataset):
             input_shape=(2, 14, 14),
             classes=2,
             notes=weights_notes() if self.network_of(config).pretrained else (),
+            probes=self.probes().to(device),
         )
 
 
