@@ -1,8 +1,11 @@
 """Train one method, and watch its curve move."""
 
+from functools import cache, partial
+
 import streamlit as st
 
-from irm_core.ui import access, controls, display, shell, state
+from irm_core.scores.evaluation import Grid
+from irm_core.ui import access, controls, shell, state
 from irm_core.ui.forms import form
 from irm_core.ui.views import resuming, training
 
@@ -19,13 +22,19 @@ with settings:
         values |= form.batch_size(values, [method])
     with right:
         seeds = form.seeds()
-    grid = controls.test_grid(has_betas=form.has_betas(values))
+    slider = st.container()
     values |= form.more_settings(values, [method])
 
-with view, display.problems():
-    sweep = form.plan(values, [method], seeds)
+
+def results(grid: Grid) -> None:
+    sweep = plan()
     training.button(sweep)
     training.outcome(sweep, grid)
+
+
+plan = cache(partial(form.plan, values, [method], seeds))
+with view:
+    controls.following_grid(slider, results, has_betas=form.has_betas(values))
 
 # The worker imports torch while the visitor reads, and not after they press Train.
 if not access.is_read_only():

@@ -6,25 +6,34 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from irm_core.common.paths import dashboard_folder
+from irm_core.ui import state
 
 # Each new AppTest would search every installed package for components, for longer than it draws.
 BidiComponentManager.discover_and_register_components = lambda *arguments, **options: None
+# Each test has a queue of its own, and a worker process would import torch for each.
+state.Pool = lambda device: None
 
+PANELS = ("More settings", "Every setting")
 TINY = {"steps": "20", "hidden": "8"}
 
 
-def open_page(name, /, **parameters):
-    """The page as a fresh visitor sees it. Find a URL-bound control by its key, "url:NAME"."""
+def open_page(name, panels=PANELS, /, **parameters):
+    """The page as a fresh visitor sees it, with these panels open.
+
+    Find a URL-bound control by its key, "url:NAME".
+    """
     page = AppTest.from_file(str(dashboard_folder() / "app.py"), default_timeout=120)
     page.switch_page(f"pages/{name}.py")
     page.query_params.update(parameters)
+    for label in panels:
+        page.session_state[f"panel:{label}"] = True
     page.run()
     assert not page.exception, page.exception
     return page
 
 
 def charts(page):
-    return [json.loads(chart.proto.spec) for chart in page.get("plotly_chart")]
+    return [json.loads(chart.proto.json)["figure"] for chart in page.get("bidi_component")]
 
 
 def words(page):

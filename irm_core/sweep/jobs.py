@@ -1,26 +1,27 @@
-"""The background queue: one worker thread that trains one run at a time.
+"""The background queue: a thread that hands jobs to worker processes.
 
 It knows nothing of pages, which poll its jobs. So a job outlives the tab that asked for it.
 """
 
 import dataclasses
-import math
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irm_core.common import InputError
+from irm_core.common import InputError, describe
 from irm_core.config import RunConfig
-from irm_core.progress import Cancelled, Progress
+from irm_core.progress import Cancelled, Observer, Progress
 from irm_core.runs import Run, Store, estimate, run_id
 from irm_core.sweep import Sweep
 from irm_core.sweep.journal import Journal
+from irm_core.sweep.pool import Pool
+from irm_core.sweep.workers import Worker
 from irm_core.training.runner import attempt
 
 MAX_WAITING = 500
 ENDED_JOBS_KEPT = 200
+IDLE_SECONDS = 60
 # So that one visitor cannot hold up a class. The host has neither limit.
 VISITOR_MAX_RUNS = 40
 VISITOR_MAX_RUN_SECONDS = 180
@@ -35,6 +36,20 @@ class Request(NamedTuple):
     """Empty for a run that was asked for alone."""
 
 
+@dataclass(frozen=True)
+class Errand:
+    """A job that is not training, such as testing a stored run. It stores its own result."""
+
+    id: str
+    """Errands with one id are done once. It must differ from every run's."""
+    title: str
+    config: RunConfig
+    """Of the run that it is about."""
+    modelled_seconds: float
+    work: Callable[..., object]
+    """Called with `device` and `observer` in a worker process, so it must be picklable."""
+
+
 @dataclass(eq=False)
 class Job:
     id: str
@@ -44,6 +59,8 @@ class Job:
     """Empty once cancelled. It is replaced, never changed, because pages read it unlocked."""
     progress: Progress | None = None
     outcome: Run | None = None
+    """For an errand, it has only a status and a message."""
+    errand: Errand | None = None
 
     @property
     def state(self) -> str:
@@ -66,29 +83,46 @@ class Job:
 
 class JobQueue:
     def __init__(
-        self, store: Store, *, device: str = "auto", before_work: Callable[[], None] | None = None
+        self,
+        store: Store,
+        *,
+        device: str = "auto",
+        before_work: Callable[[], None] | None = None,
+        pool: Pool | None = None,
     ) -> None:
-        """`before_work` runs once on the worker thread, before its first job."""
+        """Without a pool, the queue's thread does the jobs itself, one at a time.
+
+        `before_work` runs once on that thread, before its first job.
+        """
         self.store, self.device = store, device
-        self._before_work = before_work
+        self._before_work, self._pool = before_work, pool
         self._changed = threading.Condition()
         self._active: list[Job] = []
         self._ended: dict[str, Job] = {}
-        self._worker: threading.Thread | None = None
+        self._thread: threading.Thread | None = None
         self._closed = False
-        self._rest_ends = -math.inf
         self._journal = Journal(store.folder.with_name("queue"))
         self._interrupted = self._journal.read()
         self.ended_count = 0
         """Rises whenever a job ends, so that a page can tell when to redraw."""
 
+    @property
+    def width(self) -> int:
+        """How many jobs can run at once."""
+        return len(self._pool.workers) if self._pool else 1
+
     def submit(self, config: RunConfig, who: str = HOST) -> Job:
         """Queue one run, ahead of waiting sweeps. A stored or queued run is not trained again."""
         config = config.resolve()
-        return self._request({run_id(config): config}, Request(who))[0]
+        return self._request(_jobs_for({run_id(config): config}), Request(who))[0]
 
     def submit_sweep(self, sweep: Sweep, name: str, who: str = HOST) -> list[Job]:
-        return self._request(sweep.configs, Request(who, name))
+        return self._request(_jobs_for(sweep.configs), Request(who, name))
+
+    def submit_errand(self, errand: Errand, who: str = HOST) -> Job:
+        """It waits like a single run, but is not offered again after a restart."""
+        job = Job(errand.id, errand.config, errand.modelled_seconds, errand=errand)
+        return self._request([job], Request(who))[0]
 
     def cancel(self, job_id: str, who: str = HOST) -> None:
         """The host withdraws everyone's requests, and a visitor only their own."""
@@ -109,7 +143,7 @@ class JobQueue:
     def resume(self) -> None:
         # Their ids are worked out anew, since the code or the data may have changed meanwhile.
         configs = {run_id(config): config for config in self.interrupted().values()}
-        self._request(configs, Request(HOST, RESUMED))
+        self._request(_jobs_for(configs), Request(HOST, RESUMED))
         self.forget_interrupted()
 
     def forget_interrupted(self) -> None:
@@ -119,7 +153,7 @@ class JobQueue:
             self._interrupted = {}
 
     def active(self) -> list[Job]:
-        """The running job, then the waiting ones in the order in which they will run."""
+        """The running jobs, then the waiting ones in the order in which they will run."""
         with self._changed:
             return sorted(self._active, key=lambda job: (not job.progress, not job.is_single))
 
@@ -138,45 +172,44 @@ class JobQueue:
             return self._changed.wait_for(lambda: not self._active, timeout)
 
     def rest(self, seconds: float) -> None:
-        """Pause training briefly. It then works at least as long, so it is never starved."""
-        if (now := time.monotonic()) > self._rest_ends + seconds:
-            self._rest_ends = now + seconds
+        """Does nothing: workers give way to the pages by their lower priority."""
 
     def start(self) -> None:
-        """Start the worker, if no job has yet."""
+        """Start the thread and the first worker, if no job has yet."""
         with self._changed:
-            if self._worker is None:
-                self._worker = threading.Thread(target=self._work, name="irm-lab", daemon=True)
-                self._worker.start()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, name="irm-lab", daemon=True)
+                self._thread.start()
 
     def close(self, timeout: float = 10) -> None:
-        """Interrupt every job and let the worker leave torch, which aborts if cut off at exit."""
+        """Interrupt every job, and wait: a thread that is cut off inside torch aborts at exit."""
         self._closed = True
         self._withdraw(lambda job, request: True)
-        if self._worker:
-            self._worker.join(timeout)
+        if self._pool:
+            self._pool.close()
+        if self._thread:
+            self._thread.join(timeout)
 
-    def _request(self, configs: dict[str, RunConfig], request: Request) -> list[Job]:
-        # This also refuses a run that is too long.
-        seconds = {key: estimate.modelled_seconds(config) for key, config in configs.items()}
+    def _request(self, asked: list[Job], request: Request) -> list[Job]:
         with self._changed:
             jobs = {job.id: job for job in self._active if job.wanted_by}
             new = []
-            for key, config in configs.items():
-                if key not in jobs:
-                    jobs[key] = Job(key, config, seconds[key], outcome=self.store.reusable(key))
-                    new += [] if jobs[key].outcome else [jobs[key]]
+            for job in asked:
+                if jobs.setdefault(job.id, job) is job:
+                    job.outcome = None if job.errand else self.store.reusable(job.id)
+                    new += [] if job.outcome else [job]
             _check_room(self._active, new, request.who)
-            for key in configs:
-                jobs[key].wanted_by |= {request}
+            for job in asked:
+                jobs[job.id].wanted_by |= {request}
             for job in new:
                 self._interrupted.pop(job.id, None)
-                self._journal.add(job.id, job.config)
+                if not job.errand:
+                    self._journal.add(job.id, job.config)
             self._active += new
             self._changed.notify_all()
             if new:
                 self.start()
-            return [jobs[key] for key in configs]
+            return [jobs[job.id] for job in asked]
 
     def _withdraw(self, is_withdrawn: Callable[[Job, Request], bool]) -> None:
         with self._changed:
@@ -204,27 +237,64 @@ class JobQueue:
     def _work(self) -> None:
         if self._before_work:
             self._before_work()
-        while job := self._next_job():
-            self._end(job, self._train(job))
+        if self._pool:
+            self._pool.warm_up()
+        while started := self._next_job():
+            if self._pool:
+                threading.Thread(target=self._do, args=started, daemon=True).start()
+            else:
+                self._do(*started)
+        self.wait_until_idle()
 
-    def _next_job(self) -> Job | None:
+    def _next_job(self) -> tuple[Job, Worker | None] | None:
+        def waiting() -> list[Job]:
+            return [job for job in self.active() if not job.progress]
+
+        def is_due() -> bool:
+            return self._closed or (bool(waiting()) and (not self._pool or self._pool.has_room))
+
         with self._changed:
-            self._changed.wait_for(lambda: self._active or self._closed)
+            while not self._changed.wait_for(is_due, IDLE_SECONDS):
+                if self._pool:
+                    self._pool.shrink()
             if self._closed:
                 return None
-            job = self.active()[0]
+            job, *others = waiting()
             job.progress = Progress("Starting")
-            return job
+            return job, self._pool.take(1 + len(others)) if self._pool else None
 
-    def _train(self, job: Job) -> Run:
+    def _do(self, job: Job, worker: Worker | None) -> None:
         def observe(progress: Progress) -> None:
             if not job.wanted_by:
                 raise Cancelled
             job.progress = progress
-            if (left := self._rest_ends - time.monotonic()) > 0:
-                time.sleep(left)
 
-        return attempt(job.config, device=self.device, store=self.store, observer=observe)
+        try:
+            outcome = self._outcome(job, worker, observe)
+        except Cancelled:
+            outcome = Run.cancelled(job.id, job.config)
+        except Exception as error:
+            outcome = Run.failed(job.id, job.config, describe(error))
+        with self._changed:
+            if self._pool and worker:
+                self._pool.give_back(worker)
+            self._end(job, outcome)
+
+    def _outcome(self, job: Job, worker: Worker | None, observer: Observer) -> Run:
+        if job.errand:
+            if worker:
+                worker.call(job.errand.work, observer)
+            else:
+                job.errand.work(device=self.device, observer=observer)
+            return Run(id=job.id, status="finished", config=job.config)
+        if worker:
+            return worker.train(job.id, job.config, self.store, observer)
+        return attempt(job.config, device=self.device, store=self.store, observer=observer)
+
+
+def _jobs_for(configs: dict[str, RunConfig]) -> list[Job]:
+    # This also refuses a run that is too long.
+    return [Job(key, config, estimate.modelled_seconds(config)) for key, config in configs.items()]
 
 
 def _check_room(active: list[Job], new: list[Job], who: str) -> None:

@@ -1,67 +1,127 @@
-"""Training a sweep's runs in local processes."""
+"""Worker processes, which train for a sweep and for the dashboard's queue."""
 
 from __future__ import annotations
 
-import multiprocessing
+import contextlib
 import os
-import signal
-import threading
-from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing.connection import Connection
+import pickle
+import queue
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from irm_core.common import devices
+from irm_core.common import IrmLabError, devices
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig, plugins
-from irm_core.runs import Run, Store, estimate
+from irm_core.progress import Cancelled, Observer, ignore
+from irm_core.runs import Run, Store, estimate, run_id
+from irm_core.sweep.worker_process import CANCEL, send
 from irm_core.training.runner import attempt
 
+T = TypeVar("T")
+
 MAX_WORKERS = 256
+KILLED = "Its worker process was killed or crashed, perhaps for lack of memory."
+
+# Not multiprocessing: its children import the main module, which Streamlit makes a page.
+_START = "from irm_core.sweep.worker_process import serve; serve()"
+
+
+class Worker:
+    """A process that does one thing at a time, and ends with this one.
+
+    It starts when it is first needed, and again after it has died.
+    """
+
+    def __init__(self, slot: int = 0, device: str = "auto", *, niceness: int = 0) -> None:
+        self.slot, self.device, self.niceness = slot, device, niceness
+        self.threads = 1
+        """For the next call."""
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def call(self, work: Callable[..., T], observer: Observer = ignore) -> T:
+        """Return `work(device=…, observer=…)`. Both it and its result are pickled.
+
+        Its errors, and the worker's death, are raised as IrmLabError.
+        """
+        process = self._running()
+        assert process.stdin and process.stdout
+        files = plugins.loaded_files()
+        call = partial(_call, pickle.dumps(work), files, self.slot, self.device, self.threads)
+        try:
+            send(process.stdin, pickle.dumps(call))
+            while (reply := pickle.load(process.stdout))[0] == "progress":
+                try:
+                    observer(reply[1])
+                except Cancelled:
+                    send(process.stdin, CANCEL)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            self.stop()
+            raise IrmLabError(KILLED) from error
+        kind, value = reply
+        if kind == "result":
+            return value
+        raise Cancelled if kind == "cancelled" else IrmLabError(value)
+
+    def train(self, key: str, config: RunConfig, store: Store, observer: Observer = ignore) -> Run:
+        """Like `attempt`, for the config whose id is `key`."""
+        try:
+            run = self.call(partial(_train, key, config.to_dict(), store.folder), observer)
+        except IrmLabError as error:
+            return Run.failed(key, config, str(error))
+        # Code that a script has registered, or whose file has changed since, exists only here.
+        return run or attempt(config, device=self.device, store=store, observer=observer)
+
+    def stop(self) -> None:
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            )
+            if self.niceness and sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, self._process.pid, self.niceness)
+        return self._process
 
 
 def train_in_workers(
     configs: Mapping[str, RunConfig], store: Store, workers: int, device: str = "auto"
 ) -> Iterator[Run]:
     """Yield each run as it ends. A worker that dies fails its own run and is replaced."""
+    everyone = [Worker(slot, device) for slot in range(min(workers, len(configs)))]
+    idle = queue.SimpleQueue[Worker]()
+    for worker in everyone:
+        worker.threads = max(1, devices.cores() // len(everyone))
+        idle.put(worker)
+
+    def train(key: str) -> Run:
+        worker = idle.get()
+        try:
+            return worker.train(key, configs[key], store)
+        finally:
+            idle.put(worker)
+
     # The longest go first, so that no worker is left with one at the end.
-    waiting = sorted(configs, key=lambda key: estimate.modelled_seconds(configs[key]))
-    count = min(workers, len(waiting))
-    context = multiprocessing.get_context("spawn")
-    lifeline, held_open = context.Pipe(duplex=False)
-    threads = max(1, devices.cores() // max(count, 1))
-    running: dict[Future[Run], tuple[int, str]] = {}
-
-    def new_worker() -> ProcessPoolExecutor:
-        arguments = (lifeline, threads, plugins.loaded_files())
-        return ProcessPoolExecutor(1, context, initializer=_start_worker, initargs=arguments)
-
-    def hand_out(slot: int) -> None:
-        if waiting:
-            key = waiting.pop()
-            future = pools[slot].submit(_train, configs[key], store.folder, device, slot)
-            running[future] = (slot, key)
-
-    pools = [new_worker() for _ in range(count)]
+    keys = sorted(configs, key=lambda key: -estimate.modelled_seconds(configs[key]))
+    threads = ThreadPoolExecutor(max(1, len(everyone)))
     try:
-        for slot in range(count):
-            hand_out(slot)
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                slot, key = running.pop(future)
-                try:
-                    run = future.result()
-                except BrokenProcessPool:
-                    pools[slot] = new_worker()
-                    message = "Its worker process was killed, perhaps for lack of memory."
-                    run = Run.failed(key, configs[key], message)
-                hand_out(slot)
-                yield run
+        for future in as_completed([threads.submit(train, key) for key in keys]):
+            yield future.result()
     finally:
-        held_open.close()
-        for pool in pools:
-            pool.shutdown()
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in everyone:
+            worker.stop()
 
 
 def device_for(slot: int, requested: str, gpus: int) -> str:
@@ -69,20 +129,26 @@ def device_for(slot: int, requested: str, gpus: int) -> str:
     return f"cuda:{slot % gpus}" if gpus and requested in ("auto", "cuda") else requested
 
 
-def _start_worker(lifeline: Connection, threads: int, plugin_files: list[Path]) -> None:
-    os.dup2(2, 1)  # what a plugin prints must not land in the sweep's JSON
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+def _call(
+    work: bytes, plugin_files: list[Path], slot: int, device: str, threads: int, observer: Observer
+) -> object:
     torch.set_num_threads(threads)
-    plugins.load_once(plugin_files)
-
-
-def _exit_with_parent(lifeline: Connection) -> None:
-    """The pipe closes when the sweep ends, even if it is killed."""
-    multiprocessing.connection.wait([lifeline])
-    os._exit(0)
-
-
-def _train(config: RunConfig, folder: Path, device: str, slot: int) -> Run:
+    # A file may be gone or broken by now. Only the runs that use it are affected.
+    for file in plugin_files:
+        with contextlib.suppress(IrmLabError):
+            plugins.load_once([file])
     device = device_for(slot, device, torch.cuda.device_count())
-    return attempt(config, device=device, store=Store(folder))
+    return pickle.loads(work)(device=device, observer=observer)
+
+
+def _train(
+    key: str, fields: dict[str, object], folder: Path, device: str, observer: Observer
+) -> Run | None:
+    """None if the run would not be the one that was asked for."""
+    try:
+        config = RunConfig(**fields)  # type: ignore[arg-type]
+        if run_id(config) != key:
+            return None
+    except IrmLabError:
+        return None
+    return attempt(config, device=device, store=Store(folder), observer=observer)

@@ -4,20 +4,47 @@ A value in the URL that a widget cannot show gets a warning, and the widget show
 Labels and help are Markdown. Other keyword arguments go to Streamlit.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from irm_core.common import InputError, checks
 from irm_core.config import parsing
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
-from irm_core.ui import display, state, url
+from irm_core.ui import display, url
 
 T = TypeVar("T")
 
 BETA_STEP = 0.05
+
+_folded = ContextVar("folded", default=False)
+
+
+@contextmanager
+def panel(label: str, icon: str = "tune") -> Iterator[bool]:
+    """A folded part of a page. It gives whether it is open: draw nothing in it if not.
+
+    While it is closed, this module's controls only return their values.
+    """
+    key = f"panel:{label}"
+    with (box := st.expander(label, key=key, icon=f":material/{icon}:", on_change="rerun")):
+        token = _folded.set(not box.open)
+        try:
+            yield bool(box.open)
+        finally:
+            _folded.reset(token)
+
+
+def cells(count: int) -> list[Any]:
+    """Places for this many controls, two to a row."""
+    if _folded.get():
+        return [nullcontext()] * count
+    return [cell for _ in range(0, count, 2) for cell in st.columns(2)][:count]
 
 
 def bind(
@@ -34,7 +61,6 @@ def bind(
     key = f"url:{name}"
 
     def keep() -> None:
-        state.make_way_for_redraw()
         chosen = st.session_state[key]
         url.put(name, None if chosen == default or chosen is None else write(chosen))
         for other in forgets:
@@ -76,6 +102,8 @@ def choice(
 ) -> str:
     """One of the keys of `titles`, from a menu. The default is the first."""
     bound = _one_of(name, titles, default or next(iter(titles)), forgets)
+    if _folded.get():
+        return bound["value"]
     index = list(titles).index(bound.pop("value"))
     return st.selectbox(label, list(titles), index, **bound, **options)
 
@@ -91,12 +119,16 @@ def segments(
 ) -> str:
     """Like `choice`, with the few options side by side. Their titles are Markdown."""
     bound = _one_of(name, titles, default or next(iter(titles)), forgets)
+    if _folded.get():
+        return bound["value"]
     bound["default"] = bound.pop("value")
     return str(st.segmented_control(label, list(titles), required=True, **bound, **options))
 
 
 def optional_choice(label: str, name: str, titles: Mapping[str, str], **options: Any) -> str | None:
     bound = _one_of(name, titles, None)
+    if _folded.get():
+        return bound["value"]
     # A menu with a value of its own cannot be cleared, so this one is sent its value every time.
     st.session_state[bound["key"]] = bound.pop("value")
     return st.selectbox(label, list(titles), index=None, **bound, **options)
@@ -112,19 +144,24 @@ def choices(
         return [checks.choice(f"value of {name}", item, titles) for item in items]
 
     bound = bind(name, list(default), read, ",".join)
+    if _folded.get():
+        return bound["value"]
     bound["default"] = bound.pop("value")
     return st.multiselect(label, list(titles), format_func=titles.__getitem__, **bound, **options)
 
 
 def text(label: str, name: str, default: str = "", **options: Any) -> str:
-    return str(st.text_input(label, **bind(name, default, str, str), **options)).strip()
+    bound = bind(name, default, str, str)
+    typed = bound["value"] if _folded.get() else st.text_input(label, **bound, **options)
+    return str(typed).strip()
 
 
 def toggle(label: str, name: str, default: bool = False, **options: Any) -> bool:
     def read(text: str) -> bool:
         return checks.switch(name, parsing.value(text))
 
-    return st.toggle(label, **bind(name, default, read, lambda on: str(on).lower()), **options)
+    bound = bind(name, default, read, lambda on: str(on).lower())
+    return bound["value"] if _folded.get() else st.toggle(label, **bound, **options)
 
 
 def test_grid(*, has_betas: bool = True) -> Grid:
@@ -140,6 +177,26 @@ def test_grid(*, has_betas: bool = True) -> Grid:
         **bind("test_betas", whole, _read_range, lambda ends: f"{ends[0]:g}:{ends[1]:g}"),
     )
     return parsing.grid_between(low, high, BETA_STEP)
+
+
+def following(control: Callable[[], T], place: DeltaGenerator, view: Callable[[T], None]) -> None:
+    """Draw a control in `place` and its view here. Moving the control redraws only the two."""
+
+    @st.fragment
+    def both() -> None:
+        url.redrawn()
+        with place:
+            value = control()
+        with display.problems():
+            view(value)
+
+    both()
+
+
+def following_grid(
+    place: DeltaGenerator, view: Callable[[Grid], None], *, has_betas: bool = True
+) -> None:
+    following(lambda: test_grid(has_betas=has_betas), place, view)
 
 
 def snapped(beta: float) -> float:

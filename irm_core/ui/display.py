@@ -1,17 +1,28 @@
 """Putting text, charts and problems on a page."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+# Plotly uses numpy and pandas as soon as they are in sys.modules, even while another thread is
+# half-way through importing them. So pandas, which brings numpy, is complete before a page draws.
 import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
+from plotly.io.json import to_json_plotly
 
 from irm_core.common import IrmLabError
+from irm_core.common.paths import ASSETS
 
-_CHART_OPTIONS = {"displayModeBar": False, "scrollZoom": False}
+# Streamlit's own copy of Plotly, which browsers may cache. Any other file is compressed anew for
+# every page load, which costs the server more than the page does.
+_PLOTLY = next(Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js")).name
+_CHART = st.components.v2.component(
+    "chart", js=(ASSETS / "chart.js").read_text(encoding="utf-8"), isolate_styles=False
+)
 _WORD_JOINER = "\u2060"
 
 
@@ -22,10 +33,17 @@ def plain(text: object) -> str:
     return re.sub(r"(\\[:@]|www(?=\\\.)|\\-(?=\\[->]))(?=\S)", rf"\1{_WORD_JOINER}", escaped)
 
 
-def chart(figure: Figure, *, key: str | None = None) -> None:
-    """Its text alternative comes from figures.style.finish. With a key, it redraws unblinking."""
-    frame = st.container(key=key and f"steady-{key}")
-    frame.plotly_chart(figure, key=key, config=_CHART_OPTIONS, alt=figure.layout.meta)
+def chart(figure: Figure, *, key: str | None = None, saves: bool = False) -> None:
+    """With a key it is updated in place, and keeps its zoom and its hidden lines.
+
+    Its text alternative comes from figures.style.finish. A line whose name changes is recognised
+    by `meta={"line": …}`. `saves` adds buttons that save it, under its key, as SVG and PNG.
+    """
+    drawn = figure.to_plotly_json()
+    drawn["layout"].pop("template", None)  # the page's theme takes its place
+    height = drawn["layout"].setdefault("height", 450)
+    data = {"figure": json.loads(to_json_plotly(drawn)), "plotly": _PLOTLY}
+    _CHART(key=key, data=data | {"name": key, "saves": saves}, height=height)
 
 
 def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from irm_core.common.paths import ASSETS
 from irm_core.exports import markup
 from irm_core.exports.summaries import Summary
 from irm_core.ui import display
@@ -19,13 +18,8 @@ _MOST_ROWS = 200
 
 
 def chart(figure: Figure, name: str) -> None:
-    """A chart with buttons that save it, as `name`.svg or .png. See assets/save-chart.js."""
-    with st.container(gap=None):
-        display.chart(figure, key=name)
-        with st.container(horizontal=True, horizontal_alignment="right"):
-            for kind in ("svg", "png"):
-                key = f"save-{kind}-{name}"
-                st.button(kind.upper(), key=key, type="tertiary", icon=":material/download:")
+    """A chart with buttons that save it, as `name`.svg or .png."""
+    display.chart(figure, key=name, saves=True)
 
 
 def table(summary: Summary) -> None:
@@ -64,7 +58,6 @@ def panel(results: Callable[[], Summary], report: Callable[[], str], numbers: Fi
         download("Markdown table", "results.md", lambda: markup.markdown(results()))
         for name, contents in numbers.items():
             download(f"{name.capitalize()} as CSV", f"{name}.csv", contents)
-    display.script((ASSETS / "save-chart.js").read_text(encoding="utf-8"))
 
 
 def _unbroken(text: str) -> str:

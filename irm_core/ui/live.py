@@ -57,12 +57,14 @@ def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None
 
 
 def refresh_seconds(jobs: list[Job], who: str) -> float | None:
-    """Every redraw takes time from training, so a class gets fewer of them."""
+    """All pages share one core, so a class gets fewer of them."""
     if not jobs:
         return None
-    if who != HOST and not jobs[0].is_wanted_by(who):
+    watched = [job for job in jobs if job.progress] or jobs[:1]
+    own = [job for job in watched if who == HOST or job.is_wanted_by(who)]
+    if not own:
         return WAITING_SECONDS
-    return PROGRESS_SECONDS * max(1, len(jobs[0].wanted_by) / WATCHERS_AT_FULL_RATE)
+    return PROGRESS_SECONDS * max(1, len(own[0].wanted_by) / WATCHERS_AT_FULL_RATE)
 
 
 def _situation() -> Hashable:
@@ -71,7 +73,7 @@ def _situation() -> Hashable:
 
 
 def _jobs(jobs: list[Job]) -> None:
-    """The running job, and what this browser may cancel: for the host, everything."""
+    """The running jobs, and what this browser may cancel: for the host, everything."""
     who = access.who()
     alone = [job for job in jobs if job.progress or (job.is_single and _may_cancel(job))]
     alone.sort(key=lambda job: not (job.progress or job.is_wanted_by(who)))
@@ -126,6 +128,8 @@ def _row() -> st.delta_generator.DeltaGenerator:
 
 
 def _name(job: Job) -> str:
+    if job.errand:
+        return display.plain(job.errand.title)
     return display.plain(f"{methods.title_of(job.config.method)}, seed {job.config.seed}")
 
 
@@ -141,7 +145,8 @@ def _time_left(jobs: list[Job]) -> str:
     modelled = sum(
         job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs
     )
-    return estimate.duration(modelled * estimate.pace(state.library().listing().own))
+    abreast = max(1, min(len(jobs), state.queue().width))
+    return estimate.duration(modelled * estimate.pace(state.library().listing().own) / abreast)
 
 
 def _failures(run_ids: Collection[str]) -> None:

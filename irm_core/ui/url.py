@@ -31,7 +31,12 @@ def enter(page: str) -> None:
     if sent not in (parameters(), *visit.outdated) and (sent or not arriving):
         visit.views[page], visit.outdated, visit.agreed = sent, [], {}
     _publish(sent)
-    visit.just_changed = False
+    redrawn()
+
+
+def redrawn() -> None:
+    """The last change has been drawn, so the next request holds what the browser sent."""
+    _visit().just_changed = False
 
 
 def catch_up() -> None:

@@ -1,4 +1,8 @@
-"""A real server and a real Chromium. Tests here are skipped where Chromium is not on PATH."""
+"""A real server and a real Chromium. Tests here are skipped where Chromium is not on PATH.
+
+Both are slow to start, so tests share them. The browser keeps one profile and the servers keep
+their ports, which lets Chromium reuse its compiled scripts.
+"""
 
 import os
 import shutil
@@ -9,7 +13,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 
@@ -17,8 +21,13 @@ from irm_core import Store
 
 sync_api = pytest.importorskip("playwright.sync_api")
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = int(os.environ.get("BROWSER_PATIENCE", 120))
+HELD = Path(__file__).with_name("held.py")
 sync_api.expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+
+# Chromium sends any name under localhost to loopback; the server takes this one for a visitor's.
+VISITORS_HOST = "class.localhost"
+_OWN_HOSTS = ("127.0.0.1", VISITORS_HOST)
 
 
 def pytest_collection_modifyitems(items):
@@ -33,75 +42,147 @@ class Server:
     store: Store
     process: subprocess.Popen
 
+    @classmethod
+    def start(cls, port, folder, *arguments):
+        command = [sys.executable, "-m", "irm_core", "app", *map(str, arguments)]
+        log = folder / f"server-{port}.log"
+        with log.open("ab") as output:
+            process = subprocess.Popen(
+                [*command, f"--server.port={port}", "--server.headless=true"],
+                cwd=folder,
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+                stdout=output,
+                stderr=subprocess.STDOUT,
+            )
+        server, deadline = cls(port, Store(), process), time.monotonic() + PATIENCE_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    return server
+            time.sleep(0.1)
+        server.stop()
+        pytest.fail(f"The server did not start:\n{log.read_text('utf-8')}")
+
     def url(self, page="", **parameters):
         return f"http://127.0.0.1:{self.port}/{page}?{urlencode(parameters)}".rstrip("?")
 
+    def release(self, *seeds):
+        """Let the method `held` finish these seeds."""
+        for seed in seeds:
+            (self.store.folder.parent / f"go-{seed}").touch()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Servers:
+    """One that tests share, and a port for those that need their own."""
+
+    def __init__(self, folder):
+        self.folder, self.shared = folder, None
+        with socket.socket() as one, socket.socket() as other:
+            one.bind(("127.0.0.1", 0))
+            other.bind(("127.0.0.1", 0))
+            self.shared_port, self.own_port = one.getsockname()[1], other.getsockname()[1]
+
 
 @pytest.fixture(scope="session")
-def chromium():
+def servers(tmp_path_factory):
+    servers = Servers(tmp_path_factory.mktemp("servers"))
+    yield servers
+    if servers.shared:
+        servers.shared.stop()
+
+
+@pytest.fixture(autouse=True)
+def cache(servers, monkeypatch):
+    """Empty as in any test, but always in the place where the shared server looks."""
+    folder = servers.folder / "cache"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(exist_ok=True)
+    monkeypatch.setenv("IRM_LAB_CACHE", str(folder))
+    monkeypatch.delenv("IRM_LAB_DATA", raising=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """The browser's one profile."""
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     program = next(found, None) or pytest.skip("Chromium is not on PATH")
     with sync_api.sync_playwright() as playwright:
-        # Without a pretended GPU and with fewer collections of garbage, a page loads sooner.
-        browser = playwright.chromium.launch(
+        profile = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
             executable_path=program,
+            reduced_motion="reduce",
             args=[
+                # No other host can be reached. Playwright's routes would turn the cache off.
+                "--no-proxy-server",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE " + ", EXCLUDE ".join(_OWN_HOSTS),
+                # Without a pretended GPU and with fewer collections of garbage, pages load sooner.
                 "--disable-gpu",
-                "--js-flags=--min-semi-space-size=64 --initial-old-space-size=512",
                 "--disable-software-rasterizer",
+                "--js-flags=--min-semi-space-size=64 --initial-old-space-size=512",
             ],
         )
-        yield browser
-        browser.close()
+        profile.set_default_timeout(1000 * PATIENCE_SECONDS)
+        yield profile
+        profile.close()
 
 
 @pytest.fixture
-def start_server(chromium, cache, tmp_path):
-    """Starts `irm-lab app` with extra arguments, on the test's cache. It has served nothing yet."""
+def server(chromium, servers, cache):
+    """The shared server, with an empty store, an idle queue and the method `held`."""
+    if not servers.shared or servers.shared.process.poll() is not None:
+        servers.shared = Server.start(servers.shared_port, servers.folder, "--plugin", HELD)
+    yield servers.shared
+    if any(cache.glob("queue/**/*.json")):
+        servers.shared.stop()
+
+
+@pytest.fixture
+def start_server(chromium, servers, tmp_path):
+    """Starts `irm-lab app` with extra arguments, in place of the last. It has served nothing."""
     with ExitStack() as stack:
 
         def start(*arguments):
-            with socket.socket() as probe:
-                probe.bind(("127.0.0.1", 0))
-                port = probe.getsockname()[1]
-            command = [sys.executable, "-m", "irm_core", "app", *arguments]
-            log = tmp_path / f"server-{port}.log"
-            process = subprocess.Popen(
-                [*command, f"--server.port={port}", "--server.headless=true"],
-                cwd=tmp_path,
-                env=os.environ | {"OMP_NUM_THREADS": "1"},
-                stdout=stack.enter_context(log.open("w")),
-                stderr=subprocess.STDOUT,
-            )
-            stack.callback(_stop, process)
-            _wait_for_port(port, process, log)
-            return Server(port, Store(), process)
+            stack.close()
+            server = Server.start(servers.own_port, tmp_path, *arguments)
+            stack.callback(server.stop)
+            return server
 
         yield start
 
 
 @pytest.fixture
-def server(start_server):
-    return start_server()
-
-
-@pytest.fixture
 def visit(chromium):
-    """Opens a URL in a new browser context, as another person would, and waits for the page."""
-    with ExitStack() as stack:
+    """Opens a URL in a new tab, and waits for the page. It must ask no other host for anything."""
+    pages, outside = [], []
 
-        def open_url(url, **options):
-            options = {
-                "viewport": {"width": 1280, "height": 720},
-                "reduced_motion": "reduce",
-            } | options
-            page = stack.enter_context(chromium.new_context(**options)).new_page()
-            page.set_default_timeout(1000 * PATIENCE_SECONDS)
-            page.goto(url)
-            settle(page)
-            return page
+    def note(request):
+        address = urlsplit(request.url)
+        if address.scheme.startswith(("http", "ws")) and address.hostname not in _OWN_HOSTS:
+            outside.append(request.url)
 
-        yield open_url
+    def open_url(url, viewport=None, color_scheme=None):
+        pages.append(page := chromium.new_page())
+        page.on("websocket", note)
+        page.set_viewport_size(viewport or {"width": 1280, "height": 720})
+        page.emulate_media(color_scheme=color_scheme)
+        page.goto(url)
+        settle(page)
+        return page
+
+    open_url.outside = outside
+    chromium.on("request", note)
+    yield open_url
+    chromium.remove_listener("request", note)
+    for page in pages:
+        page.close()
+    chromium.set_offline(False)
+    chromium.clear_cookies()
+    assert outside == []
 
 
 def settle(page):
@@ -109,18 +190,3 @@ def settle(page):
     page.get_by_role("heading", level=1).first.wait_for()
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
     assert page.get_by_test_id("stException").all_inner_texts() == []
-
-
-def _wait_for_port(port, process, log):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    pytest.fail(f"The server did not start:\n{log.read_text()}")
-
-
-def _stop(process):
-    process.kill()
-    process.wait()

@@ -7,24 +7,8 @@ from playwright.sync_api import expect
 
 from irm_core.ui.views.lessons import LESSONS
 from tests.browser.conftest import settle
+from tests.browser.held import Held
 from tests.records import keep, record
-
-# Trains as IRMv1, but waits half-way until the test creates a file.
-HELD_METHOD = """
-import time
-from pathlib import Path
-
-from irm_core.methods.irmv1 import IrmV1
-
-class Held(IrmV1):
-    name, title = "held", "Held"
-    summary = "**bold** :smile: :material/home: :red[x] www.example.com $x$ <b>y</b> a -> b"
-
-    def should_stop(self, steps_done):
-        while steps_done == 10 and not Path(__file__).with_name(f"go-{self.config.seed}").exists():
-            time.sleep(0.05)
-        return False
-"""
 
 
 def press(page, label):
@@ -55,21 +39,17 @@ def nudge(page, slider, key, parameter):
     return parameters(page)[parameter]
 
 
-def test_a_run_survives_a_reload_and_another_is_cancelled(start_server, visit, tmp_path):
-    (tmp_path / "held.py").write_text(HELD_METHOD)
-    server = start_server("--plugin", "held.py")
-    # The deep link is the first request that this server gets.
+def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
     page = visit(server.url("train", method="held", steps=20, hidden=8))
-    expect(page.get_by_role("link", name="Lessons")).to_be_visible()
     summary = page.get_by_test_id("stCaptionContainer").filter(has_text="bold")
-    assert summary.inner_text().replace("\u2060", "") in HELD_METHOD
+    assert summary.inner_text().replace("\u2060", "") == Held.summary
     assert summary.locator("a, strong, span").count() == 0
 
     press(page, "Train")
     expect(chart(page, "Held, step 9")).to_be_visible()
     page.reload()
     expect(page.get_by_text("9 of 20")).to_be_visible()
-    (tmp_path / "go-0").touch()
+    server.release(0)
     expect(page.get_by_text("Already trained")).to_be_visible()
 
     assert nudge(page, page.get_by_role("slider").last, "ArrowLeft", "test_betas") == "0.05:0.9"
@@ -79,7 +59,7 @@ def test_a_run_survives_a_reload_and_another_is_cancelled(start_server, visit, t
     expect(page.get_by_text("9 of 20")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_text("Cancelling")).to_be_visible()
-    (tmp_path / "go-1").touch()
+    server.release(1)
     expect(page.get_by_text("Cancelled.")).to_be_visible()
     settle(page)
     assert [run.config.seed for run in server.store.runs()] == [0]

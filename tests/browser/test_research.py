@@ -39,9 +39,9 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     expect(page.locator(".st-key-average .scatterlayer .point")).to_have_count(2)
     settle(page)
 
-    svg = downloaded(page, page.locator(".st-key-save-svg-average button:visible"), tmp_path)
+    svg = downloaded(page, page.locator(".st-key-average").get_by_text("SVG"), tmp_path)
     assert "Penalty weight" in "".join(ElementTree.parse(svg).getroot().itertext())
-    png = downloaded(page, page.locator(".st-key-save-png-gap button:visible"), tmp_path)
+    png = downloaded(page, page.locator(".st-key-gap").get_by_text("PNG"), tmp_path)
     with Image.open(png) as image:
         assert (image.format, image.width > 900) == ("PNG", True)
     latex = downloaded(page, button.filter(has_text="LaTeX table").first, tmp_path)

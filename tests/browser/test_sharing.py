@@ -1,16 +1,9 @@
 """A shared server, and one that is killed."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import settle
-from tests.browser.test_dashboard import HELD_METHOD, press
-
-
-@pytest.fixture
-def held(tmp_path):
-    (tmp_path / "held.py").write_text(HELD_METHOD)
-    return "--plugin", "held.py"
+from tests.browser.conftest import HELD, VISITORS_HOST, settle
+from tests.browser.test_dashboard import press
 
 
 def train_page(server, seed):
@@ -18,12 +11,10 @@ def train_page(server, seed):
 
 
 def as_visitor(url):
-    # Chromium sends any name under localhost to loopback; the server sees a name not its own.
-    return url.replace("127.0.0.1", "class.localhost")
+    return url.replace("127.0.0.1", VISITORS_HOST)
 
 
-def test_a_visitor_sees_their_place_and_can_cancel_only_their_own(held, start_server, visit):
-    server = start_server(*held)
+def test_a_visitor_sees_their_place_and_can_cancel_only_their_own(server, visit):
     press(visit(train_page(server, 0)), "Train")
     student = visit(as_visitor(train_page(server, 1)))
     expect(student.get_by_text("9 of 20")).to_be_visible()
@@ -37,20 +28,22 @@ def test_a_visitor_sees_their_place_and_can_cancel_only_their_own(held, start_se
     cancel.last.click()
     expect(student.get_by_text("Cancelled.")).to_be_visible()
     expect(student.get_by_text("9 of 20")).to_be_visible()
-    server.process.kill()
+    server.release(0)
+    expect(student.get_by_text("9 of 20")).to_be_hidden()
 
 
-def test_a_killed_server_offers_its_job_again(held, start_server, visit, tmp_path):
-    server = start_server(*held)
+def test_a_killed_server_offers_its_job_again(server, start_server, visit):
     page = visit(train_page(server, 0))
     press(page, "Train")
     expect(page.get_by_text("9 of 20")).to_be_visible()
     server.process.kill()
     page.close()
 
-    (tmp_path / "go-0").touch()
-    server = start_server(*held)
+    server.release(0)
+    server = start_server("--plugin", HELD)
+    # The deep link is the first request that this server gets.
     page = visit(train_page(server, 0))
+    expect(page.get_by_role("link", name="Lessons")).to_be_visible()
     expect(page.get_by_text("stopped with 1 run in its queue")).to_be_visible()
     press(page, "Resume")
     expect(page.get_by_text("Already trained")).to_be_visible()

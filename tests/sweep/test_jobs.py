@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -219,19 +218,3 @@ def test_discarded_jobs_are_not_offered_again(queue, store):
     assert len(restarted.interrupted()) == 1
     restarted.forget_interrupted()
     assert restarted.interrupted() == JobQueue(store).interrupted() == {}
-
-
-def test_training_rests_when_asked_but_never_for_most_of_the_time(queue, gate, monkeypatch):
-    clock = SimpleNamespace(now=0.0, slept=[])
-    monkeypatch.setattr(
-        jobs, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=clock.slept.append)
-    )
-    gate.opened.set()
-    pauses = []
-    for seed, clock.now in enumerate([0.0, 0.75, 1.5, 2.5]):
-        clock.slept.clear()
-        queue.rest(1.0)
-        queue.submit(tiny(seed))
-        assert queue.wait_until_idle(PATIENCE)
-        pauses.append(max(clock.slept, default=0))
-    assert pauses == [1.0, 0.25, 0, 1.0]

@@ -3,7 +3,7 @@ import pytest
 from irm_core import RunConfig
 from irm_core.sweep.jobs import HOST, Job, Request
 from irm_core.ui import access, live, state
-from tests.pages import TINY, open_page, press, words
+from tests.pages import TINY, charts, open_page, press, words
 from tests.records import keep, record
 
 
@@ -57,7 +57,7 @@ def test_a_visitors_long_run_is_refused_and_the_page_stays(visitor):
     page = open_page("train", epochs="5000")
     press(page, "Train")
     assert "This server is shared" in words(page)
-    assert page.get("plotly_chart")
+    assert charts(page)
     assert state.queue().active() == []
 
 

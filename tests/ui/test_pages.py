@@ -271,7 +271,7 @@ def test_a_choice_that_arrives_with_a_timer_is_not_taken_for_back(monkeypatch):
 def test_a_choice_whose_callback_was_cut_short_is_kept(monkeypatch):
     page = open_page("train")
     with monkeypatch.context() as patch:
-        patch.setattr(state, "make_way_for_redraw", st.stop)
+        patch.setattr(url, "put", lambda *_: st.stop())
         page.selectbox("url:method").set_value("rex").run()
     assert page.query_params == {}
     assert page.run().query_params == {"method": "rex"}

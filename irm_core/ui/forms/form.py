@@ -118,12 +118,12 @@ def more_settings(
     values: Values, method_names: Sequence[str], *, leave_out: Collection[str] = ()
 ) -> Values:
     """Everything else, folded away. `values` are the choices made so far."""
-    with st.expander("More settings", icon=":material/tune:"):
+    with controls.panel("More settings"):
         chosen = _preset_and_recipe(leave_out)
         chosen |= data_choice.network(values) | data_choice.environment_size(values)
         usual = _usual(values | chosen, method_names)
         names = [name for name in _MORE if name not in leave_out]
-        for name, cell in zip(names, _cells(len(names)), strict=True):
+        for name, cell in zip(names, controls.cells(len(names)), strict=True):
             with cell:
                 reason = _why_unused(name, values | chosen, method_names)
                 title, placeholder = FIELD_TITLES[name], _placeholder(name, usual)
@@ -172,7 +172,7 @@ def _preset_and_recipe(leave_out: Collection[str]) -> Values:
     }
     names = [name for name in menus if name not in leave_out]
     chosen = {}
-    for name, cell in zip(names, _cells(len(names)), strict=True):
+    for name, cell in zip(names, controls.cells(len(names)), strict=True):
         with cell:
             title, help_text = FIELD_TITLES[name], FIELD_HELP[name]
             chosen[name] = controls.choice(title, name, menus[name], help=help_text)
@@ -182,7 +182,7 @@ def _preset_and_recipe(leave_out: Collection[str]) -> Values:
 def _own_settings(method_names: Sequence[str], recipe: str, usual: Sequence[Values]) -> Values:
     declared = declared_by(*map(methods.get, method_names), recipes.get(recipe))
     chosen = {}
-    for (name, setting), cell in zip(declared.items(), _cells(len(declared)), strict=True):
+    for (name, setting), cell in zip(declared.items(), controls.cells(len(declared)), strict=True):
         options = _SWITCH if isinstance(setting.default, bool) else setting.choices
         title = display.plain(name.replace("_", " ").capitalize())
         with cell:
@@ -274,8 +274,3 @@ def _explain_defaults(values: Values, usual: Sequence[Values]) -> None:
     ]
     if moved:
         st.caption(f"{TERMS['defaults follow']} Now: {'; '.join(moved)}.")
-
-
-def _cells(count: int) -> list[Any]:
-    """Places for this many controls, two to a row."""
-    return [cell for _ in range(0, count, 2) for cell in st.columns(2)][:count]

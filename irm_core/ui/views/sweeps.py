@@ -9,6 +9,7 @@ from irm_core.config import RunConfig
 from irm_core.results.library import baseline_config
 from irm_core.runs import Run, estimate, run_id
 from irm_core.sweep import Sweep
+from irm_core.sweep.jobs import Errand
 from irm_core.ui import access, display, state
 
 
@@ -54,6 +55,12 @@ def submit(configs: dict[str, RunConfig], name: str = "") -> None:
             state.queue().submit(config, access.who())
 
 
+def submit_errand(errand: Errand) -> None:
+    if access.is_read_only():
+        raise InputError(access.READ_ONLY)
+    state.queue().submit_errand(errand, access.who())
+
+
 def own_queued() -> set[str]:
     """Someone else's request does not count, since they may withdraw it."""
     return {job.id for job in state.queue().active() if job.is_wanted_by(access.who())}
@@ -77,4 +84,5 @@ def offer_again(run: Run) -> None:
 
 
 def time_for(configs: Mapping[str, RunConfig]) -> str:
-    return estimate.duration(estimate.seconds(configs.values(), state.library().listing().own))
+    seconds = estimate.seconds(configs.values(), state.library().listing().own)
+    return estimate.duration(seconds / max(1, min(len(configs), state.queue().width)))

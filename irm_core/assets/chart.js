@@ -1,0 +1,138 @@
+// Draws a Plotly figure, and updates it in place. See irm_core/ui/display.py.
+// A named chart outlives its place on the page, so it keeps its zoom and its hidden lines.
+const named = new Map();
+const placed = new WeakMap();
+const AXES = ["xaxis", "yaxis"];
+
+export default async function ({ data, parentElement }) {
+  const name = data.name && `${location.pathname}/${data.name}`;
+  const chart = placed.get(parentElement) ?? named.get(name) ?? new Chart();
+  placed.set(parentElement, chart);
+  if (name) named.set(name, chart);
+  if (chart.frame.parentElement !== parentElement) parentElement.append(chart.frame);
+  chart.take(data);
+  await import(new URL(data.plotly, document.querySelector("script[type=module][src]").src));
+  await chart.draw();
+}
+
+const lineOf = (trace) => trace.meta?.line ?? trace.legendgroup ?? trace.name;
+
+class Chart {
+  zoom = {};
+  hidden = new Set();
+
+  constructor() {
+    this.frame = Object.assign(document.createElement("div"), { className: "chart" });
+    this.plot = this.frame.appendChild(document.createElement("div"));
+    this.plot.setAttribute("role", "figure");
+    const tools = this.frame.appendChild(document.createElement("div"));
+    tools.className = "chart-tools";
+    const button = (textContent, title, onclick) =>
+      tools.appendChild(
+        Object.assign(document.createElement("button"), { textContent, title, onclick }),
+      );
+    this.zoomButton = button("", "You can also drag over a part of the chart.", () =>
+      this.setZoom(this.isZoomed ? {} : { yaxis: this.rangeOfLines() }),
+    );
+    this.saveButtons = ["svg", "png"].map((format) =>
+      button(format.toUpperCase(), "Save the chart as it is drawn.", () => this.save(format)),
+    );
+    new ResizeObserver(() => {
+      if (this.width && this.frame.clientWidth !== this.width) this.draw();
+    }).observe(this.frame);
+  }
+
+  get isZoomed() {
+    return Object.keys(this.zoom).length > 0;
+  }
+
+  take(data) {
+    const { xaxis, yaxis } = data.figure.layout;
+    const meaning = JSON.stringify([xaxis?.title, xaxis?.range, yaxis?.title, yaxis?.type]);
+    if (meaning !== this.meaning) this.zoom = {};
+    Object.assign(this, { data, meaning });
+    this.saveButtons.forEach((button) => (button.hidden = !data.saves));
+  }
+
+  async draw() {
+    if (!this.frame.clientWidth) return void (this.width = -1);
+    this.width = this.frame.clientWidth;
+    // Plotly writes into what it is given.
+    const { data: traces, layout } = structuredClone(this.data.figure);
+    for (const trace of traces) if (this.hidden.has(lineOf(trace))) trace.visible = "legendonly";
+    for (const axis of AXES) {
+      layout[axis] = { ...layout[axis], fixedrange: false };
+      if (!this.zoom[axis]) continue;
+      Object.assign(layout[axis], { range: [...this.zoom[axis]], autorange: false });
+      delete layout[axis].dtick;
+    }
+    if (this.isZoomed) for (const trace of traces) trace.cliponaxis = true;
+    // A finger on a chart must scroll the page.
+    const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
+    Object.assign(layout, { width: this.width, dragmode, template: this.theme() });
+    this.zoomButton.textContent = this.isZoomed ? "Reset zoom" : "Zoom in";
+
+    const isNew = !this.plot.on;
+    const config = { displayModeBar: false, doubleClick: false, showTips: false };
+    const drawn = window.Plotly.react(this.plot, traces, layout, config);
+    if (isNew) this.listen();
+    await drawn;
+    this.plot.setAttribute("aria-label", layout.meta ?? "");
+    this.zoomButton.hidden = !this.isZoomed && !this.rangeOfLines();
+  }
+
+  listen() {
+    this.plot.on("plotly_relayout", (change) => {
+      const moved = AXES.filter((axis) => Object.keys(change).some((key) => key.startsWith(axis)));
+      const ranges = moved.map((axis) => [axis, [...this.plot.layout[axis].range]]);
+      if (moved.length) this.setZoom({ ...this.zoom, ...Object.fromEntries(ranges) });
+    });
+    this.plot.on("plotly_doubleclick", () => this.setZoom({}));
+    this.plot.on("plotly_restyle", () => {
+      const hidden = this.plot.data.filter((trace) => trace.visible === "legendonly");
+      this.hidden = new Set(hidden.map(lineOf));
+    });
+  }
+
+  setZoom(zoom) {
+    this.zoom = zoom;
+    this.draw();
+  }
+
+  /** The part of a fixed vertical axis that the shown lines use. */
+  rangeOfLines() {
+    const values = this.plot.data
+      .filter((trace) => trace.type === "scatter" && trace.visible !== "legendonly")
+      .flatMap((trace) => (Array.isArray(trace.y) ? trace.y : []))
+      .filter(Number.isFinite);
+    const { range, type, scaleanchor } = this.data.figure.layout.yaxis ?? {};
+    if (!values.length || !range || type === "log" || scaleanchor) return null;
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const margin = Math.max(0.08 * (high - low), 0.005 * Math.abs(range[1] - range[0]));
+    return [low - margin, high + margin];
+  }
+
+  theme() {
+    const look = getComputedStyle(this.frame);
+    const value = (name) => look.getPropertyValue(`--st-${name}`);
+    const [ground, line] = [value("background-color"), value("border-color")];
+    const font = { family: value("font"), color: value("text-color") };
+    const axis = { automargin: true, gridcolor: line, zerolinecolor: line, title: { standoff: 12 } };
+    return {
+      layout: {
+        font,
+        paper_bgcolor: ground,
+        plot_bgcolor: ground,
+        hoverlabel: { bgcolor: ground, bordercolor: line, font },
+        xaxis: { ...axis, showgrid: false },
+        yaxis: { ...axis, ticklabelstandoff: 4 },
+      },
+    };
+  }
+
+  save(format) {
+    const { clientWidth: width, clientHeight: height } = this.plot;
+    const scale = format === "png" ? 3 : 1;
+    window.Plotly.downloadImage(this.plot, { format, filename: this.data.name, width, height, scale });
+  }
+}

@@ -1,0 +1,67 @@
+"""How the dashboard's jobs share the machine."""
+
+import contextlib
+from importlib import import_module
+
+from irm_core.common import IrmLabError, devices
+from irm_core.common.lazy import torch
+from irm_core.progress import Observer
+from irm_core.sweep.workers import Worker
+
+# The pages and the browser come first.
+NICENESS = 5
+
+
+class Pool:
+    """A worker for each core but one, or for each GPU. The queue's lock guards it."""
+
+    def __init__(self, device: str = "auto", cores: int | None = None) -> None:
+        self.cores = max(1, (cores or devices.cores()) - 1)
+        self.workers = [Worker(0, device, niceness=NICENESS)]
+        self._busy: set[Worker] = set()
+        self._on_gpus = False
+
+    def warm_up(self) -> None:
+        """Start the first worker, and ask it for the GPUs, which only torch can count."""
+        first, gpus = self.workers[0], 0
+        with contextlib.suppress(IrmLabError):  # the first job will fail, and show why
+            gpus = first.call(_count_gpus)
+        if first.device.startswith("cuda:"):
+            gpus = 1
+        self._on_gpus = gpus > 0
+        slots = range(1, gpus or self.cores)
+        self.workers += [Worker(slot, first.device, niceness=NICENESS) for slot in slots]
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._busy) < len(self.workers) and (self._on_gpus or self._free_cores() > 0)
+
+    def take(self, waiting: int) -> Worker:
+        """For the first of this many jobs. They share half the free cores, so more can follow."""
+        worker = next(worker for worker in self.workers if worker not in self._busy)
+        half = (self._free_cores() + 1) // 2
+        worker.threads = max(1, half // waiting)
+        self._busy.add(worker)
+        return worker
+
+    def give_back(self, worker: Worker) -> None:
+        self._busy.remove(worker)
+
+    def shrink(self) -> None:
+        """Each worker holds a few hundred megabytes, so only the first stays ready."""
+        for worker in self.workers[1:]:
+            if worker not in self._busy:
+                worker.stop()
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.stop()
+
+    def _free_cores(self) -> int:
+        return self.cores - sum(worker.threads for worker in self._busy)
+
+
+def _count_gpus(device: str, observer: Observer) -> int:
+    import_module("irm_core.training.loop")  # while nobody is waiting for it
+    kind = devices.choose(device).type
+    return torch.cuda.device_count() if kind == "cuda" else int(kind != "cpu")

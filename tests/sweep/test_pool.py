@@ -1,0 +1,129 @@
+"""The queue with real worker processes."""
+
+import os
+import signal
+import time
+from functools import partial
+
+import psutil
+import pytest
+
+from irm_core import InputError, RunConfig, Store, load_plugin, register
+from irm_core.methods.erm import Erm
+from irm_core.progress import Progress
+from irm_core.sweep import pool, workers
+from irm_core.sweep.jobs import Errand, JobQueue
+from irm_core.sweep.pool import Pool
+from tests.commands import irm_lab
+
+PATIENCE = 120
+TINY = {"method": "irmv1", "hidden": 4, "steps": 8}
+
+
+def note_process(path, device, observer):
+    path.write_text(str(os.getpid()), encoding="utf-8")
+
+
+def report_for_ever(device, observer):
+    while True:
+        observer(Progress("Waiting"))
+        time.sleep(0.01)
+
+
+def refuse(device, observer):
+    raise InputError("No images here.")
+
+
+def die(device, observer):
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def errand(name, work):
+    return Errand(name, name, RunConfig(**TINY).resolve(), 1.0, work)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def queue(store):
+    queue = JobQueue(store, device="cpu", pool=Pool("cpu", cores=3))
+    yield queue
+    queue.close(PATIENCE)
+
+
+def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_path, monkeypatch):
+    endless = queue.submit_errand(errand("endless", report_for_ever))
+    wait_for(lambda: endless.progress == Progress("Waiting"))
+    killed = queue.submit_errand(errand("killed", die))
+    wait_for(lambda: killed.outcome)
+    assert (killed.state, killed.outcome.message) == ("failed", workers.KILLED)
+    assert endless.state == "running"
+
+    queue.cancel("endless")
+    wait_for(lambda: endless.state == "cancelled")
+    refused = queue.submit_errand(errand("refused", refuse))
+    assert queue.wait_until_idle(PATIENCE)
+    assert (refused.state, refused.outcome.message) == ("failed", "No images here.")
+
+    trained = queue.submit(RunConfig(**TINY))
+    assert queue.wait_until_idle(PATIENCE)
+    assert trained.progress.share == 1
+    assert store.get(trained.id).score == trained.outcome.score
+
+    noted = queue.submit_errand(errand("noted", partial(note_process, tmp_path / "pid")))
+    assert queue.wait_until_idle(PATIENCE)
+    worker = psutil.Process(int((tmp_path / "pid").read_text("utf-8")))
+    assert (noted.state, worker.ppid()) == ("finished", os.getpid())
+
+    # The same run by the command, in a store of its own.
+    monkeypatch.setenv("IRM_LAB_CACHE", str(tmp_path / "other"))
+    flags = [word for name, value in TINY.items() for word in (f"--{name}", value)]
+    commanded = Store().get(irm_lab("train", *flags, "--device", "cpu", "--json").json["id"])
+    assert commanded.machine["threads"] == trained.outcome.machine["threads"]
+    assert (commanded.id, commanded.history()) == (trained.id, trained.outcome.history())
+
+    @register
+    class Unsaved(Erm):
+        name = "unsaved"
+
+    (file := tmp_path / "mine.py").write_text(
+        "from irm_core.methods.erm import Erm\nclass Mine(Erm):\n    name = 'mine'\n",
+        encoding="utf-8",
+    )
+    load_plugin(file)
+    for name in ("unsaved", "mine"):
+        job = queue.submit(RunConfig(**TINY | {"method": name}))
+        assert queue.wait_until_idle(PATIENCE)
+        assert (job.state, job.outcome.id) == ("finished", job.id)
+
+    queue.close(PATIENCE)
+    assert not worker.is_running()
+
+
+@pytest.mark.parametrize(
+    ("cores", "gpus", "jobs", "threads"),
+    [
+        (1, 0, 5, [1]),
+        (2, 0, 5, [1]),
+        (4, 0, 5, [1, 1, 1]),
+        (9, 0, 1, [4]),
+        (9, 0, 20, [1] * 8),
+        (9, 2, 5, [1, 1]),
+        (2, 3, 5, [1, 1, 1]),
+    ],
+)
+def test_a_core_is_left_for_the_pages_and_each_gpu_has_a_worker(
+    cores, gpus, jobs, threads, monkeypatch
+):
+    monkeypatch.setattr(workers.Worker, "call", lambda worker, work: gpus)
+    machine, taken = pool.Pool(cores=cores), []
+    machine.warm_up()
+    while machine.has_room and len(taken) < jobs:
+        taken.append(machine.take(jobs - len(taken)))
+    assert [worker.threads for worker in taken] == threads
+    assert len({worker.slot for worker in taken}) == len(taken)
