@@ -6,11 +6,11 @@ from irm_core.common import checks
 from irm_core.config import RunConfig
 from irm_core.config.command import train_command
 from irm_core.figures.history import penalty_over_time, risk_over_time
-from irm_core.results.comparison import SeedGroup, flat_values, number_text, told_apart
+from irm_core.results.comparison import SeedGroup, flat_values, number_text, phrase, told_apart
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
 from irm_core.runs import run_id
 from irm_core.ui import display, live, shell, state, url
-from irm_core.ui.views import examples, replay, results
+from irm_core.ui.views import cells, examples, replay, results
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
@@ -25,6 +25,7 @@ if run is None:
     st.stop()
 
 url.put("id", run.id)
+run = results.opened_run(run)
 alone = SeedGroup(run.group_key, (run,))
 st.title(
     display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
@@ -47,6 +48,7 @@ with display.problems():
         else:
             st.caption("This run recorded no penalty.")
 
+cells.of_run(run)
 answers = st.container()
 
 st.subheader("Reproduce it", anchor=False)
@@ -54,7 +56,7 @@ st.code(train_command(run.config), language=None, wrap_lines=True)
 machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
 # A shipped run's time says nothing about this machine.
 took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
-st.caption(display.plain(f"Run {run.id}: {run.steps:,} steps{took}; {machine}."))
+st.caption(display.plain(f"Run {run.id}: {phrase('steps', run.steps)}{took}; {machine}."))
 results.caveats([alone])
 with st.expander("Every setting", icon=":material/tune:"):
     rows = [

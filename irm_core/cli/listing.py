@@ -11,6 +11,8 @@ from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
 from irm_core.exports.numbers import runs_csv
 from irm_core.methods import recipes
+from irm_core.results import measures
+from irm_core.results.comparison import data_names
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.runs import Run, Store
 from irm_core.scores.evaluation import Grid
@@ -33,25 +35,33 @@ def runs(
     elif as_csv:
         print(runs_csv(stored, grid), end="")
     elif stored:
-        header = ["Id", "Dataset", "Method", "Batch", "Seed", "Average %", "Gap", "Verdict"]
-        output.print_table([*header, "Name"], [_table_row(run, grid) for run in stored])
+        _print_runs(stored, grid)
     else:
         print(f"No runs in {store.folder} yet. Try: irm-lab train")
 
 
-def _table_row(run: Run, grid: Grid) -> list[str]:
-    config, score = run.config, run.score
-    return [
-        run.id,
-        config.dataset,
-        config.method + " (oracle selection)" * (config.selection == "oracle"),
-        str(config.batch_size),
-        str(config.seed),
-        output.percent(score.average(grid)) if score else "",
-        output.percent(score.gap(grid)) if score else "",
-        run.verdict or run.status,
-        run.name,
-    ]
+def _print_runs(stored: list[Run], grid: Grid) -> None:
+    among = (measures.HELD_OUT, measures.AVERAGE, measures.GAP, measures.WORST_GROUP)
+    shown = measures.present((run.score for run in stored if run.score), grid, among)
+    data = data_names(run.config for run in stored)
+    rows = []
+    for run in stored:
+        config = run.config
+        values = [run.score and measure.of(run.score, grid) for measure in shown]
+        rows.append(
+            [
+                run.id,
+                config.dataset + (f" ({data[config.data]})" if config.data else ""),
+                config.method + " (oracle selection)" * (config.selection == "oracle"),
+                str(config.batch_size),
+                str(config.seed),
+                *("" if value is None else output.percent(value) for value in values),
+                (run.verdict or run.status) + " (slight)" * (run.strength == "slight"),
+                run.name,
+            ]
+        )
+    header = ["Id", "Dataset", "Method", "Batch", "Seed", *(measure.title for measure in shown)]
+    output.print_table([*header, "Verdict", "Name"], rows)
 
 
 def list_methods(

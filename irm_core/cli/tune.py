@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import options, output
-from irm_core.common import InputError
+from irm_core.common import InputError, plurals
 from irm_core.config import RunConfig, presets
 from irm_core.config.command import train_command
 from irm_core.sweep import tuning
@@ -48,7 +48,7 @@ def tune(
         output.print_json(dataclasses.asdict(best))
         return
     print(
-        f"Best of {best.trials} trials, on validation data: {goal} accuracy "
+        f"Best of {plurals.count(best.trials, 'trial')}, on validation data: {goal} accuracy "
         f"{output.percent(best.score)}%, average {output.percent(best.avg_acc)}%, "
         f"gap {output.percent(best.acc_gap)} points.\n"
     )

@@ -10,7 +10,8 @@ from irm_core import methods
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
 from irm_core.figures.tradeoff import whiskers
-from irm_core.results.comparison import SeedGroup, number_text
+from irm_core.results import measures
+from irm_core.results.comparison import SeedGroup, number_text, phrase
 from irm_core.results.slices import Axis
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 
@@ -25,11 +26,13 @@ def batch_size_figure(
 ) -> Figure:
     """A line for each method. The axis has all the `sizes`, so that results fill in."""
     ticks = sorted(set(sizes), key=lambda size: math.inf if size == "full" else size)
-    title = {"average": "Average accuracy", "gap": "Gap (points)"}[measure]
+    drawn, title = (measures.GAP, "Gap (points)") if measure == "gap" else measures.headline(groups)
     traces, sentences = [], [f"{title} against batch size."]
     for method in dict.fromkeys(group.config.method for group in groups if group.scores):
         own = {g.config.batch_size: g for g in groups if g.config.method == method and g.scores}
-        spreads = {size: getattr(own[size], measure)(grid) for size in ticks if size in own}
+        spreads = {
+            size: s for size in ticks if size in own and (s := drawn.over_seeds(own[size], grid))
+        }
         found = [spreads.get(size) for size in ticks]
         label, colour = _label(next(iter(own.values()))), style.colour_of(method)
         traces.append(
@@ -73,4 +76,5 @@ def _label(group: SeedGroup) -> str:
 
 
 def _length(group: SeedGroup) -> str:
-    return f"{group.runs[0].steps:,} steps, {group.runs[0].epochs:,.1f} epochs"
+    run = group.runs[0]
+    return f"{phrase('steps', run.steps)}, {phrase('epochs', round(run.epochs, 1))}"

@@ -23,6 +23,7 @@ def chart(figure: Figure, name: str) -> None:
 
 
 def table(summary: Summary) -> None:
+    summary = summary.verdict_first()
     rows = [[_unbroken(display.plain(cell)) for cell in row] for row in summary.rows[:_MOST_ROWS]]
     with scrolling(len(rows)):
         display.table(rows, summary.title, list(summary.header))

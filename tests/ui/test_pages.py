@@ -281,9 +281,9 @@ def test_a_choice_whose_callback_was_cut_short_is_kept(monkeypatch):
 def test_the_table_follows_the_range(store):
     run = keep(store, record(1.0, 0.0, method="rex", hidden=3))
     page = open_page("invariance", runs=run.group_key, baseline="false")
-    assert table(page).iloc[0, 1:4].tolist() == ["50.0", "90.0", "5.0"]
+    assert table(page).iloc[0, 2:5].tolist() == ["50.0", "90.0", "5.0"]
     page.slider("url:test_betas").set_value((0.1, 0.3)).run()
-    assert table(page).iloc[0, 1:4].tolist() == ["80.0", "20.0", "70.0"]
+    assert table(page).iloc[0, 2:5].tolist() == ["80.0", "20.0", "70.0"]
     assert lines(page)["REx"]["x"] == [0.1, 0.15, 0.2, 0.25, 0.3]
 
 

@@ -8,7 +8,8 @@ import streamlit as st
 
 from irm_core import methods
 from irm_core.common import plurals
-from irm_core.results.comparison import number_text, phrase
+from irm_core.results import verdicts
+from irm_core.results.comparison import dataset_titles, number_text, phrase
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs.run import Run, short_hash
 from irm_core.runs.store import MAX_NAME_LENGTH
@@ -17,7 +18,9 @@ from irm_core.ui.views import picker
 
 _NAMED_IN_QUESTION = 8
 _POINTS = st.column_config.NumberColumn(format="%.1f")
+_OPTIONAL = ("Held-out %", "Worst group %")
 _COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(_OPTIONAL, _POINTS),
     "Average %": _POINTS,
     "Gap": _POINTS,
     "Worst %": _POINTS,
@@ -50,7 +53,9 @@ def filtered(runs: Sequence[Run]) -> list[tuple[Run, str]]:
 
 
 def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
-    frame = pd.DataFrame([_row(run, name) for run, name in named])
+    titles = dataset_titles([run.config for run, _ in named])
+    frame = pd.DataFrame([_row(*pair, title) for pair, title in zip(named, titles, strict=True)])
+    frame = frame.drop(columns=[name for name in _OPTIONAL if frame[name].isna().all()])
     frame["Trained"] = pd.to_datetime(frame["Trained"], errors="coerce", utc=True, format="ISO8601")
     # Ticks are row numbers. If the rows change they must go, or they would point at other runs.
     event = st.dataframe(
@@ -126,17 +131,19 @@ def _verdict_title(name: str) -> str:
     return VERDICTS[name].title if name in VERDICTS else name
 
 
-def _row(run: Run, name: str) -> dict[str, Any]:
+def _row(run: Run, name: str, dataset: str) -> dict[str, Any]:
     config = run.config
     return {
         "Name": name,
-        "Dataset": phrase("dataset", config.dataset),
+        "Dataset": dataset,
         "Method": methods.title_of(config.method) + " (oracle)" * (config.selection == "oracle"),
         "Seed": config.seed,
+        "Verdict": verdicts.title(run.score and run.score.judgement),
+        "Held-out %": run.held_out_acc and 100 * run.held_out_acc,
         "Average %": 100 * run.avg_acc,
         "Gap": 100 * run.acc_gap,
         "Worst %": 100 * run.worst_acc,
-        "Verdict": _verdict_title(run.verdict or run.status),
+        "Worst group %": run.worst_group_acc and 100 * run.worst_group_acc,
         "Batch": str(config.batch_size),
         "Steps": run.steps,
         "Weight": config.penalty_weight,

@@ -54,6 +54,7 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     """The finished seeds and the one in training, beside ERM."""
     library = state.library()
     own = group_by_seed(run for key in sweep.configs if (run := library.store.get(key)))
+    own = results.opened(own)
     baseline = library.baseline(_first(sweep))
     beside = [baseline] if baseline and baseline.key not in [group.key for group in own] else []
     finished = series_of(beside + own)
@@ -73,8 +74,7 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
 
 
 def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
-    if len(group.runs) == 1:
-        results.verdict(group.runs[0])
+    results.group_verdict(group)
     with st.container(horizontal=True):
         shell.link("run", "Replay it", icon="replay", id=group.runs[0].id)
         view = {name: text for name, text in url.parameters().items() if name == "test_betas"}
