@@ -102,19 +102,26 @@ def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
 
 def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
     """One method's best and worst batch sizes. The groups differ in nothing else."""
+    headline, _ = measures.headline(groups)
+    where = " on the held-out domain" * (headline is measures.HELD_OUT)
+
+    def accuracy(group: SeedGroup) -> float:
+        return (headline.over_seeds(group, grid) or group.average(grid)).mean
 
     def at(group: SeedGroup) -> str:
         size, steps = phrase("batch_size", group.config.batch_size), group.runs[0].steps
-        average, gap = percent(group.average(grid).mean), 100 * group.gap(grid).mean
+        average, gap = percent(accuracy(group)), 100 * group.gap(grid).mean
         return f"{size} ({average}, gap {gap:.0f}, {phrase('steps', steps)})"
 
     if len(groups) == 1:
         return f"{label} has one result so far: {at(groups[0])}."
-    averages = {at(group): group.average(grid).mean for group in groups}
+    averages = {at(group): accuracy(group) for group in groups}
     most, least = _leaders(averages), _leaders({name: -v for name, v in averages.items()})
     if set(most) & set(least):
-        return f"{label} averages about {percent(max(averages.values()))} at every batch size."
-    return f"{label} averages most at {_listed(most)}, and least at {_listed(least)}."
+        return (
+            f"{label} averages about {percent(max(averages.values()))}{where} at every batch size."
+        )
+    return f"{label} averages most{where} at {_listed(most)}, and least at {_listed(least)}."
 
 
 def sampling_error(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:

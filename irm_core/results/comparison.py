@@ -151,7 +151,7 @@ def task_of(config: RunConfig) -> tuple[Any, ...]:
 
 def data_names(configs: Iterable[RunConfig]) -> dict[str, str]:
     """For each path to data, as little of its end as tells it from the others."""
-    paths = {path: PurePath(path).parts for path in {c.data for c in configs} if path}
+    paths = {path: PurePath(path).parts for path in dict.fromkeys(c.data for c in configs) if path}
     names = {}
     for path, parts in paths.items():
         others = [other for other in paths.values() if other != parts]

@@ -102,7 +102,7 @@ def table(
     rows = [
         {"Run": display.plain(label), "Verdict": _verdict_cell(group, groups)}
         | (_length(group) if with_length else {})
-        | {m.title: m.text(group, grid).replace(" ", "\u00a0") for m in shown}
+        | {m.title: m.text(group, grid).replace(" ± ", "\u00a0±\u00a0") for m in shown}
         | {"Seeds": _seeds(group)}
         for label, group in by_label.items()
     ]
