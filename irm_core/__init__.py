@@ -9,6 +9,7 @@ from irm_core.config import RunConfig
 from irm_core.config.plugins import load_plugin
 from irm_core.methods import Method, register
 from irm_core.runs import Run, Store
+from irm_core.training.checkup import doctor
 from irm_core.training.runner import train
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Setting",
     "Store",
     "audit",
+    "doctor",
     "load_plugin",
     "penalties",
     "register",

@@ -4,7 +4,18 @@ import gc
 
 import typer
 
-from irm_core.cli import audit, dashboard, data, listing, reproduce, streams, sweep, train, tune
+from irm_core.cli import (
+    audit,
+    dashboard,
+    data,
+    doctor,
+    listing,
+    reproduce,
+    streams,
+    sweep,
+    train,
+    tune,
+)
 
 app = typer.Typer(
     help="Train invariant risk minimisation methods and see whether their invariance holds.",
@@ -24,6 +35,7 @@ app.command()(audit.audit)
 app.command()(data.data)
 app.command()(reproduce.reproduce)
 app.command("methods")(listing.list_methods)
+app.command()(doctor.doctor)
 
 
 def main() -> None:

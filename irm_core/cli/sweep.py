@@ -6,11 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import many_runs, options, output
+from irm_core.cli.slurm_options import with_slurm_options
 from irm_core.common import InputError, checks, devices
 from irm_core.config import parsing
 from irm_core.results import held_out
 from irm_core.runs import Run, Store
 from irm_core.sweep import plan_sweep
+from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
 from irm_core.training.recounting import with_cells
 
 
@@ -19,6 +21,7 @@ def _list_of(what: str) -> Any:
 
 
 @options.with_run_options
+@with_slurm_options
 def sweep(
     fields: dict[str, Any],
     methods: Annotated[str | None, _list_of("methods")] = None,
@@ -40,20 +43,12 @@ def sweep(
     ] = None,
     dry_run: many_runs.DryRun = False,
     workers: many_runs.Workers = 1,
-    slurm: Annotated[bool, typer.Option("--slurm", help="Submit a SLURM job array.")] = False,
-    partition: Annotated[str | None, typer.Option(help="SLURM: the partition.")] = None,
-    account: Annotated[str | None, typer.Option(help="SLURM: the account.")] = None,
-    gpus: Annotated[int, typer.Option(metavar="N", help="SLURM: GPUs for each run.")] = 0,
-    cpus: Annotated[int, typer.Option(metavar="N", help="SLURM: CPUs for each run.")] = 1,
-    time_limit: Annotated[
-        int, typer.Option(metavar="MINUTES", help="SLURM: time for each run.")
-    ] = 60,
+    cluster: SlurmOptions | None = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
     device: options.Device = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
-    from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
     from irm_core.sweep.workers import MAX_WORKERS
 
     grid = parsing.grid(test_betas)
@@ -71,18 +66,13 @@ def sweep(
     domains = held_out.every_domain(fields) if leave_one_out else axes.pop("held_out", [])
     plan = held_out.plan(fields, domains, axes, hold) if domains else plan_sweep(fields, axes, hold)
     checks.whole("--workers", workers, 1, MAX_WORKERS)
-    cluster = SlurmOptions(partition, account, gpus, cpus, time_limit)
-    if slurm and workers > 1:
-        raise InputError(f"Give --slurm or --workers {workers}, not both.")
-    if not slurm and cluster != SlurmOptions():
-        raise InputError("--partition, --account, --gpus, --cpus and --time-limit need --slurm.")
-    if slurm:
+    if cluster:
         devices.check_name(device)  # its nodes may have a GPU that this machine lacks
     else:
         devices.check_present(device)
 
     store = Store()
-    output.note(plan.describe(store, workers) + (" of computing" if slurm else ""))
+    output.note(plan.describe(store, workers) + (" of computing" if cluster else ""))
     stored = {key: run for key in plan.configs if (run := store.reusable(key))}
     if dry_run:
         many_runs.print_plan(plan, stored, as_json)
@@ -91,7 +81,7 @@ def sweep(
     stored = {key: with_cells(run, device) for key, run in stored.items()}
     missing = {key: config for key, config in plan.configs.items() if key not in stored}
     trained: Iterable[Run]
-    if slurm and missing:
+    if cluster and missing:
         store.check_writable()
         output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
         trained = train_on_slurm(missing, store, cluster, device)

@@ -12,6 +12,7 @@ from irm_core.common import InputError, describe, devices
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.results import comparison
 from irm_core.runs import Run, estimate, run_id
+from irm_core.training.placing import device_for
 from irm_core.training.runner import train as train_run
 
 SUGGEST_BFLOAT16_AFTER_SECONDS = 30
@@ -64,5 +65,5 @@ def _heading(run: Run) -> str:
 def _suggest_bfloat16(run: Run, device: str) -> None:
     was_slow = not run.cached and run.train_seconds > SUGGEST_BFLOAT16_AFTER_SECONDS
     in_float32 = run.config.precision == "float32"
-    if was_slow and in_float32 and devices.has_fast_bfloat16(devices.choose(device)):
+    if was_slow and in_float32 and devices.has_fast_bfloat16(device_for(run.config, device).device):
         output.note("This hardware multiplies bfloat16: --precision bfloat16 may be faster.")

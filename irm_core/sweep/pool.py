@@ -4,7 +4,6 @@ import contextlib
 from importlib import import_module
 
 from irm_core.common import IrmLabError, devices
-from irm_core.common.lazy import torch
 from irm_core.progress import Observer
 from irm_core.sweep.workers import Worker
 
@@ -22,12 +21,12 @@ class Pool:
         self._on_gpus = False
 
     def warm_up(self) -> None:
-        """Start the first worker, and ask it for the GPUs, which only torch can count."""
-        first, gpus = self.workers[0], 0
+        """Start the first worker, and count the GPUs. Both take seconds."""
+        first = self.workers[0]
         with contextlib.suppress(IrmLabError):  # the first job will fail, and show why
-            gpus = first.call(_count_gpus)
-        if first.device.startswith("cuda:"):
-            gpus = 1
+            first.call(_import_training)
+        shared = first.device in ("auto", "cuda")
+        gpus = len(devices.usable_gpus()) if shared else int(first.device != "cpu")
         self._on_gpus = gpus > 0
         slots = range(1, gpus or self.cores)
         self.workers += [Worker(slot, first.device, niceness=NICENESS) for slot in slots]
@@ -61,7 +60,5 @@ class Pool:
         return self.cores - sum(worker.threads for worker in self._busy)
 
 
-def _count_gpus(device: str, observer: Observer) -> int:
+def _import_training(device: str, observer: Observer) -> None:
     import_module("irm_core.training.loop")  # while nobody is waiting for it
-    kind = devices.choose(device).type
-    return torch.cuda.device_count() if kind == "cuda" else int(kind != "cpu")

@@ -50,8 +50,8 @@ class Worker:
         """
         process = self._running()
         assert process.stdin and process.stdout
-        files = plugins.loaded_files()
-        call = partial(_call, pickle.dumps(work), files, self.slot, self.device, self.threads)
+        files, device = plugins.loaded_files(), devices.for_worker(self.slot, self.device)
+        call = partial(_call, pickle.dumps(work), files, device, self.threads)
         try:
             send(process.stdin, pickle.dumps(call))
             while (reply := pickle.load(process.stdout))[0] == "progress":
@@ -124,20 +124,14 @@ def train_in_workers(
             worker.stop()
 
 
-def device_for(slot: int, requested: str, gpus: int) -> str:
-    """Workers take the GPUs in turn."""
-    return f"cuda:{slot % gpus}" if gpus and requested in ("auto", "cuda") else requested
-
-
 def _call(
-    work: bytes, plugin_files: list[Path], slot: int, device: str, threads: int, observer: Observer
+    work: bytes, plugin_files: list[Path], device: str, threads: int, observer: Observer
 ) -> object:
     torch.set_num_threads(threads)
     # A file may be gone or broken by now. Only the runs that use it are affected.
     for file in plugin_files:
         with contextlib.suppress(IrmLabError):
             plugins.load_once([file])
-    device = device_for(slot, device, torch.cuda.device_count())
     return pickle.loads(work)(device=device, observer=observer)
 
 

@@ -8,6 +8,7 @@ from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, rounding_note, run_id
+from irm_core.training.placing import device_for
 from irm_core.training.recounting import with_cells
 
 logger = logging.getLogger(__name__)
@@ -38,8 +39,8 @@ def train(
         if not devices.is_out_of_memory(error):
             raise
         raise IrmLabError(
-            f"Ran out of memory on {devices.choose(device)} with batch size {config.batch_size} "
-            f"and the {config.network} network. Try a smaller batch size or network, "
+            f"Ran out of memory on {device_for(config, device).device} with batch size "
+            f"{config.batch_size} and the {config.network} network. Try a smaller batch size or network, "
             "bfloat16 precision, or another device."
         ) from error
 
@@ -68,7 +69,8 @@ def _train_and_store(
     from irm_core.training import memory
     from irm_core.training.loop import fit, load_data
 
-    device = devices.choose(device_name)
+    choice = device_for(config, device_name)
+    device = choice.device
     memory.check_step(config, device)
     data = load_data(config, device, observer)
     result = fit(config, data, device, scored_on=data.test, observer=observer)
@@ -92,7 +94,7 @@ def _train_and_store(
         drawn_betas=data.drawn_betas,
         revisions=current_revisions(config),
         architecture=result.architecture.to_dict(),
-        machine=devices.describe(device),
+        machine=choice.describe(),
     )
     weights = building.serialise(result.model, data.scaling) if result.model else None
     return store.save(run, result.history, weights)
