@@ -49,7 +49,8 @@ class Batch:
         features: list[list[Tensor]] = []
         logits: list[Tensor] = []
         if isinstance(self.inputs, Tensor):
-            joined = body(self.inputs)
+            # On MPS, batch norm's gradient is wrong for channels-last images (pytorch#175189).
+            joined = body(self.inputs.contiguous() if self.inputs.is_mps else self.inputs)
             features = [[part] for part in joined.split_with_sizes(self.sizes)]
             logits = list(head(joined).split_with_sizes(self.sizes))
         else:
@@ -85,8 +86,8 @@ def batches(
             parts = [pieces(*pair, repeats) for pair in zip(environments, chosen, strict=True)]
             inputs, chosen = [[own for own, _ in parts]], [rows for _, rows in parts]
         else:
-            own = (env.inputs(rows) for env, rows in zip(environments, chosen, strict=True))
-            inputs = torch.cat([part.unflatten(0, (ahead, -1)) for part in own], dim=1).unbind()
+            own = [env.inputs(rows) for env, rows in zip(environments, chosen, strict=True)]
+            inputs = _joined_by_step(own, ahead)
         labels = _by_step([env.labels for env in environments], chosen, ahead)
         return list(map(Batch, inputs, labels, _by_step(weights, chosen, ahead)))
 
@@ -102,6 +103,12 @@ def _steps_drawn_together(environments: Sequence[Environment], size: int) -> int
         return 1
     rows = sum(min(size, len(environment)) for environment in environments)
     return max(1, environments[0].rows_at_once // rows)
+
+
+def _joined_by_step(inputs: list[Tensor], steps: int) -> Sequence[Tensor]:
+    if steps == 1:
+        return [torch.cat(inputs)]  # this keeps a photograph's channels last in memory
+    return torch.cat([own.unflatten(0, (steps, -1)) for own in inputs], dim=1).unbind()
 
 
 def _by_step(

@@ -7,6 +7,7 @@ alive, because `sacct` is absent on clusters without accounting.
 import dataclasses
 import getpass
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -27,6 +28,10 @@ FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
 # A shared file system may show a task's result a little after the task has gone.
 POLLS_BEFORE_GIVING_UP = 3
 
+_PASSED_AS_GIVEN = ("partition", "account", "mem", "qos", "constraint")
+# A task finds its run by its place in the array, and its job's number is read from sbatch.
+_RESERVED = ("array", "clusters", "parsable", "quiet", "test-only", "wait", "wrap")
+
 
 @dataclass(frozen=True)
 class SlurmOptions:
@@ -35,11 +40,44 @@ class SlurmOptions:
     gpus: int = 0
     cpus: int = 1
     minutes: int = 60
+    mem: str | None = None
+    qos: str | None = None
+    constraint: str | None = None
+    sbatch: tuple[str, ...] = ()
+    """Any other options, each NAME or NAME=VALUE. They win over the fields above."""
 
     def __post_init__(self) -> None:
         checks.whole("GPUs for each run", self.gpus, 0, 16)
         checks.whole("CPUs for each run", self.cpus, 1, 1024)
         checks.whole("The time limit in minutes", self.minutes, 1, 1_000_000)
+        self.directives()
+
+    def directives(self) -> dict[str, str | bool]:
+        """sbatch's long options, by name. True stands for one without a value."""
+        own = {
+            "job-name": "irm-lab",
+            "time": self.minutes,
+            "cpus-per-task": self.cpus,
+            "gres": self.gpus and f"gpu:{self.gpus}",
+            **{name: getattr(self, name) for name in _PASSED_AS_GIVEN},
+        }
+        found: dict[str, str | bool] = {name: str(value) for name, value in own.items() if value}
+        for option in self.sbatch:
+            name, equals, value = option.removeprefix("--").partition("=")
+            if not re.fullmatch(r"[a-z][a-z0-9-]+", name) or (equals and not value):
+                raise InputError(
+                    "--sbatch takes a long option as NAME or NAME=VALUE, such as "
+                    f"mail-type=END; got {option!r}."
+                )
+            if name in _RESERVED:
+                raise InputError(
+                    f"--sbatch cannot set {name}: IRM Lab would lose track of the jobs."
+                )
+            found[name] = value or True
+        for name, given in found.items():
+            if not str(given).isprintable():  # each is one line of a shell script
+                raise InputError(f"SLURM's {name} must be one line of plain text; got {given!r}.")
+        return found
 
 
 def train_on_slurm(
@@ -113,17 +151,12 @@ def _submit(
         raise InputError('--slurm needs submitit. In a clone: pip install ".[slurm]"') from error
 
     executor = submitit.SlurmExecutor(notes.folder, max_num_timeout=0)
-    optional = {
-        "partition": options.partition,
-        "account": options.account,
-        "gres": options.gpus and f"gpu:{options.gpus}",
-    }
+    directives = options.directives()
     executor.update_parameters(
-        job_name="irm-lab",
         time=options.minutes,
-        cpus_per_task=options.cpus,
         use_srun=False,  # a run is one process
-        **{name: value for name, value in optional.items() if value},
+        # Under submitit's own spelling, they replace its defaults.
+        additional_parameters={name.replace("-", "_"): value for name, value in directives.items()},
     )
     for key in configs:
         (notes.folder / f"{key}.failure").unlink(missing_ok=True)
@@ -133,7 +166,10 @@ def _submit(
             task, configs, [json.dumps(c.to_dict()) for c in configs.values()]
         )
     except submitit.core.utils.FailedJobError as error:
-        raise InputError(f"SLURM refused the jobs ({options}): {error}") from error
+        asked = " ".join(
+            f"--{name}={value}".removesuffix("=True") for name, value in directives.items()
+        )
+        raise InputError(f"SLURM refused the jobs ({asked}): {error}") from error
     tasks = {key: str(job.job_id) for key, job in zip(configs, jobs, strict=True)}
     for key, name in tasks.items():
         notes.write(f"{key}.task", name)
@@ -160,5 +196,5 @@ def _train(
 def _live_tasks() -> set[str] | None:
     """The user's waiting and running tasks, or None if the controller did not answer."""
     command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
-    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    answer = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     return set(answer.stdout.split()) if answer.returncode == 0 else None

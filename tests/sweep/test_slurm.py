@@ -35,7 +35,7 @@ StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/controller.pid
 SlurmdPidFile={folder}/node.pid
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000 Features=fast
 PartitionName=main Nodes=ALL Default=YES State=UP
 PartitionName=paused Nodes=ALL State=DOWN
 """
@@ -122,6 +122,8 @@ def test_a_killed_sweep_picks_up_its_jobs_without_submitting_them_again(cluster,
         "paused",
         "--time-limit",
         "7",
+        *("--mem", "1500M", "--constraint", "fast|fast"),
+        *("--sbatch", "comment=two words", "--sbatch", "no-requeue"),
     ]
     process = subprocess.Popen([*IRM_LAB, *sweep], stderr=subprocess.DEVNULL)
     try:
@@ -131,6 +133,9 @@ def test_a_killed_sweep_picks_up_its_jobs_without_submitting_them_again(cluster,
         process.wait()
     tasks = {path.read_text() for path in cache.glob("slurm/*.task")}
     assert slurm("squeue", "-h", "-r", "-p", "paused", "--format=%l") == ["7:00", "7:00"]
+    job = " ".join(slurm("scontrol", "show", "job", min(tasks)))
+    for setting in ("MinMemoryNode=1500M", "Features=fast|fast", "Comment=two words", "Requeue=0"):
+        assert setting in job
 
     slurm("scontrol", "update", "PartitionName=paused", "State=UP")
     assert irm_lab(*sweep).status == 0
@@ -139,7 +144,8 @@ def test_a_killed_sweep_picks_up_its_jobs_without_submitting_them_again(cluster,
 
 
 @pytest.mark.parametrize(
-    ("option", "cause"), [("--partition=absent", "partition"), ("--gpus=1", "gres")]
+    ("option", "cause"),
+    [("--partition=absent", "partition"), ("--gpus=1", "gres"), ("--sbatch=absent=1", "absent")],
 )
 def test_what_the_cluster_refuses_is_bad_input(cluster, option, cause):
     result = irm_lab("sweep", *TINY, "--slurm", option)
