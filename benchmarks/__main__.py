@@ -24,12 +24,14 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "server-memory": dashboard.server_memory,
     "class": classroom.classroom,
     "audit": audit.auditing,
+    "scan": audit.scanning,
     "kills": kills.kills,
 }
 ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "accuracy": accuracy.accuracy,
     "datasets": accuracy.other_datasets,
     "caveats": accuracy.caveats,
+    "scan-errors": audit.scan_errors,
 }
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from irm_core.auditing import Audit
 from irm_core.common import spreadsheet
 from irm_core.results import comparison
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.differences import Pairing
 from irm_core.runs import Run
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
+from irm_core.scores.evaluation import DEFAULT_GRID, Grid
 
 _RESULTS = (
     *("id", "name", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
@@ -59,30 +58,6 @@ def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
     ]
     return spreadsheet.to_csv(
         rows, ["run", "minus", "figure", "seeds", "difference", "low", "high"]
-    )
-
-
-def audit_csv(audit: Audit, grid: Grid = DEFAULT_GRID) -> str:
-    """The figures, the curve and the groups, each with its 95% interval."""
-    summary = audit.score.summary(grid)
-    rows: list[dict[str, Any]] = [
-        {"kind": "figure", "name": name, "value": summary[name]} | interval._asdict()
-        for name, interval in audit.intervals(grid).items()
-    ]
-    rows += [
-        {"kind": "curve", "name": point["beta"], "value": point["acc"]} | interval._asdict()
-        for point, interval in zip(summary["curve"], audit.uncertainty.curve(grid), strict=True)
-        if "beta" in point
-    ]
-    rows += [
-        {"kind": "group", "name": group.name, "value": group.tally.acc}
-        | group.interval._asdict()
-        | {"rows": group.tally.examples}
-        for group in audit.groups
-    ]
-    betas = "" if isinstance(audit.score, DomainScore) else _spaced(grid)
-    return spreadsheet.to_csv(
-        [row | {"test_betas": betas * (row["kind"] == "figure")} for row in rows]
     )
 
 

@@ -12,7 +12,6 @@ from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
 from irm_core.scores.intervals import Interval
 
 _SETTINGS = ("Dataset", "Network", "Batch", "Steps", "Penalty weight", "Estimator", "Selection")
-_PAIRS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def results(
     rows = []
     if audit:
         figures = _with_intervals(audit.score, audit.intervals(grid), shown, grid)
-        row = [audit.source, *figures, *[""] * bool(groups), verdicts.title(audit.score.judgement)]
+        row = [audit.source, *figures, *[""] * bool(groups), verdicts.title(audit.judgement)]
         rows.append(row + [""] * (len(_SETTINGS) * with_settings))
     for label, group in zip(group_labels(groups), groups, strict=True):
         figures = [measure.text(group, grid) for measure in shown]
@@ -53,7 +52,7 @@ def results(
         rows.append(
             [label, *figures, str(len(group.runs)), verdict] + _settings(group) * with_settings
         )
-    notes = [_meaning(scores, grid), *captions.terms(shown), captions.drawn_betas(groups)]
+    notes = [meaning(scores, grid), *captions.terms(shown), captions.drawn_betas(groups)]
     if any(len(group.scores) > 1 for group in groups):
         notes.append("± is one standard deviation over the seeds.")
     notes.append("Brackets hold 95% intervals.")
@@ -97,21 +96,6 @@ def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
     )
 
 
-def audit_groups(audit: Audit) -> Summary:
-    rows = [
-        [g.name, f"{g.tally.examples:,}", f"{100 * g.tally.acc:.1f}", g.interval.percent()]
-        for g in audit.groups
-    ]
-    return Summary("Groups", ["Group", "Rows", "Accuracy %", "95% interval"], rows)
-
-
-def pairing_sentence(audit: Audit) -> str:
-    """Empty if the audit has no pairing."""
-    pairs = [f"label {label!r} with {value!r}" for label, value in audit.pairing.items()]
-    more = f", and {len(pairs) - _PAIRS_NAMED:,} more" if len(pairs) > _PAIRS_NAMED else ""
-    return f"Paired {', '.join(pairs[:_PAIRS_NAMED])}{more}." if pairs else ""
-
-
 def _with_intervals(
     score: Score, spans: Mapping[str, Interval], shown: Sequence[measures.Measure], grid: Grid
 ) -> list[str]:
@@ -132,7 +116,7 @@ def _settings(group: SeedGroup) -> list[str]:
     ]
 
 
-def _meaning(scores: Sequence[Score], grid: Grid) -> str:
+def meaning(scores: Sequence[Score], grid: Grid) -> str:
     kinds = {isinstance(score, DomainScore) for score in scores}
     over_betas = (
         f"Average and worst are over {len(grid)} test β from {min(grid):g} to {max(grid):g}, and "

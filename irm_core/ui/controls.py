@@ -125,8 +125,15 @@ def segments(
     return str(st.segmented_control(label, list(titles), required=True, **bound, **options))
 
 
-def optional_choice(label: str, name: str, titles: Mapping[str, str], **options: Any) -> str | None:
-    bound = _one_of(name, titles, None)
+def optional_choice(
+    label: str,
+    name: str,
+    titles: Mapping[str, str],
+    *,
+    forgets: Collection[str] = (),
+    **options: Any,
+) -> str | None:
+    bound = _one_of(name, titles, None, forgets)
     if _folded.get():
         return bound["value"]
     # A menu with a value of its own cannot be cleared, so this one is sent its value every time.
