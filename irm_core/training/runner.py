@@ -40,8 +40,8 @@ def train(
             raise
         raise IrmLabError(
             f"Ran out of memory on {device_for(config, device).device} with batch size "
-            f"{config.batch_size} and the {config.network} network. Try a smaller batch size or network, "
-            "bfloat16 precision, or another device."
+            f"{config.batch_size} and the {config.network} network. Try a smaller batch size or "
+            "network, bfloat16 precision, or another device."
         ) from error
 
 

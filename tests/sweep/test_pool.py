@@ -120,7 +120,8 @@ def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_pa
 def test_a_core_is_left_for_the_pages_and_each_gpu_has_a_worker(
     cores, gpus, jobs, threads, monkeypatch
 ):
-    monkeypatch.setattr(workers.Worker, "call", lambda worker, work: gpus)
+    monkeypatch.setattr(workers.Worker, "call", lambda worker, work: None)
+    monkeypatch.setattr(pool.devices, "usable_gpus", lambda: ("cuda:0",) * gpus)
     machine, taken = pool.Pool(cores=cores), []
     machine.warm_up()
     while machine.has_room and len(taken) < jobs:
