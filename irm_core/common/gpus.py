@@ -7,6 +7,7 @@ devices even under a driver that cannot start them. So the only proof is a step.
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import warnings
@@ -141,9 +142,7 @@ def _explained(gpu: str, error: Exception) -> Problem:
     if gpu.startswith("cuda:") and any(sign in said for sign in _UNSUPPORTED):
         major, minor = torch.cuda.get_device_capability(gpu)
         built_for = torch.cuda.get_arch_list()
-        known = [
-            int(digits) for arch in built_for if (digits := "".join(filter(str.isdigit, arch)))
-        ]
+        known = map(int, re.findall(r"sm_(\d+)", " ".join(built_for)))
         age = "a newer" if 10 * major + minor > max(known, default=0) else "an older"
         return Problem(
             "unsupported-card",

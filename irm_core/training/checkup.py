@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from statistics import median
 from typing import Any
 
-from irm_core.common import InputError, __version__, describe, devices, gpus, paths
+from irm_core.common import InputError, __version__, describe, devices, gpus, paths, plurals
 from irm_core.common.gpus import Problem
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig
@@ -46,7 +46,7 @@ class Checkup:
 
 
 def doctor() -> Checkup:
-    """Check the installation, the device and the cache. It takes some seconds, and stores no run."""
+    """Check the installation, the device and the cache. It takes some seconds."""
     versions = {"irm-lab": __version__, "python": platform.python_version()}
     versions |= {"system": platform.platform()}
     found = {name: _version(name) for name in LIBRARIES}
@@ -58,7 +58,7 @@ def doctor() -> Checkup:
         if choice.device.type == "mps":
             reason += " Small networks stay on the CPU."
         if choice.device.type == "cpu":
-            hardware += f", {torch.get_num_threads()} threads"
+            hardware += f", {plurals.count(torch.get_num_threads(), 'thread')}"
         found |= {"torch": str(torch.__version__), "cuda": torch.version.cuda}
         problems = [*choice.problems, *_import_problems("torchvision")]
         try:
@@ -123,10 +123,8 @@ def _cache_problems(free_gb: float) -> list[Problem]:
     try:
         Store().check_writable()
     except InputError as error:
-        cause = getattr(error.__cause__, "strerror", error)
-        return [
-            Problem("cache", f"The cache cannot be written: {cause}.", f"Mend that, or {elsewhere}")
-        ]
+        cause = f"The cache cannot be written: {getattr(error.__cause__, 'strerror', error)}."
+        return [Problem("cache", cause, f"Make it a folder that you may write to, or {elsewhere}")]
     if free_gb < LOW_SPACE_GB:
         cause = f"The cache's disk has only {free_gb:.1f} GB free, which photographs may fill."
         return [Problem("space", cause, f"Make room, or {elsewhere}")]

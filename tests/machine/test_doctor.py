@@ -14,6 +14,7 @@ real_step_ms = checkup._step_ms
 
 @pytest.fixture(autouse=True)
 def quick_and_roomy(monkeypatch):
+    importlib.import_module("torchvision")  # it inspects what the stand-ins replace
     monkeypatch.setattr(checkup, "_step_ms", lambda name: 1.0)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=5e10))
 

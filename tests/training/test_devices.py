@@ -1,4 +1,4 @@
-"""A step on the meta device, which has shapes but no values, and so shows what a GPU would refuse."""
+"""A step on the meta device, which has shapes but no values: it shows what a GPU would refuse."""
 
 import pytest
 import torch
