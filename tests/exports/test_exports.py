@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from irm_core import audit
 from irm_core.auditing.example import example_csv
-from irm_core.exports import audit_tables, markup, numbers, summaries
+from irm_core.exports import audits, markup, numbers, summaries
 from irm_core.exports.comparisons import comparison_report
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import captions
@@ -112,7 +112,7 @@ def test_csv_is_unrounded_and_holds_no_formula(groups):
 
 def test_an_audits_csv_has_figures_curve_and_groups():
     found = audit(example_csv())
-    rows = rows_of(audit_tables.audit_csv(found))
+    rows = rows_of(audits.audit_csv(found))
     kinds = ["figure"] * 7 + ["curve"] * 19 + ["group"] * 4 + ["cell"] * 4
     assert [row["kind"] for row in rows] == [*kinds, "verdict"]
     assert float(rows[0]["value"]) == found.avg_acc
@@ -133,7 +133,7 @@ def test_each_csv_with_figures_records_its_test_betas(groups):
     texts = (
         numbers.runs_csv(groups[0].runs, grid),
         numbers.differences_csv("ERM", {"REx": paired(groups[1], groups[0], grid)}),
-        audit_tables.audit_csv(audit(example_csv()), grid),
+        audits.audit_csv(audit(example_csv()), grid),
     )
     assert [rows_of(text)[0]["test_betas"] for text in texts] == ["0.1 0.5 0.6"] * 3
 
