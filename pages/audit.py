@@ -1,9 +1,12 @@
 """The curve and verdict of any model, from a table of its predictions."""
 
+from functools import partial
+
 import streamlit as st
 
-from irm_core.ui import controls, display, shell
-from irm_core.ui.forms import audit_form
+from irm_core.auditing.from_table import audit_parts, audit_table
+from irm_core.ui import audit_controls, controls, shell
+from irm_core.ui.forms import audit_files, audit_form
 from irm_core.ui.views import audit_view, picker
 
 shell.set_up(
@@ -13,12 +16,18 @@ shell.set_up(
 )
 settings, view = st.columns([2, 5], gap="large")
 
-with view, display.problems():
+with view, audit_controls.problems():
     with settings:
-        upload = audit_form.upload()
-        options = audit_form.options(upload)
+        upload = audit_files.upload()
+        options, each = audit_form.options(upload)
         grid = controls.test_grid(has_betas=options.environment is None)
         beside = picker.groups() if controls.toggle("Show beside stored runs", "beside") else []
     if upload.is_example:
         st.info("This is a made-up example: cows and camels, on grass or on sand.")
-    audit_view.draw(upload.audit(options), beside, grid)
+    table, inputs = upload.table, (upload.table, options, each)
+    if each:
+        parts = audit_files.remembered("audit", inputs, partial(audit_parts, table, each, options))
+        audit_view.draw_parts(each, parts, beside, grid)
+    else:
+        found = audit_files.remembered("audit", inputs, partial(audit_table, table, options))
+        audit_view.draw(found, beside, grid)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing.options import Options
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from irm_core.tables import Source
 
-__all__ = ["Audit", "Options", "audit", "predictions"]
+__all__ = ["Audit", "Options", "audit", "audit_each", "predictions"]
 
 
 def audit(
@@ -35,19 +35,30 @@ def audit(
     held_out: object = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    second_attribute: str | None = None,
+    scan: bool = False,
+    bins: Sequence[float] | None = None,
+    allow_missing: bool = False,
+    train_shares: Mapping[Any, float] | None = None,
+    metadata: Source | None = None,
+    key: str | None = None,
 ) -> Audit:
     """Audit a table of predictions (a path or a DataFrame), or a PyTorch model on a dataset.
 
     `label`, `prediction`, `attribute` and `environment` name the table's columns. `pairing` maps
     each label to the attribute value that agrees with it. A prediction that is a probability is
     that of the class `positive`, which is the answer above `threshold`.
+
+    `scan` ranks the other columns by how clearly accuracy depends on them. `bins` holds the edges
+    for a column of numbers. `train_shares` maps (label, group) to its share of the training rows.
+    `metadata` is a second table with the labels and attributes, joined by `key` or by row.
     """
     given = locals()
     options = Options(**{name: given[name] for name in Options.__annotations__})
     if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
         from irm_core.auditing.models import audit_model
 
-        if options != Options():
+        if metadata is not None or options != Options():
             raise InputError(
                 "A model's audit takes only a dataset. To set its label noise or its held-out "
                 "domain, give dataset=RunConfig(...)."
@@ -58,6 +69,13 @@ def audit(
     from irm_core.auditing.from_table import audit_table
 
     return audit_table(subject, options)  # type: ignore[arg-type]
+
+
+def audit_each(table: Source, column: str, **options: Any) -> dict[str, Audit]:
+    """An audit for each value of a column, such as a model's name. The options are `audit`'s."""
+    from irm_core.auditing.from_table import audit_parts
+
+    return audit_parts(table, column, Options(**options))
 
 
 def predictions(model: nn.Module, dataset: str | RunConfig | None = None) -> pd.DataFrame:

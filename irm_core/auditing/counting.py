@@ -1,4 +1,4 @@
-"""From right and wrong answers to an audit. Tables and models both end here."""
+"""From right and wrong answers to cells, and from cells to an audit."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,85 +7,89 @@ from numpy.typing import NDArray
 
 from irm_core.auditing.result import Audit, Group
 from irm_core.common import InputError, checks
-from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore, Tally
-from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
+from irm_core.scores import cells as sums
+from irm_core.scores.cells import Cell
+from irm_core.scores.counts import Counts
+from irm_core.scores.evaluation import Score, ShiftScore
+from irm_core.scores.uncertainty import DomainUncertainty
 from irm_core.tables import Categories
 
 Marks = NDArray[np.bool_]
 
-MAX_ENVIRONMENTS = 200
+MAX_CROSSINGS = 4_000_000
+"""Of labels with groups."""
 _EMPTY_GROUPS_NAMED = 4
 
 
-def by_agreement(
-    source: str,
-    labels: Categories,
-    correct: Marks,
-    agrees: Marks,
-    *,
-    pairing: Mapping[str, str],
-    label_noise: float = 0.0,
-    pairs: Mapping[tuple[int, int], int] | None = None,
-) -> Audit:
-    """A β curve. `pairing` only names the groups, and may be empty."""
-    if label_noise and len(labels.names) != 2:
-        raise InputError(f"Label noise needs two classes; {source} has {len(labels.names)}.")
-    tallies = _tallies(2 * labels.codes + ~agrees, correct, 2 * len(labels.names))
-    sides = [(label, side) for label in labels.names for side in (True, False)]
-    groups = tuple(
-        Group(_name(label, pairing.get(label), side), tally, {"label": label, "agrees": side})
-        for (label, side), tally in zip(sides, tallies, strict=True)
-    )
-    _refuse_empty(source, [group.name for group in groups if not group.tally.examples])
-    agree, disagree = tallies[::2], tallies[1::2]
-    return Audit(
-        source=source,
-        score=ShiftScore.of_groups(agree, disagree).with_label_noise(label_noise),
-        groups=groups,
-        uncertainty=ShiftUncertainty(
-            agree=agree, disagree=disagree, label_noise=label_noise, pairs=pairs
-        ),
-        pairing=pairing,
-    )
-
-
-def by_environment(
-    source: str, labels: Categories, correct: Marks, environments: Categories, held_out: str | None
-) -> Audit:
-    """A bar for each environment."""
-    count = len(environments.names)
-    if not 2 <= count <= MAX_ENVIRONMENTS:
-        raise InputError(
-            f"An audit compares 2 to {MAX_ENVIRONMENTS} environments; {source} has {count:,}."
-        )
-    tallies = _tallies(environments.codes, correct, count)
-    commonest = cross_table(environments, labels).max(axis=1).tolist()
-    domains = tuple(
-        Domain(name, tally.acc, name == held_out, tally.examples, most / tally.examples)
-        for name, tally, most in zip(environments.names, tallies, commonest, strict=True)
-    )
-    groups = tuple(
-        Group(name, tally, {"environment": name})
-        for name, tally in zip(environments.names, tallies, strict=True)
-    )
-    return Audit(
-        source=source,
-        score=DomainScore(domains),
-        groups=groups,
-        uncertainty=DomainUncertainty(tallies),
-    )
-
-
-def cross_table(rows: Categories, columns: Categories) -> NDArray[np.int64]:
+def cross_table(
+    rows: Categories, columns: Categories, where: Marks | None = None
+) -> NDArray[np.int64]:
     """How often each two values occur together."""
     height, width = len(rows.names), len(columns.names)
-    counts = np.bincount(rows.codes * width + columns.codes, minlength=height * width)
+    if height * width > MAX_CROSSINGS:
+        raise InputError(
+            f"There are {height:,} labels and {width:,} groups. "
+            f"Their product may be at most {MAX_CROSSINGS:,}."
+        )
+    codes = rows.codes * width + columns.codes
+    counts = np.bincount(codes if where is None else codes[where], minlength=height * width)
     return counts.reshape(height, width)
 
 
-def _tallies(codes: NDArray[np.int64], correct: Marks, count: int) -> list[Tally]:
-    right = np.bincount(codes[correct], minlength=count)
-    return list(map(Tally, right.tolist(), np.bincount(codes, minlength=count).tolist()))
+def cells_of(
+    labels: Categories, groups: Categories, correct: Marks, agrees: Marks | None = None
+) -> tuple[Cell, ...]:
+    """Those that have rows, by label and then by group. `agrees` is the same within a cell."""
+    rows, right = cross_table(labels, groups), cross_table(labels, groups, correct)
+    sides = None if agrees is None else cross_table(labels, groups, agrees)
+    return tuple(
+        Cell(
+            labels.names[label],
+            groups.names[group],
+            int(right[label, group]),
+            int(rows[label, group]),
+            None if sides is None else bool(sides[label, group]),
+        )
+        for label, group in np.argwhere(rows).tolist()
+    )
+
+
+def shift_score(source: str, counts: Counts, pairing: Mapping[str, str]) -> ShiftScore:
+    labels = sums.by_label(counts.cells)
+    if counts.label_noise and len(labels) != 2:
+        raise InputError(f"Label noise needs two classes; {source} has {len(labels)}.")
+    _refuse_empty(source, [g.name for g in _sides(counts, pairing) if not g.tally.examples])
+    return ShiftScore.of_counts(counts)
+
+
+def audit_of(source: str, score: Score, pairing: Mapping[str, str] | None = None) -> Audit:
+    """Tables and models both end here. The pairing only names the groups."""
+    pairing = pairing or {}
+    if isinstance(score, ShiftScore):
+        assert score.counts
+        assert score.uncertainty
+        groups = _sides(score.counts, pairing)
+        return Audit(
+            source=source,
+            score=score,
+            groups=groups,
+            uncertainty=score.uncertainty,
+            pairing=pairing,
+        )
+    assert score.counts
+    parts = sums.by_group(score.counts.cells)
+    names = [point["environment"] for point in score.curve()]
+    groups = tuple(Group(name, sums.pooled(parts[name]), {"environment": name}) for name in names)
+    uncertainty = score.uncertainty or DomainUncertainty([group.tally for group in groups])
+    return Audit(source=source, score=score, groups=groups, uncertainty=uncertainty)
+
+
+def _sides(counts: Counts, pairing: Mapping[str, str]) -> tuple[Group, ...]:
+    return tuple(
+        Group(_name(label, pairing.get(label), side), tally, {"label": label, "agrees": side})
+        for label, *tallies in zip(sums.by_label(counts.cells), *counts.sides, strict=True)
+        for side, tally in zip((True, False), tallies, strict=True)
+    )
 
 
 def _name(label: str, paired: str | None, agrees: bool) -> str:
@@ -102,6 +106,7 @@ def _refuse_empty(source: str, names: Sequence[str]) -> None:
         raise InputError(
             f"{source} has no rows with {'; or with '.join(names[:_EMPTY_GROUPS_NAMED])}"
             f"{f'; or in {more:,} more groups' if more > 0 else ''}. The curve needs every label "
-            "both with its own attribute value and with another. Add such rows, or check the "
-            "labels' spelling and the pairing."
+            "both with its own attribute value and with another. Add such rows, check the "
+            "labels' spelling and the pairing, or compare the values as they are "
+            "(--environment COLUMN)."
         )

@@ -27,5 +27,16 @@ def example_csv() -> bytes:
         for label, background, count, share in _GROUPS
         for row in range(count)
     ]
-    random.Random(0).shuffle(rows)
-    return spreadsheet.to_csv(rows).encode()
+    source = random.Random(0)
+    source.shuffle(rows)
+    return spreadsheet.to_csv([row | _for_the_scan(row, source) for row in rows]).encode()
+
+
+def _for_the_scan(row: dict[str, str], source: random.Random) -> dict[str, object]:
+    """The model errs more often at dusk. The camera and the distance make no difference."""
+    at_dusk = source.random() < (0.2 if row["label"] == row["prediction"] else 0.45)
+    return {
+        "light": "dusk" if at_dusk else "day",
+        "camera": source.choice("ABC"),
+        "distance": source.randint(2, 80),
+    }

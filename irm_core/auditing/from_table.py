@@ -1,123 +1,206 @@
 """The audit of a table of predictions."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
-from irm_core.auditing import counting
-from irm_core.auditing.answers import Answers, read_answers, score_columns
-from irm_core.auditing.options import USUAL_NAMES, Options
+from irm_core.auditing import columns, counting, grouping, weighting
+from irm_core.auditing.grouping import MAX_ENVIRONMENTS, Grouping
+from irm_core.auditing.options import Options
 from irm_core.auditing.pairing import choose_pairing
-from irm_core.auditing.result import Audit
+from irm_core.auditing.reading import Predictions, read_predictions, table_of
+from irm_core.auditing.result import Audit, Scan
 from irm_core.common import InputError, checks
-from irm_core.tables import Categories, Source, Table, header_key, listed, read_table
+from irm_core.scores.counts import Counts
+from irm_core.scores.evaluation import DomainScore, Score
+from irm_core.scores.judged import Shortcut
+from irm_core.tables import Categories, Column, Source, Table, header_key, roles
 
-MAX_CROSSINGS = 4_000_000
-"""Of labels with attribute values."""
+MAX_PARTS = 100
+ALL_ROWS = "all rows"
+
+# A table with several values in one of these holds several results.
+_NOT_TO_POOL = {"model", "model_id", "model_name", "method", "algorithm", "arch", "architecture"}
+_NOT_TO_POOL |= {"run", "run_id", "seed", "checkpoint", "epoch", *roles.SPLIT}
 
 
 def audit_table(source: Source, options: Options) -> Audit:
-    table = read_table(
-        source, options.expected_columns(), sheet=options.sheet, encoding=options.encoding
-    )
-    role = grouping_role(table, options)
-    labels = _categories(table, "label", options)
-    if not score_columns(table, labels):
-        _column_name(table, "prediction", options)
-    used = {part: table.find(*options.names_for(part)) for part in ("label", "prediction", role)}
-    if len(set(used.values())) < len(used):
-        raise InputError(f"The label, the prediction and the {role} must be different columns.")
-    answers, groups = read_answers(table, labels, options), _categories(table, role, options)
-
-    build = _by_attribute if role == "attribute" else _by_environment
-    found = build(table.source, labels, answers, groups, options)
-    notes = (*table.notes, *_column_notes(table, used, options), *labels.notes, *groups.notes)
-    return dataclasses.replace(found, notes=(*notes, *answers.notes, *found.notes))
+    predictions = read_predictions(table_of(source, options), options)
+    return _audit(predictions, _groupings(predictions, options), options)
 
 
-def grouping_role(table: Table, options: Options) -> str:
-    """Whether rows are grouped by "attribute" or by "environment"."""
-    for role in ("attribute", "environment"):
-        if getattr(options, role) is not None:
-            return role
-    by_environment = table.find(*USUAL_NAMES["environment"])
-    return (
-        "environment"
-        if by_environment and not table.find(*USUAL_NAMES["attribute"])
-        else "attribute"
-    )
-
-
-def _column_name(table: Table, role: str, options: Options) -> str:
-    names = options.names_for(role)
-    if name := table.find(*names):
-        return name
-    wanted, flags = checks.shown(names[0]), f"--{role} COLUMN"
-    if role == "attribute" and options.attribute is None:
-        wanted, flags = f"{wanted} or 'environment'", f"{flags} or --environment COLUMN"
-    raise InputError(
-        f"{table.source} has no column {wanted}. Its columns are {listed(table.names)}. "
-        f"Say which to use ({flags})."
-    )
-
-
-def _categories(table: Table, role: str, options: Options) -> Categories:
-    name = _column_name(table, role, options)
-    found = table.column(name).categories()
-    if role == "label" and len(found.names) == 1:
+def audit_parts(source: Source, column: str, options: Options) -> dict[str, Audit]:
+    """All parts share their bins and their pairing, so that they can be compared."""
+    predictions = read_predictions(table_of(source, options), options)
+    groupings, by = _groupings(predictions, options), predictions.table.column(column)
+    if by.name in (*predictions.columns, *(groups.column for groups in groupings)):
+        raise InputError(f"Column {checks.shown(by.name)} has another role in this audit.")
+    parts = by.categories()
+    if len(parts.names) > MAX_PARTS:
         raise InputError(
-            f"Every row of {table.source} has the label {listed(found.names)}. "
-            "An audit needs at least two classes."
+            f"Column {checks.shown(by.name)} has {len(parts.names):,} different values. "
+            f"At most {MAX_PARTS} can each have a result."
         )
+    found = {}
+    for code, name in enumerate(parts.names):
+        rows = np.flatnonzero(parts.codes == code)
+        part = predictions.take(rows, f"{predictions.table.source} ({by.name} {name})")
+        found[name] = _audit(part, [groups.take(rows) for groups in groupings], options)
     return found
 
 
-def _column_notes(table: Table, used: dict[str, str | None], options: Options) -> list[str]:
-    notes = [
-        f"Column {checks.shown(name)} is taken as the {role}."
-        for role, name in used.items()
-        if name and getattr(options, role) is None and header_key(name) != role
-    ]
-    unused = table.find(*USUAL_NAMES["environment"])
-    if unused and "attribute" in used and options.attribute is None:
-        notes.append(f"Column {checks.shown(unused)} is not used: the attribute comes first.")
-    return notes
-
-
-def _by_attribute(
-    source: str, labels: Categories, answers: Answers, attributes: Categories, options: Options
-) -> Audit:
-    if options.held_out is not None:
-        raise InputError("Only an environment can be held out, and this audit is by attribute.")
-    if len(labels.names) * len(attributes.names) > MAX_CROSSINGS:
-        raise InputError(
-            f"{source} has {len(labels.names):,} labels and {len(attributes.names):,} attribute "
-            f"values. Their product may be at most {MAX_CROSSINGS:,}."
+def _groupings(predictions: Predictions, options: Options) -> list[Grouping]:
+    """By the attribute or the environment, and by a second attribute. A scan needs neither."""
+    table, role = predictions.table, columns.grouping_role(predictions.table, options)
+    is_asked_for = getattr(options, role) or options.second_attribute
+    if options.scan and not is_asked_for and not columns.find(table, role, options):
+        return []
+    chosen = [table.column(columns.needed(table, role, options))]
+    chosen += [table.column(options.second_attribute)] if options.second_attribute else []
+    used = [*predictions.columns, *(column.name for column in chosen)]
+    if len(set(used)) < len(used):
+        parts = f", the {role} and the second attribute" if chosen[1:] else f" and the {role}"
+        raise InputError(f"The label, the prediction{parts} must be different columns.")
+    # The edges are for the first column that has more than two numbers.
+    edged = next(filter(_could_be_binned, chosen), chosen[0])
+    found: list[Grouping] = []
+    for column, own_role in zip(chosen, (role, "attribute"), strict=False):
+        own = dataclasses.replace(
+            options,
+            bins=options.bins if column is edged else None,
+            pairing=None if found else options.pairing,
         )
-    paired, reason = choose_pairing(labels, attributes, answers.codes, options.pairing)
-    found = counting.by_agreement(
-        source,
-        labels,
-        answers.codes == labels.codes,
-        np.array(paired)[labels.codes] == attributes.codes,
-        pairing={
-            name: attributes.names[code] for name, code in zip(labels.names, paired, strict=True)
-        },
-        label_noise=options.label_noise or 0.0,
+        found.append(_grouping(predictions, column, own_role, own))
+    notes = (*columns.guess_notes(table, role, chosen[0].name, options), *found[0].notes)
+    return [dataclasses.replace(found[0], notes=notes), *found[1:]]
+
+
+def _could_be_binned(column: Column) -> bool:
+    return grouping.has_more_values(column, 2) and column.is_mostly_numbers()
+
+
+def _grouping(predictions: Predictions, column: Column, role: str, options: Options) -> Grouping:
+    labels = predictions.labels
+    edges = () if options.pairing and options.bins is None else options.bins
+    most = grouping.most_values(role, len(labels.names))
+    groups = grouping.grouped(column, most, edges, allow_missing=options.allow_missing)
+    # No bin of ages belongs to a label, unless the user says so.
+    if role == "environment" or (groups.is_binned and not options.pairing):
+        if options.pairing:
+            raise InputError("A pairing needs an attribute; this audit is by environment.")
+        return groups
+    paired, why = choose_pairing(labels, groups.values, predictions.answers.codes, options.pairing)
+    if options.second_attribute:
+        why = f"Column {checks.shown(column.name)}: {why[0].lower()}{why[1:]}"
+    return dataclasses.replace(groups, paired=paired, notes=(*groups.notes, why))
+
+
+def _audit(predictions: Predictions, groupings: Sequence[Grouping], options: Options) -> Audit:
+    table, scanned = predictions.table, None
+    if options.scan:
+        from irm_core.auditing.scanning import scan
+
+        scanned = scan(predictions)
+        groupings = groupings or _clearest(predictions, scanned, options)
+    if not groupings:
+        everything = Categories((ALL_ROWS,), np.zeros(len(table), np.int64))
+        counts = Counts(counting.cells_of(predictions.labels, everything, predictions.correct))
+        found = counting.audit_of(table.source, DomainScore.of_counts(counts))
+    else:
+        found = _by_groups(predictions, groupings, options)
+    notes = (*predictions.notes, *(note for own in groupings for note in own.notes), *found.notes)
+    names = tuple(groups.column for groups in groupings)
+    warnings = (*predictions.answers.warnings, *_pooled(table, (*predictions.columns, *names)))
+    return dataclasses.replace(
+        found, notes=notes, warnings=warnings, columns=names, scanned=scanned
     )
-    noise = f"The curve is for labels flipped at a rate of {options.label_noise or 0:g}."
-    return dataclasses.replace(found, notes=(reason, noise) if options.label_noise else (reason,))
 
 
-def _by_environment(
-    source: str, labels: Categories, answers: Answers, environments: Categories, options: Options
-) -> Audit:
-    if options.pairing or options.label_noise:
-        raise InputError(
-            "A pairing and label noise need an attribute; this audit is by environment."
-        )
+def _clearest(predictions: Predictions, scanned: Scan, options: Options) -> list[Grouping]:
+    """A column that does not stand out gets no verdict: the clearest of many would mislead."""
+    if not (scanned.findings and (first := scanned.findings[0]).significant):
+        return []
+    column = predictions.table.column(first.column)
+    own = dataclasses.replace(options, allow_missing=True)
+    groups = _grouping(predictions, column, first.role, own)
+    note = (
+        f"The rows are grouped by {checks.shown(first.column)}, the clearest column of the scan. "
+        "Its intervals do not allow for that choice."
+    )
+    return [dataclasses.replace(groups, notes=(note, *groups.notes))]
+
+
+def _by_groups(predictions: Predictions, groupings: Sequence[Grouping], options: Options) -> Audit:
+    first, *others = groupings
+    if first.paired and options.held_out is not None:
+        raise InputError("Only an environment can be held out, and this audit is by attribute.")
+    if options.label_noise and not all(groups.paired for groups in groupings):
+        raise InputError("Label noise needs a β curve, which environments and bins do not have.")
     held_out = None
     if options.held_out is not None:
-        held_out = environments.names[environments.code_of("environment", options.held_out)]
-    correct = answers.codes == labels.codes
-    return counting.by_environment(source, labels, correct, environments, held_out)
+        held_out = first.values.names[first.values.code_of("environment", options.held_out)]
+    noise = options.label_noise or 0.0
+    score = _score(predictions, first, noise, held_out)
+    found = counting.audit_of(predictions.table.source, score, first.pairing(predictions.labels))
+    notes = [f"The curve and the cells are for labels flipped at a rate of {noise:g}."] * (
+        noise > 0
+    )
+    if options.train_shares:
+        mean, note = weighting.weighted(score.cells, options.train_shares)
+        found, notes = dataclasses.replace(found, weighted=mean), notes + [note] * bool(note)
+    for second in others:
+        crossed = _counts(predictions, first, noise, _crossed(first.values, second.values))
+        each = (
+            Shortcut(first.column, score),
+            Shortcut(second.column, _score(predictions, second, noise)),
+        )
+        found = dataclasses.replace(
+            found, score=dataclasses.replace(score, counts=crossed), by_shortcut=each
+        )
+        if pairs := [f"{a!r} with {b!r}" for a, b in second.pairing(predictions.labels).items()]:
+            notes.append(
+                f"In column {checks.shown(second.column)}, paired {', '.join(pairs[:12])}."
+            )
+    return dataclasses.replace(found, notes=tuple(notes))
+
+
+def _counts(predictions: Predictions, groups: Grouping, noise: float, cells: Categories) -> Counts:
+    labels, agrees = predictions.labels, None
+    if groups.paired:
+        agrees = np.array(groups.paired)[labels.codes] == groups.values.codes
+    return Counts(counting.cells_of(labels, cells, predictions.correct, agrees), noise)
+
+
+def _score(
+    predictions: Predictions, groups: Grouping, noise: float, held_out: str | None = None
+) -> Score:
+    source, counts = predictions.table.source, _counts(predictions, groups, noise, groups.values)
+    if groups.paired:
+        return counting.shift_score(source, counts, groups.pairing(predictions.labels))
+    score = DomainScore.of_counts(counts, held_out)
+    if not 2 <= len(score.domains) <= MAX_ENVIRONMENTS:
+        raise InputError(
+            f"An audit compares 2 to {MAX_ENVIRONMENTS} environments; column "
+            f"{checks.shown(groups.column)} of {source} has {len(score.domains):,}."
+        )
+    domains = sorted(score.domains, key=lambda domain: groups.values.names.index(domain.name))
+    return dataclasses.replace(score, domains=tuple(domains))
+
+
+def _crossed(first: Categories, second: Categories) -> Categories:
+    width = len(second.names)
+    used, codes = np.unique(first.codes * width + second.codes, return_inverse=True)
+    names = (f"{first.names[code // width]}, {second.names[code % width]}" for code in used)
+    return Categories(tuple(names), codes)
+
+
+def _pooled(table: Table, used: Sequence[str]) -> list[str]:
+    names = [name for name in table.names if header_key(name) in _NOT_TO_POOL and name not in used]
+    counts = {name: len(set(table.cells_of(table.names.index(name)))) for name in names}
+    return [
+        f"Column {checks.shown(name)} has {count:,} values, and this result pools them. "
+        "You can ask for a result for each (--each COLUMN)."
+        for name, count in counts.items()
+        if count > 1
+    ]

@@ -1,7 +1,7 @@
 """The audit of a PyTorch model on the test images of a built-in dataset."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from irm_core.datasets.base import OPTIONS
 from irm_core.datasets.environments import Data, DomainSet, Environment
 from irm_core.models.kinds import NETWORKS
 from irm_core.progress import ignore
-from irm_core.tables import Categories
+from irm_core.training import scoring
 
 Codes = NDArray[np.int64]
 
@@ -28,20 +28,8 @@ Codes = NDArray[np.int64]
 def audit_model(model: nn.Module, dataset: str | RunConfig | None) -> Audit:
     config = _config(dataset)
     data, source = _load(model, config), f"{type(model).__name__} on {config.dataset}"
-    codes, answers, parts = _answers(model, data)
-    labels = Categories(tuple(map(str, range(data.classes))), codes)
-    correct, test = answers == codes, data.test
-    if isinstance(test, DomainSet):
-        domains = Categories(tuple(test.domains), parts)
-        return counting.by_environment(source, labels, correct, domains, test.held_out)
-    pairs = None
-    if test.pairing:
-        marks = [correct[parts == side][test.pairing[side].cpu().numpy()] for side in (0, 1)]
-        seen = Counter(zip(marks[0].tolist(), marks[1].tolist(), strict=True))
-        pairs = {(a, d): seen[a, d] for a in (0, 1) for d in (0, 1)}
-    return counting.by_agreement(
-        source, labels, correct, parts == 0, pairing={}, label_noise=test.label_noise, pairs=pairs
-    )
+    with _checked(model, data) as checked:
+        return counting.audit_of(source, scoring.score(checked, data.test))
 
 
 def predictions_of(model: nn.Module, dataset: str | RunConfig | None) -> pd.DataFrame:
@@ -76,15 +64,22 @@ def _answers(model: nn.Module, data: Data) -> tuple[Codes, Codes, Codes]:
     parts: Sequence[Environment] = (
         list(test.domains.values()) if isinstance(test, DomainSet) else [test.agree, test.disagree]
     )
-    modes = {module: module.training for module in model.modules()}
-    try:
-        answers = torch.cat([predict(_Checked(model, data.classes), part) for part in parts])
-    finally:
-        for module, training in modes.items():
-            module.training = training
+    with _checked(model, data) as checked:
+        answers = torch.cat([predict(checked, part) for part in parts])
     labels = torch.cat([part.labels for part in parts])
     places = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     return labels.cpu().numpy(), answers.cpu().numpy(), places
+
+
+@contextmanager
+def _checked(model: nn.Module, data: Data) -> Iterator[nn.Module]:
+    """Afterwards each of the model's modules is in the mode that it was in."""
+    modes = {module: module.training for module in model.modules()}
+    try:
+        yield _Checked(model, data.classes)
+    finally:
+        for module, training in modes.items():
+            module.training = training
 
 
 class _Checked(nn.Module):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from irm_core.auditing.answers import NO_LABEL
 from irm_core.auditing.counting import cross_table
-from irm_core.tables import Categories, value_key
+from irm_core.tables import MISSING, Categories
 
 # In standard errors. A balanced test set leans one way or the other by luck.
 _CLEAR_LEAN = 3.0
@@ -41,9 +41,7 @@ def _guess(
     lean = _lean(cross_table(labels, attributes))
     clear = bool((lean.max(axis=1) > _CLEAR_LEAN).all())
     commonest = lean.argmax(axis=1).tolist()
-    code_of = {value_key(name): code for code, name in enumerate(attributes.names)}
-    if all(value_key(label) in code_of for label in labels.names):
-        same = [code_of[value_key(label)] for label in labels.names]
+    if MISSING not in (same := attributes.codes_of(labels.names)):
         doubt = ", though in this table it goes more often with another; check the pairing"
         return same, "of the same name" + doubt * (clear and same != commonest)
     if clear:

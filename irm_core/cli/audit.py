@@ -1,22 +1,27 @@
 """irm-lab audit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from irm_core import auditing
+from irm_core.auditing import Audit, typed
 from irm_core.cli import options, output
 from irm_core.common import InputError, checks
+from irm_core.common.text import printable
 from irm_core.config import parsing
-from irm_core.exports import summaries
+from irm_core.exports import audits, summaries
+from irm_core.exports.summaries import Summary
+from irm_core.results import verdicts
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.results.library import Library
-from irm_core.results.verdicts import VERDICTS
 from irm_core.runs import Store
-from irm_core.scores.evaluation import Grid
+from irm_core.scores.evaluation import Grid, ShiftScore
+
+_MOST_CELLS = 40
 
 
 def _text(metavar: str, text: str, *flags: str) -> Any:
@@ -24,11 +29,31 @@ def _text(metavar: str, text: str, *flags: str) -> Any:
 
 
 def audit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV or Excel, up to 200 MB.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet, JSON Lines or .npz.")
+    ],
     label: Annotated[str | None, _text("COLUMN", "The true classes.")] = None,
     prediction: Annotated[str | None, _text("COLUMN", "Classes or probabilities.")] = None,
     attribute: Annotated[str | None, _text("COLUMN", "The spurious attribute: a β curve.")] = None,
     environment: Annotated[str | None, _text("COLUMN", "The domain: a bar for each.")] = None,
+    second_attribute: Annotated[str | None, _text("COLUMN", "Another possible shortcut.")] = None,
+    scan: Annotated[
+        bool, typer.Option("--scan", help="Rank the columns that accuracy depends on.")
+    ] = False,
+    each: Annotated[
+        str | None, _text("COLUMN", "A result for each value, such as a model.")
+    ] = None,
+    metadata: Annotated[Path | None, _text("FILE", "Labels and attributes kept apart.")] = None,
+    key: Annotated[
+        str | None, _text("COLUMN", "Joins the metadata. OWN=THEIRS if its names differ.")
+    ] = None,
+    bins: Annotated[str | None, _text("EDGES", "For a column of numbers: 40,65, or none.")] = None,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Rows with no attribute form a group.")
+    ] = False,
+    train_share: Annotated[
+        list[str] | None, _text("LABEL,GROUP=N", "A group's rows in training, for a weighted mean.")
+    ] = None,
     pair: Annotated[
         list[str] | None, _text("LABEL=VALUE", "The attribute value that agrees with a label.")
     ] = None,
@@ -56,29 +81,48 @@ def audit(
     grid, groups = parsing.grid(test_betas), _stored(beside or [])
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html; got {checks.shown(report.name)}.")
-    found = auditing.audit(
-        file,
-        label=label,
-        prediction=prediction,
-        attribute=attribute,
-        environment=environment,
-        pairing=dict(map(parsing.pair, pair or [])),
-        positive=positive,
-        threshold=threshold,
-        label_noise=label_noise,
-        held_out=held_out,
-        sheet=sheet,
-        encoding=encoding,
+    choices: dict[str, Any] = {
+        "label": label,
+        "prediction": prediction,
+        "attribute": attribute,
+        "environment": environment,
+        "second_attribute": second_attribute,
+        "scan": scan,
+        "metadata": metadata,
+        "key": key,
+        "bins": None if bins is None else typed.edges(bins),
+        "allow_missing": allow_missing,
+        "train_shares": typed.shares(train_share or []),
+        "pairing": dict(map(parsing.pair, pair or [])),
+        "positive": positive,
+        "threshold": threshold,
+        "label_noise": label_noise,
+        "held_out": held_out,
+        "sheet": sheet,
+        "encoding": encoding,
+    }
+    by_value = (
+        auditing.audit_each(file, each, **choices)
+        if each
+        else {"": auditing.audit(file, **choices)}
     )
-    for note in (*found.notes, *found.cautions()):
+    for note in dict.fromkeys(note for found in by_value.values() for note in found.notes):
         output.note(note)
+    for value, found in by_value.items():
+        for caution in found.cautions():
+            output.note(f"{each} {value}: {caution}" if each else caution)
     if report:
-        _write_report(report, found, groups, grid)
+        _write_report(report, each, by_value, groups, grid)
     if as_json:
         runs = [run.to_json(grid) for group in groups for run in group.runs]
-        output.print_json(found.to_json(grid) | ({"beside": runs} if runs else {}))
+        records = {
+            v: a.to_json(grid) | ({"beside": runs} if runs else {}) for v, a in by_value.items()
+        }
+        output.print_json([{"each": v} | r for v, r in records.items()] if each else records[""])
+    elif each:
+        _print_parts(each, by_value, groups, grid)
     else:
-        _print(found, groups, grid)
+        _print(by_value[""], groups, grid)
 
 
 def _stored(run_ids: Sequence[str]) -> list[SeedGroup]:
@@ -90,29 +134,77 @@ def _stored(run_ids: Sequence[str]) -> list[SeedGroup]:
     return list(groups.values())
 
 
-def _write_report(path: Path, found: auditing.Audit, groups: list[SeedGroup], grid: Grid) -> None:
-    from irm_core.exports.audits import audit_report
-
+def _write_report(
+    path: Path, each: str | None, by_value: Mapping[str, Audit], groups: list[SeedGroup], grid: Grid
+) -> None:
+    html = (
+        audits.parts_report(each, by_value, groups, grid)
+        if each
+        else audits.audit_report(by_value[""], groups, grid)
+    )
     try:
-        path.write_text(audit_report(found, groups, grid), encoding="utf-8", errors="replace")
+        path.write_text(html, encoding="utf-8", errors="replace")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _print(found: auditing.Audit, groups: list[SeedGroup], grid: Grid) -> None:
-    results, sizes = summaries.results(groups, grid, audit=found), summaries.audit_groups(found)
-    verdict = VERDICTS[found.verdict]
-    print(f"{verdict.title}. {verdict.meaning}\n")
-    output.print_table(results.header, results.rows)
-    print(f"{results.note}\n")
-    if found.pairing:
-        print(output.printable(summaries.pairing_sentence(found)))
-    output.print_table(sizes.header, sizes.rows)
-    if found.pairing:
-        print()
-        points = zip(grid, found.score.accuracies(grid), found.uncertainty.curve(grid), strict=True)
-        rows = [
-            [f"β = {beta:g}", output.percent(acc), interval.percent(), "#" * round(40 * acc)]
-            for beta, acc, interval in points
+def _say(sentences: str) -> None:
+    if sentences:
+        print(printable(sentences))
+
+
+def _table(summary: Summary) -> None:
+    output.print_table(list(map(printable, summary.header)), summary.rows)
+    _say(summary.note)
+    print()
+
+
+def _print_scan(found: Audit) -> None:
+    if found.scanned:
+        _say(audits.scan_sentence(found.scanned))
+        _table(audits.scan(found.scanned))
+
+
+def _print_parts(
+    column: str, by_value: Mapping[str, Audit], groups: list[SeedGroup], grid: Grid
+) -> None:
+    _table(audits.parts(column, by_value, grid))
+    if groups:
+        _table(summaries.results(groups, grid))
+    for value, found in by_value.items():
+        _say(f"{column} {value}. {audits.pairing_sentence(found)}".rstrip())
+        _print_scan(found)
+        _table(audits.cells(found, _MOST_CELLS))
+
+
+def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
+    _print_scan(found)
+    if not found.judgement:
+        _table(audits.figures(found, grid))
+        return
+    _say(verdicts.statement(found.judgement))
+    print()
+    if found.by_shortcut:
+        _table(audits.shortcuts(found, grid))
+    if groups:
+        _table(summaries.results(groups, grid, audit=found))
+    _table(audits.figures(found, grid))
+    _table(audits.cells(found, _MOST_CELLS))
+    if not isinstance(found.score, ShiftScore):
+        _table(audits.groups(found))
+        return
+    _say(audits.pairing_sentence(found))
+    if len(found.groups) < len(found.score.cells):
+        _table(audits.groups(found))
+    rows = [
+        [
+            f"β = {point['beta']:g}",
+            output.percent(point["acc"]),
+            interval.percent(),
+            "#" * round(40 * point["acc"]),
         ]
-        output.print_table(["Test environment", "Accuracy %", "95% interval", ""], rows)
+        for point, interval in zip(
+            found.score.curve(grid), found.uncertainty.curve(grid), strict=True
+        )
+    ]
+    output.print_table(["Test environment", "Accuracy %", "95% interval", ""], rows)

@@ -24,6 +24,7 @@ _STRAY_SHARE = 0.01
 _NAMES_LISTED = 12
 _GLANCE = 100
 _MOSTLY = 0.9
+_FILL_IN = "Fill it in or remove the row."
 
 
 def listed(names: Sequence[str]) -> str:
@@ -223,14 +224,18 @@ class Column:
         """Raise an InputError that shows the cell in this row, counted from 0."""
         raise InputError(f"{self._place(row)} holds {checks.shown(self.cells[row])}, {reason}")
 
-    def _refuse_missing(self, spellings: Collection[str]) -> None:
+    def refuse_missing(self, advice: str = _FILL_IN) -> None:
+        """Raise an InputError that shows the first cell without a value, if there is one."""
+        self._refuse_missing(_missing(set(self.cells)), advice)
+
+    def _refuse_missing(self, spellings: Collection[str], advice: str = _FILL_IN) -> None:
         if not (missing := set(spellings)):
             return
         rows = [row for row, cell in enumerate(self.cells) if cell in missing]
         first = self.cells[rows[0]].strip()
         state = f"holds {checks.shown(first)} in place of a value" if first else "is empty"
         more = f" {len(rows):,} rows lack a value there." if len(rows) > 1 else ""
-        raise InputError(f"{self._place(rows[0])} {state}.{more} Fill it in or remove the row.")
+        raise InputError(f"{self._place(rows[0])} {state}.{more} {advice}")
 
     def _place(self, row: int) -> str:
         number = self.table.row_numbers[row]

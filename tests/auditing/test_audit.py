@@ -10,6 +10,7 @@ from torch import nn
 from irm_core import InputError, RunConfig, audit, train
 from irm_core.auditing import predictions
 from irm_core.auditing.example import example_csv
+from irm_core.exports.audits import audit_csv
 from tests.commands import irm_lab
 from tests.records import keep, record
 
@@ -52,9 +53,7 @@ def test_the_figures_are_those_worked_out_by_hand():
     assert (found.verdict, found.score.chance) == ("follows-shortcut", 0.75)
     assert [group.tally for group in found.groups] == [(90, 100), (10, 50), (32, 40), (4, 10)]
     assert all(i.low < getattr(found, name) < i.high for name, i in found.intervals().items())
-    assert found.cautions() == [
-        "The smallest group has only 10 rows: label '1', attribute not '1'."
-    ]
+    assert found.cautions() == ["The smallest cell has only 10 rows: label '1' with '0'."]
 
 
 WORDS = ("land bird", "Water bird")
@@ -149,8 +148,8 @@ def test_environments_get_a_bar_each():
 
 def test_a_gap_near_the_margin_makes_the_verdict_uncertain():
     close = [(0, 0, 40, 10), (0, 1, 38, 12), (1, 1, 40, 10), (1, 0, 39, 11)]
-    assert "verdict is not certain" in audit(table(close)).cautions()[0]
-    assert audit(table([(y, a, 8_000, 2_000) for y, a, _, _ in close])).cautions() == []
+    assert audit(table(close)).certain is False
+    assert audit(table([(y, a, 8_000, 2_000) for y, a, _, _ in close])).certain is True
 
 
 @pytest.mark.parametrize(
@@ -191,6 +190,7 @@ def test_a_stored_run_agrees_with_the_audit_of_its_model_and_of_its_predictions(
     for found in (of_model, audit(path, label_noise=run.config.label_noise)):
         assert found.curve().acc.tolist() == pytest.approx(run.curve().acc.tolist())
         assert (found.verdict, found.score.chance) == (run.verdict, pytest.approx(run.score.chance))
+    assert (of_model.cells, of_model.flip_rate) == (run.cells, run.flip_rate)
     low, high = of_model.intervals()["avg_acc"]
     assert (high - low) / 2 == pytest.approx(1.96 * run.score.standard_error(0.5), rel=0.05)
 
@@ -256,12 +256,31 @@ def test_bad_input_ends_the_command_with_status_2(saved, arguments, message):
     assert message in result.err
 
 
-def test_escape_sequences_do_not_reach_the_terminal(tmp_path):
-    frame = recoded(attribute=("\x1b[2Jphoto", "sketch")).rename(columns={"attribute": "env"})
+ESCAPE = "\x1b[2J\x07\x9b"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--attribute", f"{ESCAPE}site", "--scan"],
+        ["--environment", f"{ESCAPE}site", "--second-attribute", "attribute"],
+        ["--each", f"{ESCAPE}model", "--scan"],
+        ["--label", "absent"],
+    ],
+    ids=["scan", "two", "each", "error"],
+)
+def test_control_characters_reach_neither_the_terminal_nor_a_csv_file(tmp_path, arguments):
+    words = (f"{ESCAPE}cat", "=dog")
+    frame = pd.concat([recoded(label=words, prediction=words)] * 2)
+    frame[f"{ESCAPE}site"] = frame.attribute.map({0: f"{ESCAPE}north", 1: "south"})
+    frame[f"{ESCAPE}model"] = [f"{ESCAPE}a"] * 200 + ["b"] * 200
     frame.to_csv(path := tmp_path / "table.csv")
-    result = irm_lab("audit", path)
-    assert "[2Jphoto" in result.out
-    assert "\x1b" not in result.out + result.err
+    result = irm_lab("audit", path, *arguments)
+    saved = audit_csv(audit(frame, second_attribute=f"{ESCAPE}site", scan=True))
+    for text in (result.out + result.err, saved):
+        assert "[2J" in text
+        assert text.replace("\n", "").isprintable()
+    assert ",=dog" not in saved
 
 
 def test_auditing_a_file_imports_neither_torch_nor_pandas(saved):

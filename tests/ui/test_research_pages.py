@@ -115,26 +115,6 @@ def test_runs_with_domains_compare_with_any_other_and_stand_beside_an_audit(stor
     assert "only in the table" in words(page)
 
 
-def test_the_audit_opens_on_the_example_and_its_pairing_can_be_changed():
-    page = open_page("audit")
-    assert "made-up example" in words(page)
-    assert "Paired label 'camel' with 'sand', label 'cow' with 'grass'." in words(page)
-    page.selectbox("url:pair.camel").select("grass").run()
-    assert "Opposes the shortcut" in words(page)
-
-
-def test_an_upload_with_other_names_is_mapped_on_the_page():
-    rows = "cat;0,9;in\ncat;0,2;out\ndog;0,1;out\ndog;0,3;in\n" * 5
-    page = upload(open_page("audit", **{"pair.camel": "grass"}), "truth;p;room\n" + rows)
-    assert "no column 'label'" in words(page)
-    for role, column in (("label", "truth"), ("prediction", "p"), ("attribute", "room")):
-        page.selectbox(f"url:{role}").select(column).run()
-    assert "of 'cat' or of 'dog'?" in words(page)
-    page.selectbox("url:positive").select("cat").run()
-    assert [row[2] for row in cells(page, 1)] == ["100.0", "0.0", "100.0", "100.0"]
-    assert "is empty" in words(upload(page, ""))
-
-
 def test_runs_are_filtered(store, swept):
     store.rename([swept[2].id], "First try")
 

@@ -1,43 +1,120 @@
 """What an audit found."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
 
 from irm_core.auditing import Audit
-from irm_core.exports import numbers, summaries
-from irm_core.exports.audits import audit_report
+from irm_core.auditing.result import Scan
+from irm_core.exports import audits, summaries
 from irm_core.figures.audit import audit_figure
+from irm_core.figures.cells import cells_figure
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import TERMS
-from irm_core.results.verdicts import VERDICTS
 from irm_core.scores.evaluation import DomainScore, Grid
-from irm_core.ui import display, exporting
+from irm_core.ui import controls, display, exporting, url
+from irm_core.ui.audit_controls import audit_by, in_page_words
 from irm_core.ui.views import results
+
+_MOST_BUTTONS = 24
 
 
 def draw(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
-    by_environment = isinstance(audit.score, DomainScore)
-    st.markdown(f"{results.badge(audit.verdict)} {VERDICTS[audit.verdict].meaning}")
+    _findings(audit, beside, grid)
+    table = partial(audits.figures, audit, grid)
+    if beside and audit.judgement:
+        table = partial(summaries.results, beside, grid, audit=audit)
+    files = {"audit": partial(audits.audit_csv, audit, grid)}
+    exporting.panel(table, partial(audits.audit_report, _for_page(audit), beside, grid), files)
+
+
+def draw_parts(
+    column: str, by_value: Mapping[str, Audit], beside: Sequence[SeedGroup], grid: Grid
+) -> None:
+    table = audits.parts(column, by_value, grid)
+    exporting.table(dataclasses.replace(table, header=[display.plain(h) for h in table.header]))
+    if url.get("part") not in by_value:
+        url.put("part", None)
+    title = f"Look at {display.plain(column)}"
+    _findings(by_value[controls.choice(title, "part", {v: v for v in by_value})], beside, grid)
+    reworded = {value: _for_page(audit) for value, audit in by_value.items()}
+    exporting.panel(
+        lambda: table,
+        partial(audits.parts_report, column, reworded, beside, grid),
+        {"audit": partial(audits.parts_csv, by_value, grid)},
+    )
+
+
+def _for_page(audit: Audit) -> Audit:
+    notes, warnings = (tuple(map(in_page_words, own)) for own in (audit.notes, audit.warnings))
+    return dataclasses.replace(audit, notes=notes, warnings=warnings)
+
+
+def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
+    if audit.scanned:
+        _scan(audit.scanned, audit.columns)
+    if audit.judgement:
+        if audit.scanned:
+            st.subheader(f"By {display.plain(audits.group_title(audit))}", anchor=False)
+        st.markdown(results.statement(audit.judgement))
+    for caution in audit.cautions():
+        st.warning(display.plain(in_page_words(caution)))
+    if audit.by_shortcut:
+        exporting.table(audits.shortcuts(audit, grid))
+    _headlines(audit)
+    if audit.judgement:
+        _curve(audit, beside, grid)
+        _cells(audit)
+    if audit.notes:
+        st.caption(display.plain(in_page_words(" ".join(audit.notes))))
+
+
+def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
+    st.subheader("Scan", anchor=False)
+    results.finding(audits.scan_sentence(scanned))
+    exporting.table(audits.scan(scanned))
+    with st.container(horizontal=True, vertical_alignment="center", key="scanned"):
+        if scanned.findings:
+            st.markdown("Audit by", width="content")
+        for found in scanned.findings[:_MOST_BUTTONS]:
+            st.button(
+                display.plain(found.column),
+                f"audit:by:{found.column}",
+                on_click=audit_by,
+                args=(found,),
+                type="primary" if found.column in chosen[:1] else "secondary",
+            )
+
+
+def _headlines(audit: Audit) -> None:
+    figures, intervals = audits.headlines(audit), audit.intervals()
+    for place, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        title, meaning = audits.HEADLINES[name]
+        with place.container(gap=None):
+            st.metric(title, f"{value:.1%}", help=meaning)
+            st.caption(f"95% interval: {intervals[name].percent()}")
+
+
+def _curve(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     exporting.chart(audit_figure(audit, beside, grid), "audit")
     if any(not isinstance(score, type(audit.score)) for group in beside for score in group.scores):
         st.caption("A chart shows β or domains, so runs of the other kind are only in the table.")
-    for caution in audit.cautions():
-        st.warning(display.plain(caution))
-    table = summaries.results(beside, grid, audit=audit)
-    exporting.table(table)
-    if by_environment:
+    exporting.table(summaries.results(beside, grid, audit=audit))
+    if isinstance(audit.score, DomainScore):
         st.caption("The audit's whiskers are 95% intervals.")
     else:
         st.caption(f"The audit's band is its 95% interval. {TERMS['beta']} {TERMS['chance']}")
     results.caveats(beside)
 
-    st.subheader("Groups", anchor=False)
-    if audit.pairing:
-        results.finding(summaries.pairing_sentence(audit))
-    exporting.table(summaries.audit_groups(audit))
-    if audit.notes:
-        st.caption(display.plain(" ".join(audit.notes)))
-    files = {"audit": partial(numbers.audit_csv, audit, grid)}
-    exporting.panel(lambda: table, partial(audit_report, audit, beside, grid), files)
+
+def _cells(audit: Audit) -> None:
+    st.subheader("Cells", anchor=False)
+    pairing = audits.pairing_sentence(audit)
+    results.finding(f"A cell is one label in one group, and the worst is outlined. {pairing}")
+    exporting.chart(cells_figure(audit.score.cells, audits.group_title(audit)), "cells")
+    with st.expander("Cells and groups with their intervals", icon=":material/table:"):
+        cells = audits.cells(audit, 200)
+        exporting.table(dataclasses.replace(cells, header=[display.plain(h) for h in cells.header]))
+        exporting.table(audits.groups(audit))

@@ -1,0 +1,80 @@
+"""A table's labels and answers, read once for all the ways in which its rows are grouped."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irm_core.auditing import columns, joining
+from irm_core.auditing.answers import Answers, read_answers
+from irm_core.auditing.options import Options
+from irm_core.common import InputError
+from irm_core.tables import Categories, Source, Table, listed, read_table
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    table: Table
+    label_column: str
+    labels: Categories
+    answers: Answers
+    notes: tuple[str, ...]
+
+    @cached_property
+    def correct(self) -> NDArray[np.bool_]:
+        return self.answers.codes == self.labels.codes
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.label_column, *self.answers.columns)
+
+    def take(self, rows: NDArray[np.int64], source: str) -> Predictions:
+        """Labels keep their codes, though some may be left without a row."""
+        return dataclasses.replace(
+            self,
+            table=dataclasses.replace(self.table.take(rows.tolist()), source=source),
+            labels=dataclasses.replace(self.labels, codes=self.labels.codes[rows]),
+            answers=dataclasses.replace(self.answers, codes=self.answers.codes[rows]),
+        )
+
+
+def read(source: Source, options: Options, name: str | None = None) -> Table:
+    expected, sheet, encoding = options.expected_columns(), options.sheet, options.encoding
+    return read_table(
+        source, expected, name=name, sheet=sheet, encoding=encoding, unnamed=["prediction"]
+    )
+
+
+def table_of(source: Source, options: Options) -> Table:
+    """The predictions, with their metadata if that is kept apart."""
+    table = read(source, options)
+    if options.metadata is None:
+        return table
+    name = None if isinstance(options.metadata, str | os.PathLike) else "the metadata"
+    metadata = read(options.metadata, dataclasses.replace(options, sheet=None), name)
+    return joining.joined(table, metadata, options)
+
+
+def read_predictions(table: Table, options: Options) -> Predictions:
+    if len(table.names) == 1:
+        raise InputError(
+            f"{table.source} has only the column {listed(table.names)}. If the labels are in "
+            "another file, give that too (--metadata FILE)."
+        )
+    name = columns.needed(table, "label", options)
+    labels = table.column(name).categories()
+    if len(labels.names) == 1:
+        raise InputError(
+            f"Every row of {table.source} has the label {listed(labels.names)}. "
+            "An audit needs at least two classes."
+        )
+    answers = read_answers(table, name, labels, options)
+    notes = [*table.notes, *columns.guess_notes(table, "label", name, options), *labels.notes]
+    if len(answers.columns) == 1:
+        notes += columns.guess_notes(table, "prediction", answers.columns[0], options)
+    return Predictions(table, name, labels, answers, (*notes, *answers.notes))

@@ -1,0 +1,136 @@
+"""Which of a table's columns does the model's accuracy depend on?"""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammainc
+
+from irm_core.auditing import columns, counting, grouping
+from irm_core.auditing.options import usual_names
+from irm_core.auditing.reading import Predictions
+from irm_core.auditing.result import Finding, Scan
+from irm_core.common import InputError
+from irm_core.scores import contrasts
+from irm_core.tables import Column, header_key
+
+FALSE_ALARMS = 0.05
+
+_OUTPUT_WORDS = {"prediction", "predictions", "predicted", "pred", "preds", "logit", "logits"}
+_OUTPUT_WORDS |= {"prob", "probs", "proba", "probability", "probabilities", "softmax", "logprob"}
+_OUTPUT_WORDS |= {"correct", "incorrect", "wrong", "misclassified"}
+# These describe the model when they stand alone, but not in credit_score or hearing_loss.
+_SCORE_WORDS = {"score", "scores", "loss", "error", "margin", "entropy", "confidence", "conf"}
+_SCORE_WORDS |= {"uncertainty", "output", "outputs", "p", "acc", "accuracy", "hit", "nll"}
+_MODEL_WORDS = {"model", "is", "max", "top", "test", "val", "sample", "ce", "y"}
+
+Floats = NDArray[np.float64]
+
+
+def scan(predictions: Predictions) -> Scan:
+    table, ranked, left_out = predictions.table, [], {}
+    for name in dict.fromkeys(table.names):
+        if name in predictions.columns:
+            continue
+        try:
+            found = _by_name(name) or _tried(table.column(name), predictions)
+        except InputError as error:
+            found = f"it cannot be read ({str(error).partition(': ')[2].rstrip('.') or error})"
+        if isinstance(found, str):
+            left_out[name] = found
+        else:
+            ranked.append(found)
+    findings = []
+    for (chance, _), finding in sorted(ranked, key=lambda entry: entry[0]):
+        p_value = min(chance * len(ranked), 1.0)
+        is_clear = p_value <= FALSE_ALARMS
+        findings.append(dataclasses.replace(finding, p_value=p_value, significant=is_clear))
+    return Scan(tuple(findings), left_out)
+
+
+def _by_name(name: str) -> str | None:
+    if header_key(name) in usual_names("prediction"):
+        return "an output of the model"
+    words = {word for word in columns.words_of(name) if not word.isdecimal()}
+    if words & _OUTPUT_WORDS or (words & _SCORE_WORDS and words <= _SCORE_WORDS | _MODEL_WORDS):
+        return "an output of the model"
+    return None
+
+
+def _tried(column: Column, predictions: Predictions) -> tuple[tuple[float, float], Finding] | str:
+    """The finding with what it is ranked by, or why the column is left out."""
+    labels = predictions.labels
+    most = grouping.most_values("attribute", len(labels.names))
+    if grouping.is_measurement(column, most):
+        numbers = column.numbers(allow_missing=True)
+        if _numbers_the_rows(numbers):
+            return "an id"
+        if _decides_the_answer(numbers, predictions):
+            return "a score: a threshold on it gives the predictions"
+        groups = grouping.binned(column.name, numbers)
+    elif grouping.has_more_values(
+        column, min(max(len(column.cells) // 4, most), grouping.MAX_ENVIRONMENTS - 1)
+    ):
+        return "an id, or too many different values"
+    else:
+        groups = grouping.of_values(column)
+    values = groups.with_missing().values
+    rows = counting.cross_table(labels, values)
+    if not ((rows > 0).sum(axis=1) > 1).any():
+        return "one value" if len(values.names) == 1 else "one value for each label"
+    wrong = counting.cross_table(labels, values, ~predictions.correct)
+    cells = counting.cells_of(labels, values, predictions.correct)
+    is_square = bool(rows.all()) and rows.shape[0] == rows.shape[1]
+    finding = Finding(
+        column=column.name,
+        spread=contrasts.spread(cells),
+        groups=len(values.names),
+        role="attribute" if groups.is_binned or is_square else "environment",
+        has_missing=len(values.names) > len(groups.values.names),
+    )
+    return evidence(rows, wrong), finding
+
+
+def _numbers_the_rows(numbers: Floats) -> bool:
+    """Whole numbers that all differ and lie close together."""
+    is_dense = np.ptp(numbers) < 10 * len(numbers) and not (numbers % 1).any()
+    return bool(is_dense) and len(np.unique(numbers)) == len(numbers)
+
+
+def _decides_the_answer(numbers: Floats, predictions: Predictions) -> bool:
+    if len(predictions.labels.names) != 2:
+        return False
+    first, second = (numbers[predictions.answers.codes == code] for code in (0, 1))
+    if min(len(first), len(second)) < 10:
+        return False
+    return bool(first.max() <= second.min() or second.max() <= first.min())
+
+
+def evidence(rows: NDArray[np.int64], wrong: NDArray[np.int64]) -> tuple[float, float]:
+    """A p-value for "within each label, errors fall on the groups by chance", and a tie-break.
+
+    The tables are labels × groups. Each cell is tested against the rest of its label, which finds
+    a shortcut, and each group against the rest over all labels, which finds a group that is hard
+    throughout (Cochran, Mantel and Haenszel). Bonferroni's correction covers all these tests.
+    """
+    total = np.maximum(rows.sum(axis=1, keepdims=True), 1)
+    rate = wrong.sum(axis=1, keepdims=True) / total
+    excess = wrong - rows * rate
+    variance = rows * rate * (1 - rate) * (total - rows) / np.maximum(total - 1, 1)
+    by_cell = _least_likely(excess, variance)
+    by_group = _least_likely(excess.sum(axis=0)[None], variance.sum(axis=0)[None])
+    chance, tie_break = min(by_cell, by_group)
+    return 2 * chance, tie_break
+
+
+def _least_likely(excess: Floats, variance: Floats) -> tuple[float, float]:
+    is_tested = variance > 0
+    if not is_tested.any():
+        return 1.0, 0.0
+    # With two groups, one's excess is the other's lack, so that is one test.
+    tests = sum(count - (count == 2) for count in is_tested.sum(axis=1).tolist())
+    size, spread = np.abs(excess[is_tested]), variance[is_tested]
+    # A Poisson count is as skewed as a count of errors with this variance can be. So unlike the
+    # normal tail, its tail also serves for small cells and rare errors.
+    tails = gammainc(spread + size, spread)
+    return 2 * tests * float(tails.min()), -float((size**2 / spread).max())

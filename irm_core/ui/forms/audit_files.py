@@ -1,0 +1,140 @@
+"""The visitor's tables. They stay in the session's memory, also while other pages are open."""
+
+import contextlib
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from irm_core.auditing import Options
+from irm_core.auditing.example import EXAMPLE_NAME, example_csv
+from irm_core.auditing.joining import joined
+from irm_core.auditing.reading import read
+from irm_core.common import InputError
+from irm_core.tables import Table, limits, workbook
+from irm_core.ui import controls, display, exporting, url
+
+T = TypeVar("T")
+
+_KEPT_BETWEEN_FILES = ("test_betas", "beside", "runs", "scan")
+_PRIVACY = "The file is kept in memory for this visit, and never stored."
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    mark: str
+    """Tells it from other files, in the URL."""
+    contents: bytes = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, name: str, contents: bytes) -> "File":
+        return cls(name, f"{zlib.crc32(contents):08x}", contents)
+
+
+@dataclass
+class Upload:
+    table: Table
+    is_example: bool
+    _values: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def values(self, column: str | None) -> tuple[str, ...]:
+        """Empty if the column is absent or faulty: the audit says why."""
+        if column and column not in self._values:
+            self._values[column] = ()
+            with contextlib.suppress(InputError):
+                found = self.table.column(column).categories(allow_missing=True)
+                self._values[column] = found.names
+        return self._values.get(column or "", ())
+
+
+def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
+    """What `make` gave last, for as long as the inputs stay the same."""
+    kept: dict[str, tuple[object, Any]] = st.session_state.setdefault("audit:made", {})
+    if slot not in kept or kept[slot][0] != inputs:
+        kept.pop(slot, None)  # so that two large tables are never held at once
+        kept[slot] = inputs, make()
+    return kept[slot][1]
+
+
+def upload() -> Upload:
+    """The visitor's table, or else the example. Raises InputError if it cannot be read."""
+    explanation = f"CSV, Excel, Parquet, JSON Lines or .npz. {_PRIVACY}"
+    file = _file("predictions", "Your model's predictions", explanation)
+    _forget_choices_for_others(file)
+    if not file:
+        _files().pop("metadata", None)
+        exporting.download(
+            "Example file", EXAMPLE_NAME, lambda: example_csv().decode(), type="tertiary"
+        )
+        return remembered(
+            "upload", None, lambda: Upload(read(example_csv(), Options(), EXAMPLE_NAME), True)
+        )
+    with st.expander("Metadata and format", "metadata" in _files(), icon=":material/table:"):
+        explanation = f"The labels and attributes, if they are in a file of their own. {_PRIVACY}"
+        metadata, key, sheet = _file("metadata", "Metadata", explanation), "", ""
+        if metadata:
+            explanation = "The column that joins the files. Write own=theirs if its names differ."
+            key = controls.text("Key", "key", placeholder="automatic", help=explanation)
+        if file.contents.startswith(workbook.STARTS):
+            sheet = controls.text("Sheet", "sheet", placeholder="automatic")
+        explanation = "For text that is not UTF-8, such as cp1251 for Cyrillic."
+        encoding = controls.text("Encoding", "encoding", placeholder="automatic", help=explanation)
+
+    def make() -> Upload:
+        how = Options(sheet=sheet or None, encoding=encoding or None)
+        table = read(file.contents, how, file.name)
+        if metadata:
+            other = read(metadata.contents, Options(encoding=how.encoding), metadata.name)
+            table = joined(table, other, Options(metadata=other, key=key or None))
+        return Upload(table, False)
+
+    return remembered("upload", (file, metadata, key, sheet, encoding), make)
+
+
+def _files() -> dict[str, File]:
+    return st.session_state.setdefault("audit:files", {})
+
+
+def _file(slot: str, title: str, explanation: str) -> File | None:
+    """Streamlit empties an uploader that goes out of view, so the file is kept here."""
+    key = f"audit:{slot}"
+    sent = st.file_uploader(
+        title,
+        key=key,
+        max_upload_size=limits.MAX_MEGABYTES,
+        help=explanation,
+        on_change=_dropped,
+        args=(slot,),
+    )
+    if sent:
+        _files()[slot] = remembered(slot, sent.file_id, lambda: File.of(sent.name, sent.getvalue()))
+    elif slot in _files():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Using {display.plain(_files()[slot].name)}")
+            st.button("Remove", f"{key}:remove", on_click=_dropped, args=(slot,), type="tertiary")
+    return _files().get(slot)
+
+
+def _dropped(slot: str) -> None:
+    _files().pop(slot, None)
+    st.session_state["audit:made"].pop(slot, None)
+    if slot == "predictions":
+        _forget_choices()
+
+
+def _forget_choices_for_others(file: File | None) -> None:
+    """The URL says which file its choices were made for, since a link outlives an upload."""
+    mark = file.mark if file else None
+    if url.get("file") != mark:
+        if not file:
+            st.info("This link was made for a file, which is not stored. Upload it again.")
+        _forget_choices()
+        url.put("file", mark)
+
+
+def _forget_choices() -> None:
+    for name in set(url.parameters()).difference(_KEPT_BETWEEN_FILES):
+        url.put(name, None)

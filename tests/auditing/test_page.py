@@ -1,0 +1,108 @@
+"""The Audit page, without a browser."""
+
+import pytest
+
+from tests.auditing.made_up import csv, of_cells
+from tests.auditing.test_verdicts import by_age, two_models
+from tests.pages import charts, open_page, press, words
+from tests.tables.test_tables import workbook
+
+FRAME = of_cells()
+USUAL = {"Worst group": "40.0%", "Balanced accuracy": "76.2%", "Accuracy": "80.0%"}
+
+
+def upload(page, contents, slot="predictions"):
+    page.file_uploader(f"audit:{slot}").set_value((f"{slot}.csv", contents, "text/csv")).run()
+    assert not page.exception, page.exception
+    return page
+
+
+def figures(page):
+    return {metric.label: metric.value for metric in page.metric}
+
+
+def test_the_example_opens_with_its_cells_and_can_be_paired_or_crossed():
+    page = open_page("audit")
+    assert "made-up example" in words(page)
+    assert "Paired label 'camel' with 'sand', label 'cow' with 'grass'." in words(page)
+    assert charts(page)[1]["data"][0]["z"] == [[48, 94], pytest.approx([96, 55], abs=0.1)]
+    page.selectbox("url:pair.camel").select("grass").run()
+    assert "Opposes the shortcut" in words(page)
+    page.selectbox("url:second_attribute").select("light").run()
+    assert "The verdict goes by 'attribute'" in words(page)
+    assert len(charts(page)[1]["data"][0]["z"][0]) == 4
+
+
+def test_other_names_are_mapped_and_messages_name_controls():
+    rows = "cat;0,9;in\ncat;0,2;out\ndog;0,1;out\ndog;0,3;in\n" * 5
+    page = upload(open_page("audit", **{"pair.camel": "grass"}), f"truth;p;room\n{rows}".encode())
+    steps = [
+        ("(see “Label”)", "label", "truth"),
+        ("(see “Prediction”)", "prediction", "p"),
+        ("(see “Positive label”)", "positive", "cat"),
+        ("(see “Attribute” or “Environment”)", "attribute", "room"),
+    ]
+    for message, control, choice in steps:
+        assert message in words(page)
+        assert "--" not in words(page)
+        page.selectbox(f"url:{control}").select(choice).run()
+    assert figures(page)["Accuracy"] == "75.0%"
+    assert "is empty" in words(upload(page, b""))
+
+
+def test_a_threshold_goes_with_its_column():
+    frame = FRAME.assign(points=10 + 80 * FRAME.prediction)
+    page = upload(open_page("audit"), csv(frame))
+    page.selectbox("url:prediction").select("points").run()
+    page.text_input("url:threshold").input("50").run()
+    assert figures(page) == USUAL
+    page.selectbox("url:prediction").select("prediction").run()
+    assert (figures(page), page.text_input("url:threshold").value) == (USUAL, "")
+
+
+def test_choices_for_an_upload_never_fall_on_the_example():
+    page = upload(open_page("audit"), csv(FRAME))
+    page.text_input("url:label_noise").input("0.25").run()
+    reloaded = open_page("audit", **page.query_params)
+    assert "Upload it again" in words(reloaded)
+    assert figures(reloaded)["Worst group"] == "48.0%"
+    page.file_uploader("audit:predictions").set_value(None).run()
+    assert figures(page) == figures(reloaded)
+
+
+def test_metadata_and_an_encoding_can_be_given():
+    page = upload(open_page("audit"), csv(FRAME.prediction, header=False))
+    assert "(see “Metadata”)" in words(page)
+    metadata = FRAME.drop(columns="prediction").replace({"attribute": {0: "песок", 1: "трава"}})
+    upload(page, metadata.to_csv().encode("cp1251"), "metadata")
+    assert "(see “Encoding”)" in words(page)
+    page.text_input("url:encoding").input("cp1251").run()
+    assert (figures(page), "песок" in words(page)) == (USUAL, True)
+    page.text_input("url:train_shares").input("0,песок=4; 1,трава=1").run()
+    assert figures(page)["Weighted as in training"] == "94.0%"
+
+
+def test_a_sheet_of_notes_is_passed_over():
+    notes = [["Column", "Meaning"], ["label", "the class"], ["prediction", "the answer"]]
+    saved = workbook(Notes=notes, Data=[list(FRAME), *FRAME.to_numpy().tolist()])
+    assert figures(upload(open_page("audit"), saved)) == USUAL
+
+
+def test_each_model_gets_a_row_and_can_be_looked_at():
+    page = upload(open_page("audit"), csv(two_models()))
+    assert "(see “A result for each”)" in words(page)
+    page.selectbox("url:each").select("model_id").run()
+    assert (len(page.table[0].value), figures(page)) == (2, USUAL)
+    page.selectbox("url:part").select("2").run()
+    assert figures(page)["Accuracy"] == "50.0%"
+
+
+def test_a_scan_needs_no_attribute_and_its_columns_can_be_picked():
+    frame = by_age().assign(site=["a", "b", "?"] * 200)
+    page = upload(open_page("audit", scan="true"), csv(frame))
+    assert "Accuracy depends on 'age'." in words(page)
+    press(page, "age")
+    page.text_input("url:bins").input("65").run()
+    assert charts(page)[0]["data"][0]["x"] == ["under 65", "65 or more"]
+    press(page, "site")
+    assert charts(page)[0]["data"][0]["x"] == ["a", "b", "(no value)"]
