@@ -7,7 +7,9 @@ from irm_core.common import __version__ as __version__
 from irm_core.common.settings import Range, Setting
 from irm_core.config import RunConfig
 from irm_core.config.plugins import load_plugin
+from irm_core.datasets.table import from_arrays
 from irm_core.methods import Method, register
+from irm_core.models.kinds import register_network
 from irm_core.runs import Run, Store
 from irm_core.training.checkup import doctor
 from irm_core.training.runner import train
@@ -23,9 +25,11 @@ __all__ = [
     "Store",
     "audit",
     "doctor",
+    "from_arrays",
     "load_plugin",
     "penalties",
     "register",
+    "register_network",
     "train",
 ]
 

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from irm_core.batches.pieces import pieces, takes_pieces
 from irm_core.datasets.environments import Environment
+from irm_core.datasets.images.ahead import are_streamed, for_steps
 from irm_core.models.network import Network
 
 # Below this batch size, the extra operations of going piece by piece cost more than they save.
@@ -20,13 +21,15 @@ MIN_BATCH_FOR_PIECES = 1024
 Layer = Callable[[Tensor], Tensor]
 
 
-def index_stream(environment: Environment, size: int, source: torch.Generator) -> Iterator[Tensor]:
+def index_stream(
+    environment: Environment, size: int, source: torch.Generator, device: str | None = None
+) -> Iterator[Tensor]:
     """Batches without end, reshuffled for every pass. A short last batch is dropped."""
-    count = len(environment)
+    count, place = len(environment), device or environment.labels.device
     if size >= count:
-        yield from itertools.repeat(environment.all_indices())
+        yield from itertools.repeat(torch.arange(count, device=place))
     while True:
-        order = torch.randperm(count, generator=source).to(environment.labels.device)
+        order = torch.randperm(count, generator=source).to(place)
         for start in range(0, count - size + 1, size):
             yield order[start : start + size]
 
@@ -71,6 +74,12 @@ def batches(
     network: Network,
 ) -> Iterator[Batch]:
     """Each batch has `size` examples from each environment, or all of a smaller one."""
+    if are_streamed(environments):
+        streams = [index_stream(environment, size, source, "cpu") for environment in environments]
+        for images, rows in for_steps(environments, streams):
+            (labels,) = _by_step([environment.labels for environment in environments], rows, 1)
+            yield Batch(images, labels, _by_step(weights, rows, 1)[0])
+
     in_pieces = takes_pieces(network) and size >= MIN_BATCH_FOR_PIECES
     repeats = all(env.resident and size >= len(env) for env in environments)
 

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from irm_core.batches.pieces import pieces, takes_pieces
 from irm_core.datasets.environments import Environment
+from irm_core.datasets.images.ahead import for_scoring
 
 
 def answers(logits: Tensor) -> Tensor:
@@ -15,12 +16,15 @@ def answers(logits: Tensor) -> Tensor:
 def predict(model: nn.Module, environment: Environment, indices: Tensor | None = None) -> Tensor:
     """The model's answer for each example, in evaluation mode."""
     indices = environment.all_indices() if indices is None else indices
-    in_pieces = takes_pieces(model)
     predictions = torch.empty_like(environment.labels)
     was_training = model.training
     model.eval()
-    for rows in indices.split(environment.rows_at_once):
-        parts, rows = pieces(environment, rows) if in_pieces else ([environment.inputs(rows)], rows)
+    batches = (
+        (pieces(environment, rows) for rows in indices.split(environment.rows_at_once))
+        if takes_pieces(model) and environment.resident
+        else (([inputs], rows) for inputs, rows in for_scoring(environment, indices))
+    )
+    for parts, rows in batches:
         predictions[rows] = answers(torch.cat([model(part) for part in parts]))
     model.train(was_training)
     return predictions[indices]

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.cli import options, output
 from irm_core.common import InputError, describe, devices
 from irm_core.config import RunConfig, parsing, presets
@@ -31,6 +31,8 @@ def train(
         output.note(f"{asked.method} has no use for --{name.replace('_', '-')}; it is ignored.")
     config = asked.resolve()
     estimate.plan_of(config)  # refuses a run that is too long
+    if config.dataset == "table":
+        output.note(datasets.get(config.dataset).contents(config).summary)
     try:
         # A plugin may print, and standard output is for the result alone.
         with redirect_stdout(sys.stderr), output.stage_bar() as observer:

@@ -9,6 +9,7 @@ from types import ModuleType
 
 from irm_core import datasets, methods
 from irm_core.common import InputError, describe
+from irm_core.models.kinds import NETWORKS
 
 _loaded: list[Path] = []
 
@@ -19,6 +20,7 @@ def load_plugin(file: Path | str) -> list[type[methods.Method]]:
     module = ModuleType(f"irm_lab_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
+    networks = dict(NETWORKS)
     try:
         # Not imported: cached bytecode can outlive an edit made within the same second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -36,8 +38,11 @@ def load_plugin(file: Path | str) -> list[type[methods.Method]]:
         and member.__module__ == module.__name__
         and "name" in vars(member)
     ]
-    if not found:
-        raise InputError(f"{path} defines no subclass of irm_core.Method that has a name.")
+    if not found and all(kind is networks.get(name) for name, kind in NETWORKS.items()):
+        raise InputError(
+            f"{path} defines no subclass of irm_core.Method that has a name, and registers no "
+            "network."
+        )
     if path not in _loaded:
         _loaded.append(path)
     for dataset in (member for member in found if issubclass(member, datasets.Dataset)):

@@ -10,6 +10,7 @@ from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.colored_object import ColoredObject
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.pacs import Pacs
+from irm_core.datasets.table import Table
 from irm_core.datasets.vlcs import Vlcs
 
 __all__ = ["DATASETS", "Dataset", "get", "register"]
@@ -18,6 +19,7 @@ DATASETS: Registry[Dataset] = Registry(
     "dataset",
     *(ColoredMnist(), ColoredFmnist(), CifarMnist(), ColoredObject(), CelebA(), Pacs(), Vlcs()),
     Folder(),
+    newer=[Table()],
 )
 
 

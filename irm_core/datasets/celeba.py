@@ -68,7 +68,7 @@ def _read_groups(listing: Listing) -> Groups:
         raise InputError(f"{listing.root} has no list_attr_celeba.txt or list_attr_celeba.csv.")
     lists = [name for name in (attributes, _list_named(listing, "list_eval_partition")) if name]
     paths = [listing.root / name for name in lists]
-    key = digest(paths, [listing.stamps[name] for name in lists])
+    key = digest(paths, [listing.marks[name] for name in lists])
     faces = {face[0]: face[1:] for face in remembered(f"celeba-{key}", lambda: _faces(*paths))}
 
     # The official download also has unaligned images, under the same names.

@@ -79,3 +79,5 @@ class Data:
     """Where environments are drawn from groups: each one's β, after rounding to whole examples."""
     probes: Tensor | None = None
     """A few inputs, whose answers every checkpoint records for the pages. They steer nothing."""
+    encoder: str = ""
+    """For a table: how its columns became inputs, as JSON. It is stored with the weights."""

@@ -17,12 +17,12 @@ from irm_core.sweep import Sweep, plan_sweep
 
 
 def every_domain(base: Mapping[str, Any]) -> list[str]:
-    config = RunConfig.of_dataset(base.get("dataset", RunConfig.dataset), base.get("data"))
+    config = RunConfig.of_task(base)
     domains = datasets.get(config.dataset).domains(config)
     if not domains:
         raise InputError(
-            f"{config.dataset} has no domains to leave out. Use pacs, vlcs, or a folder laid out "
-            "as root/domain/class/image."
+            f"{config.dataset} has no domains to leave out. Use pacs, vlcs, a folder laid out "
+            "as root/domain/class/image, or a table with --environment."
         )
     return domains
 

@@ -20,6 +20,7 @@ from irm_core.scores.evaluation import DEFAULT_GRID, FIGURES, Grid, Score
 from irm_core.scores.judged import Judged
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
     from torch import nn
 
 Status = Literal["finished", "diverged", "failed", "cancelled"]
@@ -164,6 +165,12 @@ class Run(Judged):
 
         weights = self._file(WEIGHTS_FILE, "weights")
         return building.load(self.architecture, weights).to(devices.choose(device))
+
+    def predict(self, rows: Any) -> DataFrame:
+        """For a run on a table or arrays: each new row's `prediction`, and each class's chance."""
+        from irm_core.datasets.tabular.predicting import predictions
+
+        return predictions(self.architecture, self._file(WEIGHTS_FILE, "weights"), rows)
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""

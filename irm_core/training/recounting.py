@@ -4,11 +4,12 @@ import contextlib
 import dataclasses
 import json
 
+from irm_core import datasets
 from irm_core.common import IrmLabError
 from irm_core.common.files import drafted
 from irm_core.datasets.caching import prepared_folder
 from irm_core.progress import Observer, ignore
-from irm_core.runs.run import UNREADABLE, Run, current_revisions, short_hash
+from irm_core.runs.run import UNREADABLE, Run, short_hash
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score
 
@@ -36,8 +37,9 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
 
 def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
     with contextlib.suppress(IrmLabError, *UNREADABLE):
-        now = current_revisions(run.config)
-        if any(now[name] != run.revisions[name] for name in ("dataset", "data")):
+        dataset = datasets.get(run.config.dataset)
+        same_data = dataset.is_data_of(run.config, run.revisions["data"])
+        if not same_data or dataset.revision != run.revisions["dataset"]:
             return None
 
         from irm_core.common import devices

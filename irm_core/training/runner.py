@@ -96,5 +96,5 @@ def _train_and_store(
         architecture=result.architecture.to_dict(),
         machine=choice.describe(),
     )
-    weights = building.serialise(result.model, data.scaling) if result.model else None
+    weights = building.serialise(result.model, data.scaling, data.encoder) if result.model else None
     return store.save(run, result.history, weights)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,8 @@ class Trainer:
         shape = Architecture(
             config.network or "", data.input_shape, data.classes, config.hidden or 0
         )
+        if config.backbone and data.scaling is not None:
+            shape = replace(shape, backbone=config.backbone, features=data.scaling.shape[1])
         self.architecture = method.architecture(shape, config, len(data.train))
         network = building.build(self.architecture, generator(config.seed, f"{phase}/weights"))
         self.method = method(self.plan, network.to(device), data.train)
