@@ -16,6 +16,7 @@ from irm_core.common import InputError, checks
 from irm_core.common.settings import Setting, Value, declared_by
 from irm_core.config import presets
 from irm_core.methods import recipes
+from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.scores.checkpoint import MAX_STEPS
 
@@ -228,7 +229,7 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "held_out": _text,
     "environment_size": partial(checks.whole, low=2, high=MAX_BATCH_SIZE),
     "network": _text,
-    "backbone": _text,
+    "backbone": lambda _, value: backbones.checked(value),
     "hidden": partial(checks.whole, low=1, high=MAX_HIDDEN),
     "batch_size": _batch_size,
     "epochs": partial(checks.whole, low=1, high=MAX_EPOCHS),

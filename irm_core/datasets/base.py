@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from irm_core.common import InputError, checks
+from irm_core.models.backbones import weights_hash
 from irm_core.models.kinds import NETWORKS, Kind, Size
-from irm_core.models.pretrained import weights_hash
 
 if TYPE_CHECKING:
     import numpy as np
@@ -125,7 +125,9 @@ class Dataset(ABC):
     def fingerprint(self, config: Task) -> str:
         """For a pretrained network, the weights are data too."""
         files = self.files_fingerprint(config)
-        return f"{files}+{weights_hash()[:8]}" if self.network_of(config).pretrained else files
+        if self.network_of(config).pretrained:
+            return f"{files}+{weights_hash(config.backbone)[:8]}"
+        return files
 
     def network_of(self, config: Task) -> Kind:
         return NETWORKS[config.network or self.networks[0]]

@@ -7,6 +7,7 @@ from irm_core.common import IrmLabError
 from irm_core.common.files import sha256
 from irm_core.common.paths import data_folder
 from irm_core.models import pretrained
+from irm_core.models.backbones import HubBackbone
 from irm_core.progress import Observer, Progress, ignore
 
 
@@ -69,6 +70,23 @@ class _Bar:
         self.done = 0
 
     close = reset
+
+
+def fetch_backbone(backbone: HubBackbone) -> None:
+    """Hugging Face's client shows its own progress, and gives a file its name once it is whole."""
+    from huggingface_hub import hf_hub_download
+
+    backbone.check_library()
+    for name in backbone.files:
+        try:
+            if not (backbone.folder / name).is_file():
+                hf_hub_download(backbone.repository, name, local_dir=backbone.folder)
+        except Exception as error:  # the client's errors have no common base
+            raise IrmLabError(
+                f"Could not download {name} of {backbone.repository}: "
+                f"{str(error).partition(chr(10))[0].rstrip('.')}. Check the name, and that the "
+                f"model has safetensors weights. You can also put its files in {backbone.folder}."
+            ) from error
 
 
 DOWNLOADS = {

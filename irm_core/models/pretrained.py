@@ -21,7 +21,7 @@ def weights_hash() -> str:
     """Raises InputError if the weights are not there."""
     path = weights_path()
     try:
-        return _sha256(path, stamp(path))
+        return file_hash(path)
     except OSError as error:
         raise InputError(
             f"The pretrained ResNet-18 weights are not at {path}. Get them "
@@ -36,6 +36,10 @@ def weights_notes() -> tuple[str, ...]:
     return (f"Stand-in weights: {weights_path().name} is not {REPOSITORY}.",)
 
 
-@lru_cache(maxsize=4)
+def file_hash(path: Path) -> str:
+    return _sha256(path, stamp(path))
+
+
+@lru_cache(maxsize=16)
 def _sha256(path: Path, _stamp: str) -> str:
     return sha256(path)

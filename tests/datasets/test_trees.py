@@ -214,7 +214,7 @@ def test_each_held_out_domain_gets_the_values_tuned_without_it(data, monkeypatch
         for domain, rate in (("cartoon", 0.11), ("photo", 0.22))
     }
     monkeypatch.setattr("irm_core.config.presets._tuned", lambda name: table)
-    monkeypatch.setattr("irm_core.datasets.base.weights_hash", lambda: "0")
+    monkeypatch.setattr("irm_core.datasets.base.weights_hash", lambda _: "0")
     command = ["sweep", "--dataset", "pacs", "--method", "erm", "--dry-run", "--json"]
     for form in (["--leave-one-out"], ["--vary", "held_out=cartoon,photo"]):
         assert [run["config"]["lr"] for run in irm_lab(*command, *form).json] == [0.11, 0.22]

@@ -17,8 +17,8 @@ from irm_core.datasets.environments import (
 from irm_core.datasets.images.arrangement import Arrangement, Examples
 from irm_core.datasets.images.features import as_images, features_of
 from irm_core.datasets.images.pictures import Pictures
+from irm_core.models.backbones import weights_notes
 from irm_core.models.kinds import Kind
-from irm_core.models.pretrained import weights_notes
 from irm_core.progress import Observer
 
 # Standardised features would start the MLP with large logits; this spread suits its usual rates.
@@ -52,7 +52,7 @@ def assemble(
 ) -> Data:
     inputs_of, scaling = None, None
     if kind.frozen:
-        inputs_of, scaling = _scaled_features(pictures, arrangement, device, observer)
+        inputs_of, scaling = _scaled_features(pictures, arrangement, config.backbone, device, observer)
 
     def environment(examples: Examples) -> Environment:
         rows = [row for row, _ in examples]
@@ -89,14 +89,14 @@ def assemble(
         test=evaluation_set(arrangement.test),
         input_shape=(3, *pictures.size),
         classes=arrangement.classes,
-        notes=arrangement.notes + (weights_notes() if kind.pretrained else ()),
+        notes=arrangement.notes + (weights_notes(config.backbone) if kind.pretrained else ()),
         scaling=scaling,
         drawn_betas=arrangement.drawn_betas,
     )
 
 
 def _scaled_features(
-    pictures: Pictures, arrangement: Arrangement, device: torch.device, observer: Observer
+    pictures: Pictures, arrangement: Arrangement, backbone: str | None, device: torch.device, observer: Observer
 ) -> tuple[Callable[[Sequence[int]], Tensor], Tensor]:
     """A function from rows to their features, and the scaling, which only training rows decide."""
     parts = [*arrangement.train, *arrangement.validation.values(), *arrangement.test.values()]
@@ -105,7 +105,7 @@ def _scaled_features(
         # Rows 2i and 2i + 1 are one image's two versions. With both, no seed or β waits again.
         used |= {row ^ 1 for row in used}
     place = {row: index for index, row in enumerate(sorted(used))}
-    features = features_of(pictures, list(place), device, observer)
+    features = features_of(pictures, list(place), device, observer, backbone)
 
     trained_on = features[[place[row] for examples in arrangement.train for row, _ in examples]]
     spread = trained_on.std(dim=0, correction=0)

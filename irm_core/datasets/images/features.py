@@ -1,4 +1,4 @@
-"""Frozen ResNet-18 features, computed once for each picture.
+"""Frozen features, computed once for each picture.
 
 They are filed under the picture's contents, so a changed image costs one image's work, and a moved
 or copied dataset none. They are written in parts, so stopping half-way loses little.
@@ -21,9 +21,9 @@ from irm_core.common.files import drafted
 from irm_core.datasets.caching import prepared_folder
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.stages import reported
-from irm_core.models import pretrained
+from irm_core.models import backbones
 from irm_core.models.backbone import feature_extractor
-from irm_core.models.kinds import FEATURE_WIDTH
+from irm_core.models.extractors import HubExtractor
 from irm_core.progress import Observer, Progress
 
 PART_ROWS = 512
@@ -38,18 +38,22 @@ def as_images(pictures: Pictures, rows: Sequence[int], device: torch.device) -> 
 
 
 def features_of(
-    pictures: Pictures, rows: Sequence[int], device: torch.device, observer: Observer
+    pictures: Pictures,
+    rows: Sequence[int],
+    device: torch.device,
+    observer: Observer,
+    backbone: str | None = None,
 ) -> Tensor:
     """A row of features for each of `rows`, on the CPU."""
     height, width = pictures.size
-    folder = prepared_folder() / f"features-{pretrained.weights_hash()[:8]}-{height}x{width}"
+    folder = prepared_folder() / f"features-{backbones.weights_hash(backbone)[:8]}-{height}x{width}"
     keys = [pictures.key(row) for row in rows]
     table = _Table(dict(zip(keys, rows, strict=True)), folder)
     if table.missing:
         with _turn_at(folder, observer):
             table.read_new_parts()
             if table.missing:
-                _compute(table, pictures, device, observer)
+                _compute(table, pictures, backbone, device, observer)
     return table.features[[table.places[key] for key in keys]]
 
 
@@ -59,7 +63,7 @@ class _Table:
     def __init__(self, rows: Mapping[str, int], folder: Path) -> None:
         self.folder, self.missing = folder, dict(rows)
         self.places = {key: place for place, key in enumerate(rows)}
-        self.features = torch.empty(len(rows), FEATURE_WIDTH)
+        self.features = torch.empty(len(rows), 0)
         self._parts_read: set[Path] = set()
         self.read_new_parts()
 
@@ -82,6 +86,8 @@ class _Table:
         self._take(keys, features)
 
     def _take(self, keys: Sequence[str], features: Tensor) -> None:
+        if not self.features.shape[1]:
+            self.features = torch.empty(len(self.places), features.shape[1])
         wanted = [index for index, key in enumerate(keys) if key in self.missing]
         self.features[[self.places[keys[index]] for index in wanted]] = features[wanted]
         for index in wanted:
@@ -89,10 +95,13 @@ class _Table:
 
 
 @torch.no_grad()
-def _compute(table: _Table, pictures: Pictures, device: torch.device, observer: Observer) -> None:
-    extractor = feature_extractor(pictures.size).to(device)
+def _compute(
+    table: _Table, pictures: Pictures, backbone: str | None, device: torch.device, observer: Observer
+) -> None:
+    hub = backbones.on_hub(backbone)
+    extractor = (HubExtractor(hub) if hub else feature_extractor(pictures.size)).to(device)
     pixels = BATCH_PIXELS["cpu" if device.type == "cpu" else "gpu"]
-    batch_size = max(1, pixels // (extractor.size[0] * extractor.size[1]))
+    batch_size = max(1, pixels // (224 * 224 if hub else extractor.size[0] * extractor.size[1]))
     for weight in extractor.parameters():
         if weight.dim() == 4:
             weight.data = weight.contiguous(memory_format=torch.channels_last)
@@ -102,7 +111,11 @@ def _compute(table: _Table, pictures: Pictures, device: torch.device, observer: 
     for index, _ in enumerate(reported(todo, "Computing features", observer)):
         if index % batch_size == 0:
             batch = dict(todo[index : index + batch_size])
-            done.append(extractor(as_images(pictures, list(batch.values()), device)).cpu())
+            if hub:
+                inputs = [extractor.prepare(pictures.original(row)) for row in batch.values()]
+                done.append(extractor.of_prepared(torch.stack(inputs)).cpu())
+            else:
+                done.append(extractor(as_images(pictures, list(batch.values()), device)).cpu())
             keys += batch
             if len(keys) >= PART_ROWS or index + batch_size >= len(todo):
                 table.add_part(keys, torch.cat(done))

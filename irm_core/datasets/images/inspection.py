@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from PIL import Image
+
 from irm_core.common.files import drafted, sha256
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, prepared_folder
@@ -13,6 +15,8 @@ from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.stages import reported
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer
+
+LARGEST_BACKBONE_SIDE = 640
 
 
 def inspect(
@@ -51,6 +55,9 @@ class FilePictures(Pictures):
 
     def read(self, row: int) -> Pixels:
         return read_image(self._root / self._names[row], self.size, crop=self._crop)
+
+    def original(self, row: int) -> Image.Image:
+        return open_image(self._root / self._names[row], at_least=LARGEST_BACKBONE_SIDE)
 
     def key(self, row: int) -> str:
         return self._hashes[row] + "c" * self._crop

@@ -1,9 +1,15 @@
 """Numbered images that are read only when asked for."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 from irm_core.datasets.base import Pixels
 from irm_core.models.kinds import Size
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 
 class Pictures(ABC):
@@ -11,6 +17,13 @@ class Pictures(ABC):
 
     @abstractmethod
     def read(self, row: int) -> Pixels: ...
+
+    def original(self, row: int) -> Image.Image:
+        """For a backbone's own preprocessing. It is square, so that a crop loses neither end."""
+        from PIL import Image
+
+        side = max(self.size)
+        return Image.fromarray(self.read(row)).resize((side, side), Image.Resampling.BILINEAR)
 
     @abstractmethod
     def key(self, row: int) -> str:

@@ -1,0 +1,112 @@
+"""The pretrained models that can give a frozen network its features, and where their files are."""
+
+import hashlib
+import importlib.util
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from irm_core.common import InputError, checks
+from irm_core.common.paths import data_folder
+from irm_core.models import pretrained
+from irm_core.models.kinds import DEFAULT_BACKBONE
+
+WEIGHTS = "model.safetensors"
+_TIMM_NAME = re.compile(r"timm/[A-Za-z0-9][\w-]*(\.[\w-]+)*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class HubBackbone:
+    """A model on Hugging Face. Only its safetensors and its settings are fetched, never code."""
+
+    name: str
+    title: str
+    repository: str
+    library: str = "timm"
+    megabytes: int | None = None
+    sha256: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return data_folder() / "backbones" / self.repository.replace("/", "--")
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        own = ("preprocessor_config.json",) if self.library == "transformers" else ()
+        return (WEIGHTS, "config.json", *own)
+
+    @property
+    def is_present(self) -> bool:
+        return all((self.folder / name).is_file() for name in self.files)
+
+    @property
+    def label(self) -> str:
+        size = f" ({self.megabytes} MB)" if self.megabytes else ""
+        return f"the pretrained {self.title} weights{size}"
+
+    def check_library(self) -> None:
+        if importlib.util.find_spec(self.library) is None:
+            raise InputError(
+                f"The {self.name} backbone needs {self.library}. "
+                'Install it with `pip install "irm-lab[backbones]"`.'
+            )
+
+    def hash(self) -> str:
+        """Of its settings too, since they hold the preprocessing."""
+        try:
+            hashes = [pretrained.file_hash(self.folder / name) for name in self.files]
+        except OSError as error:
+            raise InputError(
+                f"{self.folder} does not hold {self.label}. Get them on the Datasets page or with "
+                f"`irm-lab data --download weights --backbone {self.name}`."
+            ) from error
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+NAMED = {
+    backbone.name: backbone
+    for backbone in (
+        HubBackbone(
+            "resnet50",
+            "ResNet-50",
+            "timm/resnet50.a1_in1k",
+            megabytes=102,
+            sha256="773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+        ),
+        HubBackbone(
+            "dinov2-small",
+            "DINOv2-small",
+            "facebook/dinov2-small",
+            "transformers",
+            megabytes=88,
+            sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        ),
+    )
+}
+TITLES = {DEFAULT_BACKBONE: "ResNet-18"} | {name: entry.title for name, entry in NAMED.items()}
+
+
+def checked(name: object) -> str:
+    if isinstance(name, str) and len(name) <= 100 and _TIMM_NAME.fullmatch(name):
+        return name
+    return checks.choice("backbone", name, [*TITLES, "timm/…"] if name != "timm/…" else TITLES)
+
+
+def on_hub(name: str | None) -> HubBackbone | None:
+    """None for ResNet-18, which needs no extra library and has a file of its own."""
+    if name is None or checked(name) == DEFAULT_BACKBONE:
+        return None
+    return NAMED.get(name) or HubBackbone(name, name, name)
+
+
+def weights_hash(name: str | None) -> str:
+    """Raises InputError if the weights are not there."""
+    return backbone.hash() if (backbone := on_hub(name)) else pretrained.weights_hash()
+
+
+def weights_notes(name: str | None) -> tuple[str, ...]:
+    if not (backbone := on_hub(name)):
+        return pretrained.weights_notes()
+    if backbone.sha256 in (None, pretrained.file_hash(backbone.folder / WEIGHTS)):
+        return ()
+    return (f"Stand-in weights: those of {backbone.name} are not {backbone.repository}.",)
