@@ -3,14 +3,14 @@
 import csv
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from irm_core import datasets, methods
-from irm_core.config import parsing, plugins, presets
+from irm_core.config import DATA_FIELDS, parsing, plugins, presets
 from irm_core.config.run_config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
 from irm_core.datasets.base import COLUMN_FIELDS
 from irm_core.methods import recipes
@@ -20,7 +20,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="A Python file with your own methods."),
+    typer.Option(
+        "--plugin", metavar="FILE", help="A Python file with your own methods or networks."
+    ),
 ]
 TestBetas = Annotated[
     str,
@@ -100,17 +102,39 @@ def read_field(name: str, text: str) -> Any:
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the run options to a command. Its first argument gets those given, as config fields."""
 
+    return _with_options(command, list(_FIELDS), {"settings": _Settings})
+
+
+def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same, with only the options that say what the data is and how to read it."""
+    own = (
+        *DATA_FIELDS,
+        *COLUMN_FIELDS,
+        "drop",
+        "levels",
+        "skip_incomplete",
+        "held_out",
+        "backbone",
+    )
+    return _with_options(command, own, {})
+
+
+def _with_options(
+    command: Callable[..., None], names: Sequence[str], more: dict[str, Any]
+) -> Callable[..., None]:
     @functools.wraps(command)
-    def wrapper(*, plugin: list[Path] | None, settings: list[str] | None, **given: Any) -> None:
+    def wrapper(
+        *, plugin: list[Path] | None, settings: list[str] | None = None, **given: Any
+    ) -> None:
         plugins.load_once(plugin or [])
-        texts = {name: given.pop(name) for name in _FIELDS}
+        texts = {name: given.pop(name) for name in names}
         texts["drop"] = "\n".join(texts["drop"] or []) or None
         fields = {name: read_field(name, text) for name, text in texts.items() if text is not None}
         own = map(parsing.assignment, settings or [])
         command(fields | {"settings": {name: parsing.value(text) for name, text in own}}, **given)
 
-    annotations = {name: _annotation(name) for name in _FIELDS}
-    annotations |= {"settings": _Settings, "plugin": Plugins}
+    annotations = {name: _annotation(name) for name in names}
+    annotations |= more | {"plugin": Plugins}
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [
         *(

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import Setting, Value, declared_by
 from irm_core.config import presets
+from irm_core.datasets.base import OPTIONS
 from irm_core.methods import recipes
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
@@ -30,6 +32,14 @@ MAX_SEED = 2**32 - 1
 
 DATA_FIELDS = ("data", "encoding", "sheet")
 """Where the data is and how to read it. A run's id has the data's fingerprint instead."""
+
+# At these values a field is cleared from a resolved config, and so stays out of its id.
+_NEUTRAL = {
+    "backbone": DEFAULT_BACKBONE,
+    "augment": False,
+    "skip_incomplete": False,
+    "whole_split": False,
+}
 
 ESTIMATORS = ("plain", "unbiased")
 PRECISIONS = ("float32", "bfloat16")
@@ -127,9 +137,9 @@ class RunConfig:
     def resolve(self) -> RunConfig:
         """This config with every field that applies set, and every other field cleared."""
         values = presets.filled(self)
-        if values.get("backbone") == DEFAULT_BACKBONE:
-            del values["backbone"]
-        return RunConfig(**values)
+        return RunConfig(
+            **{n: v for n, v in values.items() if n not in _NEUTRAL or v != _NEUTRAL[n]}
+        )
 
     def with_values(self, **changes: Any) -> RunConfig:
         """A changed copy. Setting epochs clears steps, and the reverse."""
@@ -144,9 +154,16 @@ class RunConfig:
         return values | {"settings": dict(self.settings)}
 
     @classmethod
-    def of_dataset(cls, dataset: str, data: str | None = None) -> RunConfig:
+    def of_dataset(cls, dataset: str, data: str | None = None, **fields: Any) -> RunConfig:
         """For asking a dataset about itself. It has ERM, since every dataset takes that."""
-        return cls(dataset=dataset, data=data, method="erm")
+        return cls(dataset=dataset, data=data, method="erm", **fields)
+
+    @classmethod
+    def of_task(cls, values: Mapping[str, Any]) -> RunConfig:
+        """The same, from those of these fields that say what the data is."""
+        names = (*DATA_FIELDS, *OPTIONS)
+        fields = {name: values[name] for name in names if name in values and name != "second_betas"}
+        return cls.of_dataset(values.get("dataset", cls.dataset), **fields)
 
     @classmethod
     def from_record(cls, values: Mapping[str, Any]) -> RunConfig:
@@ -201,9 +218,10 @@ def _columns(name: str, values: object) -> tuple[str, ...] | None:
     return tuple(sorted({_text(f"Each column to {name}", value) for value in listed})) or None
 
 
-def _option(name: str, value: object) -> bool | None:
-    """Off is the same as unset, so that it gives the same id."""
-    return checks.switch(name, value) or None
+def _domain(name: str, value: object) -> str:
+    """Domains may be numbered."""
+    is_number = isinstance(value, Integral) and not isinstance(value, bool)
+    return str(value) if is_number else _text(name, value)
 
 
 def _path(name: str, value: object) -> str:
@@ -221,12 +239,12 @@ _FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
     "data": _path,
     "encoding": _text,
     **dict.fromkeys(("sheet", "label", "attribute", "environment", "split", "levels"), _text),
-    **dict.fromkeys(("skip_incomplete", "whole_split", "augment"), _option),
+    **dict.fromkeys(("skip_incomplete", "whole_split", "augment"), checks.switch),
     "drop": _columns,
     "train_betas": _betas,
     "second_betas": _betas,
     "label_noise": partial(checks.number, low=0, high=0.5),
-    "held_out": _text,
+    "held_out": _domain,
     "environment_size": partial(checks.whole, low=2, high=MAX_BATCH_SIZE),
     "network": _text,
     "backbone": lambda _, value: backbones.checked(value),

@@ -64,6 +64,8 @@ class Contents:
     summary: str
     notes: tuple[str, ...] = ()
     """What to know before trusting a figure: a subset, a stand-in, files that were skipped."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """Of a table: each column's name, and what is done with it."""
 
 
 class Sample(NamedTuple):
@@ -123,14 +125,17 @@ class Dataset(ABC):
         return len(self.input_shape(config)) == 3
 
     def fingerprint(self, config: Task) -> str:
-        """For a pretrained network, the weights are data too."""
-        files = self.files_fingerprint(config)
-        if self.network_of(config).pretrained:
-            return f"{files}+{weights_hash(config.backbone)[:8]}"
-        return files
+        """A network's pretrained weights, or the code of a user's network, count as data too."""
+        files, network = self.files_fingerprint(config), self.network_of(config)
+        own = weights_hash(config.backbone)[:8] if network.pretrained else network.revision
+        return f"{files}+{own}" if own else files
+
+    def is_data_of(self, config: Task, fingerprint: str) -> bool:
+        """Whether a stored run with this fingerprint had the data that is here."""
+        return fingerprint == self.fingerprint(config)
 
     def network_of(self, config: Task) -> Kind:
-        return NETWORKS[config.network or self.networks[0]]
+        return NETWORKS.named(config.network or self.networks[0])
 
     def flops_per_example(self, config: Task) -> float:
         """The arithmetic of one training example, forward and back. It only feeds estimates."""
@@ -149,25 +154,33 @@ class Dataset(ABC):
         """The domains that can be held out."""
         return []
 
+    def all_networks(self) -> list[str]:
+        """Those of ours that fit, and then the user's."""
+        return [*self.networks, *(name for name in NETWORKS if name not in NETWORKS.built_in)]
+
     def check_network(self, config: Task) -> None:
         if config.network is not None:
-            added = NETWORKS.keys() - NETWORKS.built_in
-            checks.choice(f"network for {self.name}", config.network, [*self.networks, *added])
+            checks.choice(f"network for {self.name}", config.network, self.all_networks())
 
     def check_options(self, config: Task) -> None:
         for name in (*OPTIONS, "sheet", "augment"):
-            if (value := getattr(config, name)) is not None and name not in self.options:
+            if (value := getattr(config, name)) and name not in self.options:
                 raise InputError(
                     f"The {self.name} dataset takes no --{name.replace('_', '-')}; "
                     f"got {checks.shown(value)}."
                 )
-        if config.backbone is not None:
+        if config.augment or config.backbone:
             self.check_network(config)
-            if not (network := self.network_of(config)).frozen:
-                raise InputError(
-                    f"A backbone gives its features to a frozen network, and {network.name} is "
-                    f"not one; got {checks.shown(config.backbone)}. Leave out one of the two."
-                )
+        if config.augment and self.network_of(config).frozen:
+            raise InputError(
+                "Frozen features are computed once, so their images cannot be augmented. "
+                "Choose a network that trains on pixels, such as resnet18-pretrained."
+            )
+        if config.backbone and not (network := self.network_of(config)).frozen:
+            raise InputError(
+                f"A backbone gives its features to a frozen network, and {network.name} is "
+                f"not one; got {checks.shown(config.backbone)}. Leave out one of the two."
+            )
 
     def check(self, config: Task) -> None:
         """Refuse fields that this dataset cannot honour, without reading its files."""

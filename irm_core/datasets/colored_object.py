@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irm_core.datasets.base import Contents, Pixels, Task
+from irm_core.datasets.images.hashing import by_stamps
 from irm_core.datasets.images.photographs import partial_copy
 from irm_core.datasets.shifts.painted import PaintedDataset
 from irm_core.datasets.sources.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
@@ -45,6 +46,9 @@ class ColoredObject(PaintedDataset):
 
     def files_fingerprint(self, config: Task) -> str:
         return self.coco(config).fingerprint
+
+    def stamped_fingerprint(self, config: Task) -> str:
+        return by_stamps(self.listing(config), self.coco(config).files)
 
     def training_images(self, config: Task) -> int:
         return len(self.coco(config).instances["train2017"])

@@ -1,16 +1,23 @@
 """The user's own images: a tree of domains, or images with a metadata table."""
 
+from __future__ import annotations
+
 import contextlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irm_core.common import InputError
-from irm_core.common.files import stamp
-from irm_core.datasets.base import Task
+from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.dataset import DomainDataset
-from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
+from irm_core.datasets.domains.tree import Tree, read_tree
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing, mark
 from irm_core.datasets.images.photographs import Photographs, some_of
 from irm_core.datasets.shifts.grouped import GroupedDataset
 from irm_core.datasets.shifts.groups import Groups
+
+if TYPE_CHECKING:
+    from irm_core.datasets.shifts.metadata import Metadata
+
+_OF_A_TABLE = (*COLUMN_FIELDS, "skip_incomplete", "sheet")
 
 
 class _OwnImages(Photographs):
@@ -21,10 +28,12 @@ class _OwnImages(Photographs):
     source = "Your own images. Put them in the data folder, or give --data PATH."
     layout = (
         "DOMAIN/CLASS/IMAGE.jpg\n"
-        "or images beside a metadata.csv, with columns file, label, attribute and optionally split"
+        "or images beside a metadata.csv, with columns file, label, attribute or domain, "
+        "and optionally split"
     )
+    options = (*_OF_A_TABLE, "levels", "whole_split", "augment")
     folder_names = ("folder",)
-    file_suffixes = (*TABLE_SUFFIXES, ".txt")
+    file_suffixes = (*TABLE_SUFFIXES, ".txt", ".parquet", ".jsonl")
     image_size = (224, 224)
 
     def table_name(self, config: Task, listing: Listing) -> str | None:
@@ -42,30 +51,49 @@ class _OwnImages(Photographs):
                 return found[0]
         return None
 
+    def metadata(self, config: Task) -> Metadata:
+        from irm_core.datasets.labelling import Reading
+        from irm_core.datasets.shifts import layouts
+        from irm_core.datasets.shifts.metadata import Metadata, read_metadata
+
+        listing = self.listing(config)
+        name = None if config.levels else self.table_name(config, listing)
+        if name and not layouts.is_list(listing, name):
+            return read_metadata(listing, name, mark(listing.root / name)[1], Reading.of(config))
+        if given := [field for field in _OF_A_TABLE if getattr(config, field)]:
+            raise InputError(
+                f"--{given[0].replace('_', '-')} is for a table with a header, and "
+                f"{self.location(config)} is read without one."
+            )
+        if config.levels:
+            return layouts.from_levels(listing, config.levels)
+        lists = tuple(layouts.lists_in(listing))
+        if name:
+            return layouts.from_lists(listing, lists if name in lists else (name,), config.encoding)
+        try:
+            return Metadata(tree=read_tree(listing))
+        except InputError:
+            if not (lists and layouts.is_list(listing, lists[0])):
+                raise
+        return layouts.from_lists(listing, lists, config.encoding)
+
 
 class _OwnTree(_OwnImages, DomainDataset):
-    pass
+    def tree(self, config: Task) -> Tree:
+        tree = self.metadata(config).tree
+        assert tree
+        return tree
 
 
 class _OwnTable(_OwnImages, GroupedDataset):
     def groups(self, config: Task) -> Groups:
-        from irm_core.datasets.shifts.metadata import read_metadata
-
-        listing = self.listing(config)
-        name = self.table_name(config, listing) or ""
-        groups, can_flip_labels = read_metadata(
-            listing, name, stamp(listing.root / name), config.encoding
-        )
-        if config.label_noise and not can_flip_labels:
-            raise InputError(
-                f"Label noise needs exactly two labels and two attributes, and {name} has more; "
-                f"got {config.label_noise:g}."
-            )
+        groups = self.metadata(config).groups
+        assert groups
         return groups
 
 
 def _of_form(name: str) -> Any:
-    def ask(self: "Folder", config: Task, *rest: Any, **named: Any) -> Any:
+    def ask(self: Folder, config: Task, *rest: Any, **named: Any) -> Any:
         return getattr(self.form(config), name)(config, *rest, **named)
 
     return ask
@@ -75,13 +103,14 @@ class Folder(_OwnImages):
     """Looks at what is there, and hands each question to the dataset of that form."""
 
     def form(self, config: Task) -> Photographs:
-        return _OwnTable() if self.table_name(config, self.listing(config)) else _OwnTree()
+        return _OwnTable() if self.metadata(config).groups else _OwnTree()
 
     def _likely_form(self, config: Task) -> Photographs:
         """A stored run can be shown while its data is away."""
         with contextlib.suppress(InputError):
             return self.form(config)
-        return _OwnTable() if config.train_betas or config.environment_size else _OwnTree()
+        has_groups = config.train_betas or config.environment_size or config.attribute
+        return _OwnTable() if has_groups else _OwnTree()
 
     def check(self, config: Task) -> None:
         """The rest is checked when the config is resolved, since making one reads no files."""
@@ -100,6 +129,7 @@ class Folder(_OwnImages):
 
     domains = _of_form("domains")
     files_fingerprint = _of_form("files_fingerprint")
+    stamped_fingerprint = _of_form("stamped_fingerprint")
     environment_sizes = _of_form("environment_sizes")
     contents = _of_form("contents")
     samples = _of_form("samples")

@@ -58,7 +58,9 @@ def _from_timm(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]
 
 def _from_transformers(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]:
     from transformers import AutoImageProcessor, AutoModel
+    from transformers.utils import logging
 
+    logging.disable_progress_bar()
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     model = AutoModel.from_pretrained(folder, use_safetensors=True, **safely)
     return model, partial(_processed, AutoImageProcessor.from_pretrained(folder, **safely))

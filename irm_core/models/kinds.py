@@ -3,12 +3,17 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from irm_core.common import InputError, checks
 from irm_core.common.registry import Registry
+from irm_core.common.source import source_hash
 
 Size = tuple[int, int]
 """Height and width in pixels."""
+
+Factory = Callable[[tuple[int, ...]], Any]
+F = TypeVar("F", bound=Factory)
 
 DEFAULT_BACKBONE = "resnet18"
 FEATURE_WIDTH = 512
@@ -26,9 +31,15 @@ class Architecture:
     sum_channels: bool = False
     members: int = 1
     """Bodies side by side, with their features joined."""
+    backbone: str | None = None
+    features: int = FEATURE_WIDTH
+    """How many the backbone gives, if the network is frozen."""
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"input_shape": list(self.input_shape)}
+        values = vars(self) | {"input_shape": list(self.input_shape)}
+        if self.backbone is None:
+            del values["backbone"], values["features"]
+        return values
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -54,6 +65,13 @@ class Kind:
     optimiser: Mapping[str, Any] = field(default_factory=dict)
     quick: Mapping[str, Any] = field(default_factory=dict)
     """What it changes in the quick preset."""
+    factory: Factory | None = None
+    """In place of `body`: a user's function from one input's shape to a module."""
+
+    @property
+    def revision(self) -> str:
+        """Empty for our own networks. It changes with any edit to a user's."""
+        return source_hash(self.factory) if self.factory else ""
 
     def defaults(self, preset: str) -> dict[str, Any]:
         return {"network": self.name, **self.optimiser, **(self.quick if preset == "quick" else {})}
@@ -84,8 +102,8 @@ NETWORKS = Registry(
     "network",
     Kind(
         "resnet18-frozen",
-        "MLP on frozen ResNet-18 features",
-        "Features are computed once and cached; after that a run takes seconds.",
+        "MLP on frozen features",
+        "A backbone's features are computed once and cached; after that a run takes seconds.",
         pretrained=True,
         frozen=True,
         # With less L2 or more steps it memorises its features, and no penalty is left to act.
@@ -135,6 +153,29 @@ NETWORKS = Registry(
     ),
 )
 get = NETWORKS.named
+
+
+def register_network(name: str) -> Callable[[F], F]:
+    """Decorate a function from one input's shape to a torch module that gives N×d features.
+
+    IRM Lab adds the linear head. Configs can then have `network=name`.
+    """
+    if not isinstance(name, str):
+        raise InputError('Give the network a name, as in @register_network("mine").')
+
+    def register(factory: F) -> F:
+        if not callable(factory) or hasattr(factory, "parameters") > isinstance(factory, type):
+            raise InputError(
+                "register_network takes a function that makes a module from an input's shape; "
+                f"got {checks.shown(factory)}."
+            )
+        summary = (factory.__doc__ or "Your own network.").strip().partition("\n")[0]
+        kind = Kind(name, name, summary, has_hidden=False, bytes_per_pixel=30, factory=factory)
+        NETWORKS.add(kind, getattr(factory, "__name__", "The network"))
+        source_hash(factory)  # from here on, it is watched
+        return factory
+
+    return register
 
 
 def pretrained_size(size: Size) -> Size:

@@ -4,7 +4,7 @@ import math
 
 from torch import Tensor, nn
 
-from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS, Architecture
+from irm_core.models.kinds import NETWORKS, Architecture
 from irm_core.models.network import Body
 
 
@@ -15,7 +15,7 @@ class Mlp(Body):
         self.sum_channels = architecture.sum_channels
         shape = architecture.input_shape[1:] if self.sum_channels else architecture.input_shape
         frozen = NETWORKS[architecture.network].frozen
-        self.first = nn.Linear(FEATURE_WIDTH if frozen else math.prod(shape), self.width)
+        self.first = nn.Linear(architecture.features if frozen else math.prod(shape), self.width)
         self.second = nn.Linear(self.width, self.width)
 
     def forward(self, inputs: Tensor) -> Tensor:

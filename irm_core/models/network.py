@@ -27,7 +27,7 @@ class Network(nn.Module):
 
     def __init__(self, body: Body, architecture: Architecture) -> None:
         super().__init__()
-        self.body = body
+        self.body, self.architecture = body, architecture
         self.head = nn.Linear(body.width, 1 if architecture.classes == 2 else architecture.classes)
 
     def forward(self, images: Tensor) -> Tensor:

@@ -88,7 +88,7 @@ def test_without_weights_nothing_is_downloaded_and_the_way_is_named(root, weight
 def test_pixels_are_streamed(root, monkeypatch):
     (environment, _) = load(root=root).train
     reads = []
-    pictures = environment._pictures
+    pictures = environment.stream.pictures
     read = pictures.read
     monkeypatch.setattr(pictures, "read", lambda row: reads.append(row) or read(row))
     for _ in range(2):

@@ -2,10 +2,11 @@
 
 from typing import Any, ClassVar
 
-from irm_core.common import InputError, checks
 from irm_core.datasets.base import Contents, Sample, Task
+from irm_core.datasets.domains import holding_out
+from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.domains.tree import Labelled, Tree, read_tree
-from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
+from irm_core.datasets.images.arrangement import TRAIN, Arrangement
 from irm_core.datasets.images.photographs import (
     Photographs,
     partial_copy,
@@ -16,8 +17,7 @@ from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer
 
-NO_DOMAIN = "none"
-"""As `held_out`, it trains on every domain."""
+__all__ = ["NO_DOMAIN", "DomainDataset"]
 
 
 class DomainDataset(Photographs):
@@ -38,18 +38,10 @@ class DomainDataset(Photographs):
 
     def check(self, config: Task) -> None:
         super().check(config)
-        if config.train_betas is not None or config.label_noise:
-            raise InputError(
-                f"The environments of {self.name} are domains, so it takes no training β and no "
-                "label noise. Choose the held-out domain instead."
-            )
+        holding_out.check(config)
 
     def task(self, config: Task) -> dict[str, Any]:
-        domains = self.domains(config)
-        if config.held_out is not None:
-            checks.choice("domain", config.held_out, [*domains, NO_DOMAIN])
-        # Domains differ far more than two values of β do, so a penalty needs far less weight.
-        values: dict[str, Any] = {"held_out": domains[-1], "penalty_weight": 10.0}
+        values = holding_out.task(self.tree(config).splits, config)
         if config.preset == "quick" and self.network_of(config).frozen:
             values |= {"batch_size": 256, "steps": 400, "l2": 1e-3, "loss_gain": 1.0}
         return values
@@ -57,9 +49,11 @@ class DomainDataset(Photographs):
     def files_fingerprint(self, config: Task) -> str:
         return self.tree(config).fingerprint
 
+    def stamped_fingerprint(self, config: Task) -> str:
+        return self.tree(config).stamped_fingerprint
+
     def environment_sizes(self, config: Task) -> list[int]:
-        splits = self.tree(config).splits
-        return [len(splits[domain][TRAIN]) for domain in splits if domain != config.held_out]
+        return holding_out.sizes(self.tree(config).splits, config.held_out)
 
     def contents(self, config: Task) -> Contents:
         tree = self.tree(config)
@@ -77,6 +71,7 @@ class DomainDataset(Photographs):
                 count,
             )
             for domain, splits in tree.splits.items()
+            if splits[TRAIN]
         }
 
     def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
@@ -87,21 +82,12 @@ class DomainDataset(Photographs):
         notes = self.contents(config).notes + report_unreadable(unreadable)
         tree = tree.without(unreadable)
         row_of = {name: row for row, name in enumerate(hashes)}
-
-        def examples(files: Labelled) -> Examples:
-            return [(row_of[name], label) for name, label in files]
-
-        trained = {name: split for name, split in tree.splits.items() if name != config.held_out}
-        arrangement = Arrangement(
-            train=[examples(splits[TRAIN]) for splits in trained.values()],
-            validation={name: examples(splits[VALIDATION]) for name, splits in trained.items()},
-            test={
-                name: examples(trained[name][TEST] if name in trained else files)
-                for name, files in tree.domains.items()
-            },
-            classes=len(tree.classes),
-            notes=notes,
-            label_names=tuple(tree.classes),
+        arrangement = holding_out.arrangement(
+            tree.splits,
+            config.held_out,
+            lambda file: (row_of[file[0]], file[1]),
+            tree.classes,
+            notes,
         )
         return FilePictures(tree.listing.root, hashes, size, self.crop), arrangement
 

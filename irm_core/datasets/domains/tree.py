@@ -3,22 +3,36 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from irm_core.common import InputError, plurals
-from irm_core.datasets.caching import digest
-from irm_core.datasets.images.arrangement import SPLITS, dealt, scrambled
-from irm_core.datasets.images.listing import Listing
-from irm_core.datasets.images.photographs import skipped, some_of
+from irm_core.datasets.domains.holding_out import split_up
+from irm_core.datasets.images import hashing
+from irm_core.datasets.images.arrangement import SPLITS, scrambled
+from irm_core.datasets.images.listing import Listing, is_image
+from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 
 MAX_DOMAINS = 17
 MAX_CLASSES = 1_000
 
-_SPLIT_FOLDERS = {"train", "val", "valid", "validation", "crossval", "test", "full"}
+_SPLIT_FOLDERS = {
+    "train",
+    "val",
+    "valid",
+    "validation",
+    "training",
+    "testing",
+    "dev",
+    "crossval",
+    "test",
+    "full",
+}
+_KEY_AND_VALUE = re.compile(r"(?:^|_)([a-z][a-z_]*)-([^_]+)")
 
 Labelled = list[tuple[str, int]]
 """File names with their labels."""
@@ -33,6 +47,8 @@ class Tree:
     domains: dict[str, Labelled]
     """Each in order of label, and scrambled within a label."""
     notes: tuple[str, ...]
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """Each file's split, if the user gave them."""
 
     def __post_init__(self) -> None:
         for domain, files in self.domains.items():
@@ -48,12 +64,25 @@ class Tree:
 
     @cached_property
     def splits(self) -> dict[str, dict[str, Labelled]]:
-        return {domain: dealt(files) for domain, files in self.domains.items()}
+        return {
+            domain: split_up(files, [self.marks[name] for name, _ in files] if self.marks else None)
+            for domain, files in self.domains.items()
+        }
 
     @cached_property
     def fingerprint(self) -> str:
-        stamps = self.listing.stamps
-        return digest([(name.removeprefix(self.top), stamps[name]) for name in self.files])
+        places = [
+            (domain, [[label for _, label in files] for files in splits.values()])
+            for domain, splits in self.splits.items()
+        ]
+        dealt = (files for splits in self.splits.values() for files in splits.values())
+        named = ((name.removeprefix(self.top), name) for files in dealt for name, _ in files)
+        return hashing.by_contents(self.listing, named, self.classes, places)
+
+    @cached_property
+    def stamped_fingerprint(self) -> str:
+        named = ((name.removeprefix(self.top), name) for name in self.files)
+        return hashing.by_stamps(self.listing, named)
 
     def without(self, names: Collection[str]) -> Tree:
         kept = {
@@ -71,10 +100,11 @@ def name_key(name: str) -> str:
 @lru_cache(maxsize=8)
 def read_tree(listing: Listing, known_domains: tuple[str, ...] = ()) -> Tree:
     """`known_domains` only helps to find the tree among other folders."""
-    top = _top(listing, known_domains)
+    top, above = _top(listing, known_domains)
     below = [name for name in listing.stamps if name.startswith(top)]
-    images = {name for name in listing.images if name.startswith(top)}
-    found, misplaced = _by_domain_and_class(sorted(images), top)
+    images = [name for name in listing.photographs if name.startswith(top)]
+    found, misplaced, notes = _by_domain_and_class(images, top, above)
+    _check_names(listing, found)
     strays = _stray_domains(found)
     misplaced += [
         name for domain in strays for names in found.pop(domain).values() for name in names
@@ -84,8 +114,8 @@ def read_tree(listing: Listing, known_domains: tuple[str, ...] = ()) -> Tree:
     labels = {key: label for label, key in enumerate(sorted(spellings))}
     _check_counts(listing.root / top, list(found), list(spellings.values()))
     domains: dict[str, Labelled] = {}
-    notes = skipped(misplaced, "outside the domains' class folders")
-    others = [name for name in below if name not in images and "/" in name.removeprefix(top)]
+    notes += masks_note(listing) + skipped(misplaced, "outside the domains' class folders")
+    others = [name for name in below if not is_image(name) and "/" in name.removeprefix(top)]
     notes += skipped(others, "of no known image format")
     for domain, classes in found.items():
         label_of = {
@@ -101,15 +131,15 @@ def read_tree(listing: Listing, known_domains: tuple[str, ...] = ()) -> Tree:
     return Tree(listing, top, tuple(spellings[key] for key in labels), domains, notes)
 
 
-def _top(listing: Listing, known_domains: Sequence[str]) -> str:
-    """The folder that holds the domains, which may be below the root that was given."""
-    paths = [name.split("/")[:-1] for name in listing.images]
+def _top(listing: Listing, known_domains: Sequence[str]) -> tuple[str, bool]:
+    """The tree's folder, which may be below the root, and whether its domains are a level lower."""
+    paths = [name.split("/")[:-1] for name in listing.photographs]
     if not paths:
         raise InputError(f"{listing.root} holds no images. Expected root/domain/class/image.")
     for path in paths:
         for depth, folder in enumerate(path[:-1]):
             if name_key(folder) in known_domains:
-                return "".join(f"{part}/" for part in path[:depth])
+                return "".join(f"{part}/" for part in path[:depth]), False
 
     depths = Counter(len(path) for path in paths if len(path) >= 2)
     if not depths:
@@ -121,38 +151,84 @@ def _top(listing: Listing, known_domains: Sequence[str]) -> str:
     usual = [path for path in paths if len(path) == depth]
     own_levels = 3 if depth > 2 and _has_split_folders(usual) else 2
     tops = sorted({"".join(f"{part}/" for part in path[: depth - own_levels]) for path in usual})
+    parents = {top[:-1].rpartition("/")[0] for top in tops}
+    lasts = [top[:-1].rpartition("/")[2].lower() for top in tops]
+    if len(tops) > 1 == len(parents) and all(n in _SPLIT_FOLDERS or n.isdecimal() for n in lasts):
+        return (f"{parent}/" if (parent := parents.pop()) else ""), True
     if len(tops) > 1:
         raise InputError(
             f"{listing.root} has more levels than root/domain/class/image, in {some_of(tops)}. "
-            "Give the folder that holds the domains."
+            "Give the folder that holds the domains, or name the levels, as in --levels "
+            "any/domain/class."
         )
-    return tops[0]
+    return tops[0], False
 
 
 def _has_split_folders(paths: Sequence[Sequence[str]]) -> bool:
-    """Some copies of VLCS have domain/split/class. In set/split/class, the splits are domains."""
+    """Some copies of VLCS have domain/split/class."""
     in_splits = all(path[-2].lower() in _SPLIT_FOLDERS for path in paths)
     return in_splits and len({path[-3] for path in paths}) > 1
 
 
 def _by_domain_and_class(
-    images: Sequence[str], top: str
-) -> tuple[dict[str, dict[str, list[str]]], list[str]]:
+    images: Sequence[str], top: str, above: bool
+) -> tuple[dict[str, dict[str, list[str]]], list[str], tuple[str, ...]]:
+    """The images in their places, those that have none, and notes."""
     paths = {name: name.removeprefix(top).split("/") for name in images}
-    # Beside a folder called full, the other splits repeat its images.
-    has_full = {path[0] for path in paths.values() if len(path) > 3 and path[1].lower() == "full"}
+    merged = {path.pop(0) for path in paths.values() if above and len(path) > 3}
+    in_full = {
+        (path[0], *path[2:])
+        for path in paths.values()
+        if len(path) > 3 and path[1].lower() == "full"
+    }
+    has_full = {path[0] for path in in_full}
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    misplaced = []
+    misplaced, repeats = [], 0
     for name, (domain, *rest) in paths.items():
-        if len(rest) > 2 and rest[0].lower() in _SPLIT_FOLDERS:
-            split, *rest = rest
-            if domain in has_full and split.lower() != "full":
+        if len(rest) > 2 and (split := rest[0].lower()) in _SPLIT_FOLDERS:
+            folder, *rest = rest
+            # A folder called full repeats the training and validation images, but not the rest.
+            is_beside_full = domain in has_full and split != "full"
+            if is_beside_full and (split != "test" or (domain, *rest) in in_full):
+                repeats += 1
                 continue
-        if len(rest) < 2:
+            merged.add(folder)
+        if len(rest) < 2 or (above and name.removeprefix(top).count("/") < 3):
             misplaced.append(name)
         else:
             found[unicodedata.normalize("NFC", domain)][rest[0]].append(name)
-    return dict(sorted(found.items())), misplaced
+    notes = []
+    if len(merged) > 1:
+        notes.append(f"Each domain's folders {some_of(sorted(merged))} are merged, and split anew.")
+    if repeats:
+        notes.append(f"Left out {plurals.count(repeats, 'image')} that the folders full repeat.")
+    return dict(sorted(found.items())), misplaced, tuple(notes)
+
+
+def _check_names(listing: Listing, found: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
+    """Refuse folders that are plainly not the domains or the classes."""
+    folders = sorted({folder for classes in found.values() for folder in classes})
+    pairs = [dict(_KEY_AND_VALUE.findall(folder)) for folder in folders]
+    if pairs and len(pairs[0]) > 1 and all(own.keys() == pairs[0].keys() for own in pairs):
+        values = {key: sorted({own[key] for own in pairs}) for key in pairs[0]}
+        if len(varying := [key for key in values if len(values[key]) > 1]) > 1:
+            roles = dict(zip(varying, ("{class}", "{attribute}"), strict=False))
+            level = "_".join(f"{key}-{roles.get(key, '{any}')}" for key in values)
+            example = next(iter(next(iter(found.values())).values()))[0].split("/")[:-2]
+            above = ["split" if part.lower() in _SPLIT_FOLDERS else "any" for part in example]
+            masks = f", and {plurals.count(len(listing.masks), 'mask')}" * bool(listing.masks)
+            raise InputError(
+                f"{listing.root} has {len(listing.photographs):,} photographs of "
+                f"{len(values[varying[0]])} classes ({some_of(values[varying[0]])}){masks}, if "
+                f"{varying[0]} is the class: folders such as {folders[0]!r} name more than one "
+                f"thing. Say which is which, as in --levels {'/'.join([*above, level])!r}."
+            )
+    if len(found) > 1 and all(domain.lower() in _SPLIT_FOLDERS for domain in found):
+        raise InputError(
+            f"The folders {some_of(list(found))} in {listing.root} are splits, not domains. Add a "
+            "level of folders for the domains, or a metadata.csv with an attribute. If they "
+            "really are domains, give --levels domain/class."
+        )
 
 
 def _stray_domains(found: Mapping[str, Mapping[str, object]]) -> list[str]:

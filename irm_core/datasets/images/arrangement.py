@@ -1,6 +1,6 @@
 """Which pictures go where: the plain lists that a dataset decides on before anything is loaded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import TypeVar
@@ -12,6 +12,13 @@ T = TypeVar("T")
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
 # 70 / 10 / 20%, in an order that gives the first three images one split each.
 USUAL_DEAL = (TRAIN, TEST, VALIDATION, TRAIN, TRAIN, TRAIN, TEST, TRAIN, TRAIN, TRAIN)
+# By whether validation is lacking, and whether testing is.
+_DEALS = {
+    (True, True): USUAL_DEAL,
+    (True, False): (TRAIN, VALIDATION, *[TRAIN] * 6),
+    (False, True): (TRAIN, TEST, TRAIN, TRAIN, TRAIN),
+    (False, False): (TRAIN,),
+}
 
 Examples = list[tuple[int, int]]
 """A picture's row and its label, for each example."""
@@ -44,3 +51,9 @@ def dealt(items: Sequence[T], deal: Sequence[str] = USUAL_DEAL) -> dict[str, lis
     for item, split in zip(items, cycle(deal)):
         splits[split].append(item)
     return splits
+
+
+def completed(given: Mapping[str, list[T]], lacking: Collection[str]) -> dict[str, list[T]]:
+    """With the lacking splits dealt out of the training examples."""
+    deal = _DEALS[VALIDATION in lacking, TEST in lacking]
+    return {**given, **dealt(given[TRAIN], deal)}

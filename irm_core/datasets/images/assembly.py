@@ -1,6 +1,7 @@
 """From pictures and their arrangement to environments: cached features, or streamed pixels."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -15,8 +16,9 @@ from irm_core.datasets.environments import (
     TensorEnvironment,
 )
 from irm_core.datasets.images.arrangement import Arrangement, Examples
-from irm_core.datasets.images.features import as_images, features_of
+from irm_core.datasets.images.features import features_of
 from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.images.streaming import Stream, StreamedEnvironment
 from irm_core.models.backbones import weights_notes
 from irm_core.models.kinds import Kind
 from irm_core.progress import Observer
@@ -25,21 +27,6 @@ from irm_core.progress import Observer
 FEATURE_SPREAD = 0.2
 # Some features hardly ever fire in training. Dividing by their own spread would blow them up.
 LEAST_RELATIVE_SPREAD = 0.1
-SCORED_PIXELS = 1_000_000
-
-
-class StreamedEnvironment(Environment):
-    """Reads a batch's pictures when it is drawn, and keeps none."""
-
-    resident = False
-
-    def __init__(self, pictures: Pictures, rows: Sequence[int], labels: Tensor) -> None:
-        self._pictures, self._rows, self.labels = pictures, rows, labels
-        self.rows_at_once = max(1, SCORED_PIXELS // (pictures.size[0] * pictures.size[1]))
-
-    def inputs(self, indices: Tensor) -> Tensor:
-        rows = [self._rows[index] for index in indices.tolist()]
-        return as_images(self._pictures, rows, self.labels.device)
 
 
 def assemble(
@@ -52,15 +39,33 @@ def assemble(
 ) -> Data:
     inputs_of, scaling = None, None
     if kind.frozen:
-        inputs_of, scaling = _scaled_features(pictures, arrangement, config.backbone, device, observer)
+        inputs_of, scaling = _scaled_features(
+            pictures, arrangement, config.backbone, device, observer
+        )
+
+    parts = [*arrangement.train, *arrangement.test.values()]
+    stream = Stream(pictures, sum(map(len, parts)), device)
 
     def environment(examples: Examples) -> Environment:
         rows = [row for row, _ in examples]
         labels = torch.tensor([label for _, label in examples], device=device)
         if inputs_of is None:
-            return StreamedEnvironment(pictures, rows, labels)
+            return StreamedEnvironment(
+                stream, rows, labels, config.seed if config.augment else None
+            )
         return TensorEnvironment(inputs_of(rows).to(device), labels)
 
+    data = data_of(config, arrangement, environment, (3, *pictures.size))
+    notes = data.notes + (weights_notes(config.backbone) if kind.pretrained else ())
+    return replace(data, notes=notes, scaling=scaling)
+
+
+def data_of(
+    config: Task,
+    arrangement: Arrangement,
+    environment: Callable[[Examples], Environment],
+    input_shape: tuple[int, ...],
+) -> Data:
     def attributes(examples: Examples) -> Tensor:
         return torch.tensor([arrangement.attributes[row] for row, _ in examples])
 
@@ -87,16 +92,19 @@ def assemble(
         train=[environment(examples) for examples in arrangement.train],
         validation=evaluation_set(arrangement.validation),
         test=evaluation_set(arrangement.test),
-        input_shape=(3, *pictures.size),
+        input_shape=input_shape,
         classes=arrangement.classes,
-        notes=arrangement.notes + (weights_notes(config.backbone) if kind.pretrained else ()),
-        scaling=scaling,
+        notes=arrangement.notes,
         drawn_betas=arrangement.drawn_betas,
     )
 
 
 def _scaled_features(
-    pictures: Pictures, arrangement: Arrangement, backbone: str | None, device: torch.device, observer: Observer
+    pictures: Pictures,
+    arrangement: Arrangement,
+    backbone: str | None,
+    device: torch.device,
+    observer: Observer,
 ) -> tuple[Callable[[Sequence[int]], Tensor], Tensor]:
     """A function from rows to their features, and the scaling, which only training rows decide."""
     parts = [*arrangement.train, *arrangement.validation.values(), *arrangement.test.values()]

@@ -6,21 +6,26 @@ or copied dataset none. They are written in parts, so stopping half-way loses li
 
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import filelock
 import numpy as np
 import safetensors.torch
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from irm_core.common import IrmLabError
 from irm_core.common.files import drafted
 from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets.images.loading import Loader, worker_count
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.stages import reported
+from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
 from irm_core.models.backbone import feature_extractor
 from irm_core.models.extractors import HubExtractor
@@ -29,12 +34,7 @@ from irm_core.progress import Observer, Progress
 PART_ROWS = 512
 # A processor is fastest while a batch's activations stay in its cache.
 BATCH_PIXELS = {"cpu": 200_000, "gpu": 3_000_000}
-
-
-def as_images(pictures: Pictures, rows: Sequence[int], device: torch.device) -> Tensor:
-    """N×3×H×W in [0, 1]. Channels stay last in memory, where convolutions are faster."""
-    pixels = np.stack([pictures.read(row) for row in rows])
-    return torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255
+HUB_PIXELS = 224 * 224
 
 
 def features_of(
@@ -96,30 +96,46 @@ class _Table:
 
 @torch.no_grad()
 def _compute(
-    table: _Table, pictures: Pictures, backbone: str | None, device: torch.device, observer: Observer
+    table: _Table,
+    pictures: Pictures,
+    backbone: str | None,
+    device: torch.device,
+    observer: Observer,
 ) -> None:
-    hub = backbones.on_hub(backbone)
-    extractor = (HubExtractor(hub) if hub else feature_extractor(pictures.size)).to(device)
-    pixels = BATCH_PIXELS["cpu" if device.type == "cpu" else "gpu"]
-    batch_size = max(1, pixels // (224 * 224 if hub else extractor.size[0] * extractor.size[1]))
-    for weight in extractor.parameters():
+    extractor: nn.Module
+    if hub := backbones.on_hub(backbone):
+        extractor = own = HubExtractor(hub)
+        read, pixels = partial(_prepared, own.prepare, pictures), HUB_PIXELS
+    else:
+        extractor = resnet = feature_extractor(pictures.size)
+        read, pixels = partial(_pixels, pictures), resnet.size[0] * resnet.size[1]
+    for weight in extractor.to(device).parameters():
         if weight.dim() == 4:
             weight.data = weight.contiguous(memory_format=torch.channels_last)
-    todo = list(table.missing.items())
-    keys: list[str] = []
+
+    size = max(1, BATCH_PIXELS["cpu" if device.type == "cpu" else "gpu"] // pixels)
+    keys, rows = list(table.missing), list(table.missing.values())
+    loader = Loader(read, worker_count(len(rows), device), device)
+    batches = loader.fetch(rows[start : start + size] for start in range(0, len(rows), size))
+    stored = 0
     done: list[Tensor] = []
-    for index, _ in enumerate(reported(todo, "Computing features", observer)):
-        if index % batch_size == 0:
-            batch = dict(todo[index : index + batch_size])
-            if hub:
-                inputs = [extractor.prepare(pictures.original(row)) for row in batch.values()]
-                done.append(extractor.of_prepared(torch.stack(inputs)).cpu())
-            else:
-                done.append(extractor(as_images(pictures, list(batch.values()), device)).cpu())
-            keys += batch
-            if len(keys) >= PART_ROWS or index + batch_size >= len(todo):
-                table.add_part(keys, torch.cat(done))
-                keys, done = [], []
+    for index, _ in enumerate(reported(rows, "Computing features", observer)):
+        if index % size == 0:
+            inputs, end = next(batches), min(index + size, len(rows))
+            done.append(own.of_prepared(inputs) if hub else resnet(as_images(inputs)))
+            if end - stored >= PART_ROWS or end == len(rows):
+                table.add_part(keys[stored:end], torch.cat(done).float().cpu())
+                stored, done = end, []
+
+
+def _pixels(pictures: Pictures, rows: Sequence[int]) -> NDArray[Any]:
+    return np.stack([pictures.read(row) for row in rows])
+
+
+def _prepared(
+    prepare: Callable[[Any], Tensor], pictures: Pictures, rows: Sequence[int]
+) -> NDArray[Any]:
+    return torch.stack([prepare(pictures.original(row)) for row in rows]).numpy()
 
 
 @contextmanager

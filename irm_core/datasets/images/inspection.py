@@ -6,10 +6,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from irm_core.common.files import drafted, sha256
+from irm_core.common.files import drafted
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, prepared_folder
 from irm_core.datasets.images.decoding import UnreadableImage, open_image, read_image
+from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.listing import Listing
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.stages import reported
@@ -23,28 +24,26 @@ def inspect(
     listing: Listing, names: Sequence[str], observer: Observer
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The readable files' hashes and the others' faults. A file known as good is not reopened."""
-    record = prepared_folder() / f"files-{digest(str(listing.root))}.json"
+    hashes = hashes_of(listing, names)
+    record = prepared_folder() / f"readable-{digest(str(listing.root))}.json"
     try:
-        known: dict[str, list[str]] = json.loads(record.read_bytes())
-    except (OSError, ValueError):
-        known = {}
-    unchecked = [name for name in names if known.get(name, [None])[0] != listing.stamps[name]]
+        good = set(json.loads(record.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        good = set()
+    unchecked = [name for name in names if hashes[name] not in good]
     unreadable = {}
     try:
         for name in reported(unchecked, "Checking images", observer):
-            path = listing.root / name
             try:
-                open_image(path, at_least=1)
+                open_image(listing.root / name, at_least=1)
+                good.add(hashes[name])
             except UnreadableImage as error:
                 unreadable[name] = error.reason
-                continue
-            known[name] = [listing.stamps[name], sha256(path)[:16]]
     finally:
         if len(unchecked) > len(unreadable):
             with drafted(record) as draft:
-                draft.write_text(json.dumps(known))
-    hashes = {name: known[name][1] for name in names if name not in unreadable}
-    return hashes, unreadable
+                draft.write_text(json.dumps(list(good)), encoding="utf-8")
+    return {name: own for name, own in hashes.items() if name not in unreadable}, unreadable
 
 
 class FilePictures(Pictures):

@@ -1,6 +1,7 @@
 """The files under a folder, with enough about each to tell when it changes."""
 
 import os
+import re
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +21,7 @@ TRUSTED_SECONDS_PER_FILE = 2e-4
 LISTINGS_KEPT = 8
 
 _TABLE_NAMES = {f"metadata{suffix}" for suffix in TABLE_SUFFIXES}
+_MASK = re.compile(r"(.+?)[_.-](?:mask|seg|segmentation)\.\w+", re.IGNORECASE)
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 
 
@@ -31,10 +33,24 @@ class Listing:
     fingerprint: str
     stamps: dict[str, str] = field(compare=False, repr=False)
     """Each file's size and time of change, by its path from the root, with forward slashes."""
+    marks: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """Unlike a stamp, a mark changes when a file is replaced by one of the same size and time."""
 
     @cached_property
     def images(self) -> list[str]:
         return [name for name in self.stamps if is_image(name)]
+
+    @cached_property
+    def masks(self) -> list[str]:
+        """Images such as 001_mask.png, beside the photograph that they belong to."""
+        stems = {name.rpartition(".")[0] for name in self.images}
+        found = ((name, _MASK.fullmatch(name)) for name in self.images)
+        return [name for name, mask in found if mask and mask[1] in stems]
+
+    @cached_property
+    def photographs(self) -> list[str]:
+        masks = set(self.masks)
+        return [name for name in self.images if name not in masks]
 
     @cached_property
     def tables(self) -> list[str]:
@@ -66,6 +82,16 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
 
 
+def mark(path: str | Path) -> tuple[str, str]:
+    """A file's stamp and its mark. The time at which its status changed cannot be set back."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each file would triple a scan's time)
+    except OSError:
+        return "", ""
+    own = f"{status.st_size}:{status.st_mtime_ns}"
+    return own, f"{own}:{status.st_ctime_ns}"
+
+
 def list_files(root: Path) -> Listing:
     """Every file below the root, but for hidden and system files."""
     scan = _scans.get(root)
@@ -80,6 +106,7 @@ def _scan(root: Path) -> _Scan:
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise InputError(f"There is no folder at {root}.")
     stamps: dict[str, str] = {}
+    marks: dict[str, str] = {}
     folders: dict[str, str] = {}
     waiting: list[tuple[str, str, tuple[str, ...]]] = [(str(root), "", ())]
     while waiting:
@@ -94,7 +121,8 @@ def _scan(root: Path) -> _Scan:
                     if entry.is_dir():
                         waiting.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
                     else:
-                        stamps[prefix + entry.name] = stamp(entry.path)
+                        name = prefix + entry.name
+                        stamps[name], marks[name] = mark(entry.path)
                     if len(stamps) + len(folders) > MAX_FILES:
                         raise InputError(
                             f"{root} holds more than {MAX_FILES:,} files, which is the limit. "
@@ -104,4 +132,4 @@ def _scan(root: Path) -> _Scan:
             raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
     stamps = dict(sorted(stamps.items()))
     expires = time.monotonic() + len(stamps) * TRUSTED_SECONDS_PER_FILE
-    return _Scan(Listing(root, digest(stamps), stamps), folders, expires)
+    return _Scan(Listing(root, digest(sorted(marks.items())), stamps, marks), folders, expires)

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 class Photographs(Dataset):
     networks = tuple(NETWORKS)
+    options: ClassVar[tuple[str, ...]] = ("augment",)
 
     folder_names: ClassVar[tuple[str, ...]]
     """What it may be called in the data folder, the usual name first."""
@@ -49,7 +50,19 @@ class Photographs(Dataset):
         """The pictures at this size, and where each goes, for a resolved config."""
 
     def defaults(self, config: Task) -> dict[str, Any]:
-        return self.network_of(config).defaults(config.preset) | self.task(config)
+        network = self.network_of(config)
+        # A user's network gets whole photographs, of which the usual batch would take gigabytes.
+        usual = NETWORKS["resnet18"].defaults(config.preset) if network.factory else {}
+        return usual | network.defaults(config.preset) | self.task(config)
+
+    def stamped_fingerprint(self, config: Task) -> str:
+        """What `files_fingerprint` was in version 85d7d2a, which went by sizes and times."""
+        return self.files_fingerprint(config)
+
+    def is_data_of(self, config: Task, fingerprint: str) -> bool:
+        _, plus, network = self.fingerprint(config).partition("+")
+        forms = self.files_fingerprint(config), self.stamped_fingerprint(config)
+        return fingerprint in (files + plus + network for files in forms)
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
         from irm_core.datasets.images.assembly import assemble
@@ -110,6 +123,10 @@ def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
     if not names:
         return ()
     return (f"Skipped {plurals.count(len(names), 'file')} {why}: {some_of(names)}.",)
+
+
+def masks_note(listing: Listing) -> tuple[str, ...]:
+    return skipped(listing.masks, "named as the mask of a photograph")
 
 
 def report_unreadable(reasons: Mapping[str, str]) -> tuple[str, ...]:

@@ -12,12 +12,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from irm_core.common import InputError
-from irm_core.datasets.caching import digest
+from irm_core.datasets.images import hashing
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN
 from irm_core.datasets.images.listing import Listing
+
+T = TypeVar("T")
 
 
 class Group(NamedTuple):
@@ -34,25 +36,28 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
-    listing: Listing
+class Grouping(Generic[T]):
+    """Of file names, or of a table's row numbers."""
+
     titles: dict[Group, str]
     """Every group, in words."""
-    files: dict[str, dict[Group, list[str]]]
+    files: dict[str, dict[Group, list[T]]]
     """By split and group, scrambled."""
     notes: tuple[str, ...] = ()
     label_names: tuple[str, ...] = ()
     attribute_names: tuple[str, ...] = ()
-    attributes: dict[str, int] | None = None
+    attributes: dict[T, int] | None = None
     """By file, unless attribute y agrees with label y and there are two of each."""
+    noun: str = "image"
 
     def __post_init__(self) -> None:
         for split in SPLITS[1:]:
             for group, title in self.titles.items():
                 if not self.files[split][group]:
                     raise InputError(
-                        f"The group {title!r} has no {split} image, so accuracy on it cannot be "
-                        "measured. Every label needs images with its usual attribute and without."
+                        f"The group {title!r} has no {split} {self.noun}, so accuracy on it "
+                        f"cannot be measured. Every label needs {self.noun}s with its usual "
+                        "attribute and without."
                     )
 
     @property
@@ -60,15 +65,39 @@ class Groups:
         return len(self.titles) // 2
 
     @cached_property
-    def names(self) -> list[str]:
+    def names(self) -> list[T]:
         lists = (names for groups in self.files.values() for names in groups.values())
         return [name for names in lists for name in names]
 
+    @property
+    def can_flip_labels(self) -> bool:
+        """Only with two labels and two attributes does a flip turn agreeing into disagreeing."""
+        return self.classes == 2 and len(self.attribute_names) <= 2
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(names) for groups in self.files.values() for names in groups.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class _Listed:
+    listing: Listing
+
+
+@dataclass(frozen=True, eq=False)
+class Groups(Grouping[str], _Listed):
     @cached_property
     def fingerprint(self) -> str:
-        sizes = [len(names) for groups in self.files.values() for names in groups.values()]
-        stamps = [(name.rpartition("/")[2], self.listing.stamps[name]) for name in self.names]
-        return digest(sizes, stamps)
+        attributes = self.attributes and list(map(self.attributes.__getitem__, self.names))
+        cells = self.label_names, self.attribute_names, attributes
+        return hashing.by_contents(self.listing, self._by_own_name(), self.sizes, cells)
+
+    @cached_property
+    def stamped_fingerprint(self) -> str:
+        return hashing.by_stamps(self.listing, self._by_own_name(), self.sizes)
+
+    def _by_own_name(self) -> Iterator[tuple[str, str]]:
+        return ((name.rpartition("/")[2], name) for name in self.names)
 
     def trimmed(self, training: int | None, evaluation: int | None) -> Groups:
         """With at most this many images in each group."""
@@ -92,7 +121,7 @@ class Groups:
 class Request:
     """The training environments that a config asks of some groups."""
 
-    groups: Groups
+    groups: Grouping[Any]
     betas: Sequence[float]
     label_noise: float
 
@@ -130,19 +159,20 @@ class Request:
         """The size asked for, if the groups allow it. Unasked, the largest that they allow."""
         sizes = range(len(self.groups.names) + 2)
         largest = bisect_left(sizes, True, key=lambda size: bool(self.short_groups(size))) - 1
-        least = self.groups.classes
+        least, noun = self.groups.classes, self.groups.noun
         size = asked or max(min(largest, at_most or largest), least)
         if size < least:
             raise InputError(
-                f"An environment needs an image of each of {least} labels; got {size}."
+                f"An environment needs one {noun} of each of {least} labels; got {size}."
             )
         if size > largest:
             group = self.short_groups(size)[0]
             present = len(self.groups.files[TRAIN][group])
+            betas = ", ".join(f"{beta:g}" for beta in self.betas)
             remedy = f"The largest environment size that works is {largest:,}."
             raise InputError(
-                f"Environments of {size:,} images at β = {', '.join(f'{b:g}' for b in self.betas)} "
-                f"need {self.demand(size)[group]:,} training images of the group "
+                f"Environments of {size:,} {noun}s at β = {betas} "
+                f"need {self.demand(size)[group]:,} training {noun}s of the group "
                 f"{self.groups.titles[group]!r}, which has {present:,}. "
                 + (remedy if largest >= least else "No environment size works with these β values.")
             )

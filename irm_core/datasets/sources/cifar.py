@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from irm_core.common import InputError
-from irm_core.datasets.caching import digest
 from irm_core.datasets.images.arrangement import scrambled
+from irm_core.datasets.images.hashing import by_contents
 from irm_core.datasets.images.listing import Listing
 
 BATCH_NAMES = (*(f"data_batch_{number}" for number in range(1, 6)), "test_batch")
@@ -27,23 +27,28 @@ class Copy:
     images: tuple[tuple[str, int], ...] = ()
     """Files and their labels: the training images, and then the test images."""
     training_images: int = 10_000
-    fingerprint: str = ""
+
+    @cached_property
+    def files(self) -> list[tuple[str, str]]:
+        names = self.batches or [name for name, _ in self.images] or [self.archive]
+        return [(name.rpartition("/")[2], name) for name in names]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return by_contents(self.listing, self.files)
 
 
 @lru_cache(maxsize=2)
 def find_copy(listing: Listing) -> Copy:
-    def fingerprint(names: list[str]) -> str:
-        return digest([(name.rpartition("/")[2], listing.stamps[name]) for name in names])
-
     incomplete = ""
     for name in listing.stamps:
         if found := re.fullmatch(r"(.*/|)(?:data_batch_\d|test_batch)(\.bin|)", name):
             batches = [found[1] + batch + found[2] for batch in BATCH_NAMES]
             if all(batch in listing.stamps for batch in batches):
-                return Copy(listing, batches=tuple(batches), fingerprint=fingerprint(batches))
+                return Copy(listing, batches=tuple(batches))
             incomplete = next(batch for batch in batches if batch not in listing.stamps)
     if archive := next(filter(_ARCHIVE.search, listing.stamps), None):
-        return Copy(listing, archive=archive, fingerprint=fingerprint([archive]))
+        return Copy(listing, archive=archive)
 
     splits: dict[str, dict[str, tuple[str, int]]] = {"train": {}, "test": {}}
     for name in listing.images:
@@ -60,5 +65,4 @@ def find_copy(listing: Listing) -> Copy:
         listing,
         images=images,
         training_images=len(splits["train"]),
-        fingerprint=fingerprint([name for name, _ in images]),
     )

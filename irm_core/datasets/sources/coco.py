@@ -45,10 +45,15 @@ class Coco:
     """By split, the listing's name for each file name."""
 
     @cached_property
-    def fingerprint(self) -> str:
+    def files(self) -> list[tuple[str, str]]:
         names = [*self.annotations.values()]
         names += [name for found in self.photographs.values() for name in found.values()]
-        return digest([(name.rpartition("/")[2], self.listing.stamps[name]) for name in names])
+        return [(name.rpartition("/")[2], name) for name in names]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """By marks, since hashing all of COCO would read 19 GB."""
+        return digest([(own, self.listing.marks[name]) for own, name in self.files])
 
     @cached_property
     def instances(self) -> dict[str, list[Instance]]:

@@ -1,0 +1,93 @@
+"""From domains and their splits to a config's environments, for images and for rows alike."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
+from irm_core.common import InputError, checks
+from irm_core.datasets.base import Task
+from irm_core.datasets.images.arrangement import (
+    SPLITS,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Arrangement,
+    Examples,
+    completed,
+)
+from irm_core.datasets.images.photographs import some_of
+
+T = TypeVar("T")
+
+NO_DOMAIN = "none"
+"""As `held_out`, it trains on every domain."""
+
+Domains = Mapping[str, Mapping[str, Sequence[T]]]
+"""Examples by domain and split."""
+
+
+def split_up(examples: Sequence[T], marks: Iterable[str] | None = None) -> dict[str, list[T]]:
+    """By their marks, if they have any. A split that none is marked for takes training examples."""
+    given: dict[str, list[T]] = {split: [] for split in SPLITS}
+    for example, mark in zip(examples, marks or [TRAIN] * len(examples), strict=True):
+        given[mark].append(example)
+    return completed(given, [split for split in SPLITS[1:] if not given[split]])
+
+
+def check(config: Task) -> None:
+    if config.train_betas is not None or config.label_noise:
+        raise InputError(
+            f"The environments of {config.dataset} are domains, so it takes no training β and no "
+            "label noise. Choose the held-out domain instead."
+        )
+    if config.whole_split:
+        raise InputError("Domains train on all of their training rows, so leave out --whole-split.")
+
+
+def usual_held_out(domains: Domains[Any]) -> str:
+    """The last, unless the table itself keeps one for testing."""
+    only_tested = [name for name, own in domains.items() if own[TEST] and not own[TRAIN]]
+    return (only_tested or list(domains))[-1] if len(domains) > 1 else NO_DOMAIN
+
+
+def task(domains: Domains[Any], config: Task) -> dict[str, Any]:
+    if config.held_out is not None:
+        checks.choice("domain", config.held_out, [*domains, NO_DOMAIN])
+    # Domains differ far more than two values of β do, so a penalty needs far less weight.
+    return {"held_out": usual_held_out(domains), "penalty_weight": 10.0}
+
+
+def sizes(domains: Domains[Any], held_out: str | None) -> list[int]:
+    found = [len(own[TRAIN]) for name, own in domains.items() if name != held_out and own[TRAIN]]
+    if not found:
+        raise InputError(f"With {checks.shown(held_out)} held out, no domain is left to train on.")
+    return found
+
+
+def arrangement(
+    domains: Domains[T],
+    held_out: str | None,
+    example: Callable[[T], tuple[int, int]],
+    label_names: Sequence[str],
+    notes: tuple[str, ...],
+) -> Arrangement:
+    """`example` gives one's row and label."""
+    train: list[Examples] = []
+    validation: dict[str, Examples] = {}
+    test: dict[str, Examples] = {}
+    for name, own in domains.items():
+        if name == held_out:
+            test[name] = list(map(example, chain(*own.values())))
+            continue
+        if own[VALIDATION]:
+            validation[name] = list(map(example, own[VALIDATION]))
+        if own[TRAIN]:
+            train.append(list(map(example, own[TRAIN])))
+            test |= {name: list(map(example, own[TEST]))} if own[TEST] else {}
+        elif own[TEST]:
+            notes += (f"{some_of([name])} has no training rows, and is tested only if held out.",)
+    if not validation:
+        raise InputError("The training domains are too small to keep any rows for validation.")
+    return Arrangement(
+        train, validation, test, len(label_names), notes, label_names=tuple(label_names)
+    )

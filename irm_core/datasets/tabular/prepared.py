@@ -1,0 +1,152 @@
+"""A table as a config uses it: read once, split, and with its encoder fitted."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from irm_core.common import InputError
+from irm_core.datasets.base import Task
+from irm_core.datasets.domains import holding_out
+from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Examples
+from irm_core.datasets.images.listing import mark
+from irm_core.datasets.labelling import Reading
+from irm_core.datasets.shifts import training_sets
+from irm_core.datasets.shifts.groups import Grouping
+from irm_core.datasets.shifts.pairing import grouping
+from irm_core.datasets.tabular import arrays
+from irm_core.datasets.tabular.rows import AN_ID, Rows, rows_of
+from irm_core.tables import listed, read_table
+
+if TYPE_CHECKING:
+    import torch
+
+    from irm_core.datasets.environments import Data
+    from irm_core.datasets.tabular.encoding import Encoder
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    encoder: "Encoder"
+    treatments: dict[str, str]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    rows: Rows
+
+    @cached_property
+    def domains(self) -> dict[str, dict[str, list[int]]]:
+        labelling, order = self.rows.labelling, self._scrambled()
+        order = order[labelling.labels.codes[order].argsort(kind="stable")]
+        found = {}
+        for code, name in enumerate(labelling.groups.names):
+            own = order[labelling.groups.codes[order] == code].tolist()
+            if len(own) < len(SPLITS):
+                raise InputError(
+                    f"The environment {name!r} has too few rows ({len(own)}). It needs at least "
+                    f"{len(SPLITS)}: for training, validation and testing."
+                )
+            marks = labelling.splits and map(labelling.splits.__getitem__, own)
+            found[name] = holding_out.split_up(own, marks)
+        return found
+
+    @cached_property
+    def groups(self) -> Grouping[int]:
+        return grouping(
+            self.rows.labelling, {row: row for row in self._scrambled().tolist()}, "row"
+        )
+
+    def fitted(self, held_out: str | None) -> Fitted:
+        return _fitted(self, held_out)
+
+    def notes(self, held_out: str | None) -> tuple[str, ...]:
+        labelling = self.rows.labelling
+        own = () if labelling.has_domains else self.groups.notes
+        return (*self.fitted(held_out).warnings, *labelling.notes, *own)
+
+    def load(self, config: Task, device: "torch.device") -> "Data":
+        import torch
+
+        from irm_core.datasets.environments import Environment, TensorEnvironment
+        from irm_core.datasets.images.assembly import data_of
+
+        encoder = self.fitted(config.held_out).encoder
+        _warn_once(self.fitted(config.held_out).warnings)
+
+        def environment(examples: Examples) -> Environment:
+            rows, labels = np.array(examples).T
+            inputs = torch.from_numpy(encoder.inputs(self.rows.numbers, self.rows.words, rows))
+            own = TensorEnvironment(inputs.to(device), torch.tensor(labels, device=device))
+            if inputs.dim() > 2:
+                own.rows_at_once = max(1, 3_000_000 // inputs[0].numel())
+            return own
+
+        data = data_of(config, self._arrangement(config), environment, encoder.input_shape)
+        is_numeric = encoder.means and not (encoder.categories or encoder.texts)
+        scaling = torch.tensor([encoder.means, encoder.factors]) if is_numeric else None
+        return replace(data, scaling=scaling, encoder=encoder.to_json())
+
+    def _arrangement(self, config: Task) -> Arrangement:
+        labelling, notes = self.rows.labelling, self.notes(config.held_out)
+        if not labelling.has_domains:
+            attributes = labelling.groups.codes.tolist()
+            return training_sets.arrangement(self.groups, config, int, attributes, notes)
+        labels, names = labelling.labels.codes.tolist(), labelling.labels.names
+        return holding_out.arrangement(
+            self.domains, config.held_out, lambda row: (row, labels[row]), names, notes
+        )
+
+    def _scrambled(self) -> "np.ndarray[tuple[int, ...], np.dtype[np.int64]]":
+        """No seed changes it. RandomState, unlike a Generator, is the same in every version."""
+        return np.random.RandomState(0).permutation(len(self.rows))
+
+
+def prepared(path: Path, reading: Reading) -> Prepared:
+    is_arrays = bool(index := mark(path / arrays.INDEX_FILE)[1])
+    found = _prepared(path, is_arrays, index or mark(path)[1], reading)
+    if isinstance(found, str):
+        raise InputError(found)
+    return found
+
+
+@lru_cache(maxsize=6)
+def _prepared(path: Path, is_arrays: bool, _mark: str, reading: Reading) -> Prepared | str:
+    """A refusal is remembered too, since one page asks many times."""
+    try:
+        if is_arrays:
+            return Prepared(arrays.read(path, reading))
+        table = read_table(path, reading.expected(), sheet=reading.sheet, encoding=reading.encoding)
+        return Prepared(rows_of(table, reading))
+    except InputError as error:
+        return str(error)
+
+
+@lru_cache(maxsize=6)
+def _fitted(table: Prepared, held_out: str | None) -> Fitted:
+    from irm_core.datasets.tabular import encoding
+    from irm_core.datasets.tabular.giveaways import giveaways
+
+    if table.rows.labelling.has_domains:
+        holding_out.sizes(table.domains, held_out)  # refuses a choice that leaves no rows
+        parts = [own[TRAIN] for name, own in table.domains.items() if name != held_out]
+    else:
+        parts = list(table.groups.files[TRAIN].values())
+    training = np.sort(np.concatenate([np.array(part, np.int64) for part in parts]))
+    encoder, treatments = encoding.fit(table.rows, training)
+    warnings = list(giveaways(table.rows, encoder, training))
+    if ids := [name for name, treatment in treatments.items() if treatment.startswith(AN_ID)]:
+        warnings.append(f"Left out as {'ids' if len(ids) > 1 else 'an id'}: {listed(ids)}.")
+    return Fitted(encoder, treatments, tuple(warnings))
+
+
+@lru_cache(maxsize=16)
+def _warn_once(warnings: tuple[str, ...]) -> None:
+    for warning in warnings:
+        logger.warning("%s", warning)
