@@ -42,6 +42,7 @@ class Batch:
     """Every environment in one tensor, or each environment's pieces."""
     labels: list[Tensor]
     weights: Sequence[Tensor | None]
+    indices: Sequence[Tensor]
 
     @property
     def sizes(self) -> list[int]:
@@ -98,7 +99,8 @@ def batches(
             own = [env.inputs(rows) for env, rows in zip(environments, chosen, strict=True)]
             inputs = _joined_by_step(own, ahead)
         labels = _by_step([env.labels for env in environments], chosen, ahead)
-        return list(map(Batch, inputs, labels, _by_step(weights, chosen, ahead)))
+        indices = zip(*(rows.chunk(ahead) for rows in chosen), strict=True)
+        return list(map(Batch, inputs, labels, _by_step(weights, chosen, ahead), indices))
 
     if repeats:
         yield from itertools.repeat(draw()[0])

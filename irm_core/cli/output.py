@@ -8,7 +8,7 @@ from typing import Any
 
 from irm_core.common.text import printable as printable
 from irm_core.progress import Observer, Progress
-from irm_core.results import comparison, measures, verdicts
+from irm_core.results import comparison, measures, needs, verdicts
 from irm_core.runs import Run
 from irm_core.scores import cells
 from irm_core.scores.evaluation import Grid, Score
@@ -75,6 +75,7 @@ def _point_name(point: dict[str, Any]) -> str:
 def print_groups(runs: Sequence[Run], grid: Grid) -> None:
     groups = comparison.group_by_seed(run for run in runs if run.verdict)
     shown = measures.present((score for group in groups for score in group.scores), grid)
+    needs_title, *needed = needs.columns(groups)
     rows = [
         [
             label,
@@ -83,10 +84,12 @@ def print_groups(runs: Sequence[Run], grid: Grid) -> None:
             f"{group.runs[0].steps:,}",
             *(measure.text(group, grid) for measure in shown),
             verdicts.of_group(group, comparison.erm_beside(group, groups)),
+            *own,
         ]
-        for label, group in comparison.labelled(groups).items()
+        for (label, group), own in zip(comparison.labelled(groups).items(), needed, strict=True)
     ]
-    print_table(["Run", "Seeds", "Epochs", "Steps", *(m.title for m in shown), "Verdict"], rows)
+    header = ["Run", "Seeds", "Epochs", "Steps", *(m.title for m in shown), "Verdict"]
+    print_table(header + needs_title, rows)
 
 
 @contextmanager

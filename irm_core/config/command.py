@@ -14,7 +14,10 @@ def train_command(config: RunConfig) -> str:
     """Every value that is set is spelled out, so a resolved config outlives changes of preset."""
     values = config.to_dict()
     words = ["irm-lab", "train"]
-    if config.method not in methods.BUILT_IN or config.network not in (None, *NETWORKS.built_in):
+    if not methods.METHODS.is_ours(config.method) or config.network not in (
+        None,
+        *NETWORKS.built_in,
+    ):
         words += ["--plugin", "YOUR_FILE.py"]
     for name, value in values.pop("settings").items():
         values[f"set {name}"] = f"{name}={_text(value)}"

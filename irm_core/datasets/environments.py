@@ -13,6 +13,8 @@ class Environment(ABC):
     """Labelled examples. Indices live on the same device as the labels."""
 
     labels: Tensor
+    attributes: Tensor | None = None
+    """Each example's spurious attribute, as a number. Only methods that declare it may look."""
     resident: bool = True
     """Whether all inputs fit on the device at once. Photographs stream instead."""
     rows_at_once: int = 2048

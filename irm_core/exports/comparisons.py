@@ -27,7 +27,7 @@ def comparison_report(
     applies = {
         "beta": any(group.config.train_betas for group in groups),
         "shipped": any(run.shipped for group in groups for run in group.runs),
-        "tuned": any(presets.tuning_of(group.config) for group in groups),
+        "tuned": any(presets.used_shifted_data(group.config) for group in groups),
         "oracle": any(group.config.selection == "oracle" for group in groups),
     }
     return report(

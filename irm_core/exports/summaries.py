@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from irm_core.auditing import Audit
-from irm_core.results import captions, measures, verdicts
+from irm_core.results import captions, measures, needs, verdicts
 from irm_core.results.comparison import SeedGroup, erm_beside, group_labels, number_text
 from irm_core.results.differences import MEASURES, Pairing
 from irm_core.results.glossary import TERMS
@@ -41,24 +41,29 @@ def results(
         *([audit.score] if audit else []),
     ]
     shown = measures.present(scores, grid)
-    rows = []
+    rows, (needs_title, *needed) = [], needs.columns(groups)
     if audit:
         figures = _with_intervals(audit.score, audit.intervals(grid), shown, grid)
         row = [audit.source, *figures, *[""] * bool(groups), verdicts.title(audit.judgement)]
-        rows.append(row + [""] * (len(_SETTINGS) * with_settings))
-    for label, group in zip(group_labels(groups), groups, strict=True):
+        rows.append(row + [""] * (len(needs_title) + len(_SETTINGS) * with_settings))
+    for label, group, own in zip(group_labels(groups), groups, needed, strict=True):
         figures = [measure.text(group, grid) for measure in shown]
         verdict = verdicts.of_group(group, erm_beside(group, groups))
         rows.append(
-            [label, *figures, str(len(group.runs)), verdict] + _settings(group) * with_settings
+            [label, *figures, str(len(group.runs)), verdict, *own]
+            + _settings(group) * with_settings
         )
     notes = [meaning(scores, grid), *captions.terms(shown), captions.drawn_betas(groups)]
     if any(len(group.scores) > 1 for group in groups):
         notes.append("± is one standard deviation over the seeds.")
     notes.append("Brackets hold 95% intervals.")
+    notes.append(needs.NOTE * len(needs_title))
     header = ["Run", *(measure.title for measure in shown), *["Seeds"] * bool(groups), "Verdict"]
     return Summary(
-        "Results", [*header, *_SETTINGS * with_settings], rows, " ".join(filter(None, notes))
+        "Results",
+        [*header, *needs_title, *_SETTINGS * with_settings],
+        rows,
+        " ".join(filter(None, notes)),
     )
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
@@ -42,6 +42,8 @@ class Outputs:
     logits: Tensor  # B×C
     labels: Tensor  # B
     weights: Tensor | None = None  # B
+    indices: Any = None
+    """B: each example's place in its training environment."""
 
     def __len__(self) -> int:
         return self.labels.shape[-1]
@@ -62,7 +64,9 @@ class Outputs:
 
     def through(self, head: Head) -> Outputs:
         """The same features under another head."""
-        return Outputs([self.features], head(self.features), self.labels, self.weights)
+        return Outputs(
+            [self.features], head(self.features), self.labels, self.weights, self.indices
+        )
 
     @cached_property
     def targets(self) -> Tensor:

@@ -47,7 +47,7 @@ def _figure1() -> Arms:
 
 
 def _figure2() -> Arms:
-    for preset, names in (("quick", methods.BUILT_IN), ("paper", PAPER_PRESET_METHODS)):
+    for preset, names in (("quick", methods.ORIGINAL), ("paper", PAPER_PRESET_METHODS)):
         for method in names:
             yield (preset, method), _seeds(FIVE_SEEDS, preset=preset, method=method)
 

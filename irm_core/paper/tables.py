@@ -66,7 +66,7 @@ def _figure1(results: Results) -> list[Summary]:
 def _figure2(results: Results) -> list[Summary]:
     measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap)
     places = [
-        *(("quick", name) for name in methods.BUILT_IN),
+        *(("quick", name) for name in methods.ORIGINAL),
         *(("paper", name) for name in designs.PAPER_PRESET_METHODS),
     ]
     rows = [

@@ -111,7 +111,7 @@ class SeedGroup:
         chosen = _chosen_values(config).items()
         parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]
         parts += data_names([config]).values()
-        return " · ".join([methods.title_of(config.method), *parts])
+        return " · ".join([self.runs[0].method_title, *parts])
 
     def average(self, grid: Grid = DEFAULT_GRID) -> Spread:
         return Spread.of([score.average(grid) for score in self.scores])
@@ -257,7 +257,13 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
 
 def group_labels(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) -> list[str]:
     """Labels that are all different. Groups with one config differ in their code or their data."""
-    return told_apart(labels([g.config for g in groups], leave_out=tuple(leave_out)), groups)
+    texts = [
+        group.runs[0].method_title + text.removeprefix(methods.title_of(group.config.method))
+        for group, text in zip(
+            groups, labels([g.config for g in groups], leave_out=tuple(leave_out)), strict=True
+        )
+    ]
+    return told_apart(texts, groups)
 
 
 def labelled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:

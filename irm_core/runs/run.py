@@ -127,6 +127,11 @@ class Run(Judged):
             return ""
 
     @property
+    def method_title(self) -> str:
+        """It tells a plug-in's run from one of our method of the same name."""
+        return methods.title_of(self.config.method, self.revisions.get("method"))
+
+    @property
     def verdict(self) -> str | None:
         if self.score:
             return self.score.verdict

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import EvaluationSet
@@ -14,8 +15,13 @@ from irm_core.training.scoring import score
 class Selector:
     """Keeps the best checkpoint so far, by the config's rule. A tie goes to the later one."""
 
-    def __init__(self, config: RunConfig, validation: EvaluationSet) -> None:
-        self._config, self._validation = config, validation
+    def __init__(
+        self,
+        config: RunConfig,
+        validation: EvaluationSet,
+        own_rule: Callable[[Network], float | None] | None = None,
+    ) -> None:
+        self._config, self._validation, self._own_rule = config, validation, own_rule
         self._merit = -math.inf
         self.checkpoint: Checkpoint | None = None
         self.model: Network | None = None
@@ -26,6 +32,8 @@ class Selector:
             self._merit, self.checkpoint, self.model = merit, checkpoint, copy.deepcopy(model)
 
     def _merit_of(self, checkpoint: Checkpoint, model: Network) -> float:
+        if self._own_rule and (merit := self._own_rule(model)) is not None:
+            return merit
         match self._config.selection:
             case "train-validation":
                 return score(model, self._validation).training_accuracy(self._config.train_betas)

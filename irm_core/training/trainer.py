@@ -30,12 +30,18 @@ class Trainer:
     """A network, its method and their optimisers, for a resolved config."""
 
     def __init__(
-        self, config: RunConfig, data: Data, device: torch.device, *, phase: str = "main"
+        self,
+        config: RunConfig,
+        data: Data,
+        device: torch.device,
+        *,
+        phase: str = "main",
+        method: type[methods.Method] | None = None,
     ) -> None:
         self.config, self.device = config, device
         self.steps_done = 0
         self.plan = Plan.of(config, max(map(len, data.train)))
-        method = methods.get(config.method)
+        method = method or methods.get(config.method)
         _check_environments(method, config, data)
 
         shape = Architecture(
@@ -109,7 +115,7 @@ class Trainer:
         index = self.steps_done
         body, head = self.method.parts(index, noise)
         passed = batch.through(self._at_precision(body), head.__call__)
-        outputs = list(map(Outputs, *passed, batch.labels, batch.weights))
+        outputs = list(map(Outputs, *passed, batch.labels, batch.weights, batch.indices))
         warming_up = index < self.plan.warmup_steps
         objective = self.method.objective(Step(outputs, head, index, warming_up, noise))
 
@@ -143,7 +149,8 @@ class Trainer:
 
 def _check_environments(method: type[methods.Method], config: RunConfig, data: Data) -> None:
     """What the config could not check, because it depends on the data."""
-    method.check_environments(len(data.train))
+    if method.compares_environments(config):
+        method.check_environments(len(data.train))
     smallest = min(map(len, data.train))
     if smallest < method.min_batch_size(config):
         raise InputError(

@@ -78,7 +78,7 @@ def test_latex_keeps_text_as_text(groups):
     text = markup.latex(summaries.results(groups))
     assert r"ERM & 52.5 $\pm$ 3.5 & 67.5 $\pm$ 6.4" in text
     assert r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}input\{a\} {*}b{*}" in text
-    assert r"\begin{tabular}{lrrrrl}" in text
+    assert r"\begin{tabular}{lrrrrll}" in text
     assert text.isascii()
 
 
@@ -154,6 +154,6 @@ def test_a_table_gives_one_verdict_and_hides_no_failed_seed():
         record(0.75, 0.67, seed=1),
         record(seed=2, status="diverged"),
     ]
-    assert summaries.results(group_by_seed([erm, *seeds])).rows[1][-1] == (
+    assert summaries.results(group_by_seed([erm, *seeds])).rows[1][-2] == (
         "Leans on the shortcut (gap 7.2 to 7.2; 90% of ERM's gap gone; 1 of 3 seeds diverged)"
     )

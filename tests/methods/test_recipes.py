@@ -130,7 +130,7 @@ def test_sam_with_no_radius_is_plain_so_state_and_noise_advance_once(method):
 
 @pytest.mark.parametrize(("classes", "sizes"), [(2, (80, 60)), (3, (60, 80, 40, 60))])
 @pytest.mark.parametrize("recipe", recipes.RECIPES)
-@pytest.mark.parametrize("method", methods.BUILT_IN)
+@pytest.mark.parametrize("method", methods.ORIGINAL)
 def test_every_method_learns_with_every_recipe(method, recipe, classes, sizes):
     own = {"irm-game": {"stop_below": 0.0}, "rebalance": {"probe_steps": 1}}.get(method, {})
     config = toy.config(

@@ -46,7 +46,7 @@ PAGES = [
     "audit",
 ]
 CONFIGS = [
-    *({"method": name} for name in methods.BUILT_IN),
+    *({"method": name} for name in methods.ORIGINAL),
     *({"method": "irmv1", "preset": "full-batch", "recipe": r} for r in ("lsgd", "lalr", "sam")),
     {"preset": "paper", "seed": 3},
     {"dataset": "colored-fmnist", "method": "rex", "label_noise": 0.1},

@@ -37,7 +37,7 @@ class Arrangement:
     label_names: tuple[str, ...] = ()
     attribute_names: tuple[str, ...] = ()
     attributes: Sequence[int] = ()
-    """By row, unless attribute y agrees with label y and there are two of each."""
+    """By row. Domains have none."""
     drawn_betas: tuple[float, ...] | None = None
 
 

@@ -69,6 +69,12 @@ def data_of(
     def attributes(examples: Examples) -> Tensor:
         return torch.tensor([arrangement.attributes[row] for row, _ in examples])
 
+    def for_training(examples: Examples) -> Environment:
+        made = environment(examples)
+        if arrangement.attributes:
+            made.attributes = attributes(examples).to(made.labels.device)
+        return made
+
     def evaluation_set(parts: Mapping[str, Examples]) -> EvaluationSet:
         environments = {name: environment(examples) for name, examples in parts.items()}
         if config.train_betas is None:
@@ -89,7 +95,7 @@ def data_of(
         )
 
     return Data(
-        train=[environment(examples) for examples in arrangement.train],
+        train=[for_training(examples) for examples in arrangement.train],
         validation=evaluation_set(arrangement.validation),
         test=evaluation_set(arrangement.test),
         input_shape=input_shape,

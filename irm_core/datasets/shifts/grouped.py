@@ -69,7 +69,13 @@ class GroupedDataset(Photographs):
         notes = groups.notes + report_unreadable(unreadable)
         groups = groups.without(unreadable)
         row_of = {name: row for row, name in enumerate(hashes)}
-        attributes = [groups.attributes[name] for name in hashes] if groups.attributes else ()
+        attribute_of = groups.attributes or {
+            name: group.label if group.agrees else 1 - group.label
+            for split in groups.files.values()
+            for group, names in split.items()
+            for name in names
+        }
+        attributes = [attribute_of[name] for name in hashes]
         arrangement = training_sets.arrangement(
             groups, config, row_of.__getitem__, attributes, notes, self.usual_size
         )

@@ -100,6 +100,7 @@ class PaintedDataset(Photographs):
             repainted=True,
             label_names=self.label_names,
             attribute_names=self.attribute_names,
+            attributes=[0, 1] * len(labels),
         )
         return PaintedPictures(originals.images, self.paint, size), arrangement
 

@@ -16,6 +16,7 @@ from irm_core.common import InputError, IrmLabError
 from irm_core.common.settings import declared_by
 from irm_core.config import RunConfig, parsing, presets, run_config
 from irm_core.methods import recipes
+from irm_core.methods.needs import in_words
 from irm_core.models.kinds import NETWORKS
 from irm_core.results.comparison import flat_values, number_text
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
@@ -59,7 +60,8 @@ def dataset() -> Values:
 
 def method() -> str:
     name = controls.choice("Method", "method", method_titles(), RunConfig.method)
-    st.caption(display.plain(methods.get(name).summary))
+    chosen = methods.get(name)
+    st.caption(display.plain(f"{chosen.summary} Needs: {in_words(chosen.needs)}."))
     return name
 
 

@@ -133,7 +133,7 @@ def caveats(groups: Sequence[SeedGroup]) -> None:
     sentences = []
     if any(run.shipped for group in groups for run in group.runs):
         sentences.append(TERMS["shipped"])
-    if any(presets.tuning_of(config) for config in configs):
+    if any(presets.used_shifted_data(config) for config in configs):
         sentences.append(TERMS["tuned"])
     if any(config.selection == "oracle" for config in configs):
         sentences.append(TERMS["oracle"])

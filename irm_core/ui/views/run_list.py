@@ -110,7 +110,7 @@ def _ask_for_name(chosen: Sequence[Run]) -> None:
 @st.dialog("Delete for good?")
 def _ask_to_delete(chosen: Sequence[Run]) -> None:
     lines = [
-        display.plain(f"{run.name or methods.title_of(run.config.method)}, seed {run.config.seed}")
+        display.plain(f"{run.name or run.method_title}, seed {run.config.seed}")
         for run in chosen[:_NAMED_IN_QUESTION]
     ]
     if len(chosen) > len(lines):
@@ -136,7 +136,7 @@ def _row(run: Run, name: str, dataset: str) -> dict[str, Any]:
     return {
         "Name": name,
         "Dataset": dataset,
-        "Method": methods.title_of(config.method) + " (oracle)" * (config.selection == "oracle"),
+        "Method": run.method_title + " (oracle)" * (config.selection == "oracle"),
         "Seed": config.seed,
         "Verdict": verdicts.title(run.score and run.score.judgement),
         "Held-out %": run.held_out_acc and 100 * run.held_out_acc,
