@@ -135,7 +135,10 @@ def variance_mismatch(variances: Tensor) -> Tensor:
 
 def moment_mismatch(features: Sequence[Tensor]) -> Tensor:
     """From each environment's B×d features. Covariances have divisor B − 1."""
-    moments = [(own.mean(dim=0), own.T.cov()) for own in features]
+    moments = []
+    for own in features:  # `cov` would wait for the device, to check its arguments
+        centred = own - (mean := own.mean(dim=0))
+        moments.append((mean, centred.T @ centred / (len(own) - 1)))
     distances = [
         (first[0] - second[0]).square().mean() + (first[1] - second[1]).square().mean()
         for first, second in itertools.combinations(moments, 2)

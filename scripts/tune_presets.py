@@ -17,7 +17,11 @@ from irm_core.sweep.tuning import Tuning, search_space, tune
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
 # IRM-Game's stopping rule ends its runs, and 30 epochs often end before the rule applies.
 # BLOC-IRM's head moves by plain gradient steps, so it needs longer too.
-FIXED = {"irm-game": {"epochs": 50}, "bloc-irm": {"epochs": 40}}
+FIXED: dict[str, dict[str, Any]] = {"irm-game": {"epochs": 50}, "bloc-irm": {"epochs": 40}}
+# On these digits every pair of twins flips about as many labels, so one pair will do.
+FIXED["xrm"] = {"settings": {"twin_tries": 1}}
+# The methods that the paper's tables do not cover have a smaller search on Colored-MNIST.
+LATER_BUDGET = (12, 2)
 # BLOC-IRM's gap varies so much between seeds that three chose values that failed on others.
 MORE_SEEDS = {"bloc-irm": 6}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
@@ -40,6 +44,7 @@ def record(config: RunConfig, best: Tuning) -> None:
         entry.clear()
         for name, value in dataclasses.asdict(best).items():
             entry[name] = round(value, 4) if isinstance(value, float) else value
+        del entry["warnings"]
 
 
 def best_for(config: RunConfig) -> Tuning:
@@ -49,6 +54,7 @@ def best_for(config: RunConfig) -> Tuning:
         variants = [FIXED.get(config.method, {})]
     if (config.dataset, config.preset) == ("colored-mnist", "quick"):
         seeds = MORE_SEEDS.get(config.method, seeds)
+        trials, seeds = (trials, seeds) if config.method in methods.ORIGINAL else LATER_BUDGET
     if config.dataset in KEEP_L2:
         variants = [variants[0] | {"l2": config.resolve().l2}]
     if config.held_out and methods.get(config.method).penalised:
@@ -57,7 +63,8 @@ def best_for(config: RunConfig) -> Tuning:
     for fixed in variants:
         best = tune(config.with_values(**fixed), trials=trials, seeds=seeds)
         total = best.trials * len(variants)
-        found.append(dataclasses.replace(best, values=best.values | fixed, trials=total))
+        values = {name: v for name, v in presets.merged(best.values, fixed).items() if v != {}}
+        found.append(dataclasses.replace(best, values=values, trials=total))
     return max(found, key=lambda best: best.score)
 
 

@@ -11,11 +11,13 @@ from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
 from irm_core.exports.numbers import runs_csv
 from irm_core.methods import recipes
+from irm_core.methods.needs import in_words
 from irm_core.results import measures
 from irm_core.results.comparison import data_names
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.runs import Run, Store
 from irm_core.scores.evaluation import Grid
+from irm_core.sweep import tuning
 
 
 def runs(
@@ -52,7 +54,9 @@ def _print_runs(stored: list[Run], grid: Grid) -> None:
             [
                 run.id,
                 config.dataset + (f" ({data[config.data]})" if config.data else ""),
-                config.method + " (oracle selection)" * (config.selection == "oracle"),
+                config.method
+                + " (plug-in)" * run.method_title.endswith(" (plug-in)")
+                + " (oracle selection)" * (config.selection == "oracle"),
                 str(config.batch_size),
                 str(config.seed),
                 *("" if value is None else output.percent(value) for value in values),
@@ -72,9 +76,10 @@ def list_methods(
     plugins.load_once(plugin or [])
     if name is None:
         rows = [
-            [m.name, "yes" if m.in_paper else "no", m.summary] for m in methods.available().values()
+            [m.name, "yes" if m.in_paper else "no", in_words(m.needs), m.summary]
+            for m in methods.available().values()
         ]
-        output.print_table(["Method", "In the paper", ""], rows)
+        output.print_table(["Method", "In the paper", "Needs", ""], rows)
         print()
         output.print_table(["Recipe", ""], [[r.name, r.summary] for r in recipes.RECIPES.values()])
         return
@@ -92,7 +97,10 @@ def list_methods(
     for key, setting in declared_by(owner).items():
         value = config.settings.get(key, setting.default)
         rows.append(_setting_row(f"--set {key}=", value, setting.search, setting.help))
-    print(f"{owner.title}: {owner.summary}\n")
+    print(f"{owner.title}: {owner.summary}")
+    if issubclass(owner, methods.Method):
+        print(f"Needs: {in_words(owner.needs)}. Tuning goal: {tuning.usual_goal(config)}.")
+    print()
     output.print_table(["Option", "Quick preset", "Tuned over", ""], rows)
 
 

@@ -8,26 +8,47 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import options, output
-from irm_core.common import InputError, plurals
-from irm_core.config import RunConfig, presets
+from irm_core.common import InputError, checks, plurals
+from irm_core.common.settings import Range, Search
+from irm_core.config import RunConfig, parsing
 from irm_core.config.command import train_command
 from irm_core.sweep import tuning
+
+Repeats = Annotated[
+    int, typer.Option(metavar="N", help="Seeds, from 9000 up, for each promising trial.")
+]
+Goal = Annotated[
+    str | None,
+    typer.Option(
+        metavar="|".join(tuning.GOALS),
+        help="What a trial is scored by. Each method has its own default: see irm-lab methods.",
+    ),
+]
+Ranges = Annotated[
+    list[str] | None,
+    typer.Option("--range", metavar="NAME=LOW:HIGH", help="Where to search a setting; or A,B,..."),
+]
+
+
+def read_ranges(texts: list[str] | None) -> dict[str, Search]:
+    ranges: dict[str, Search] = {}
+    for name, text in map(parsing.assignment, texts or []):
+        if ":" not in text:
+            ranges[name] = [options.read_field(name, item) for item in parsing.items(text)]
+            continue
+        ends = map(parsing.value, text.split(":", 1))
+        low, high = (checks.number(f"Each end of {name}'s range", end, 0, 1e30) for end in ends)
+        ranges[name] = Range(low, high, log=low > 0)
+    return ranges
 
 
 @options.with_run_options
 def tune(
     fields: dict[str, Any],
     trials: Annotated[int, typer.Option(metavar="N", help="Settings to try, in all.")] = 30,
-    repeats: Annotated[
-        int, typer.Option(metavar="N", help="Seeds, from 9000 up, for each promising trial.")
-    ] = 3,
-    goal: Annotated[
-        str,
-        typer.Option(
-            metavar="|".join(tuning.GOALS),
-            help="Score the worst validation environment or group, or the training ones alone.",
-        ),
-    ] = "worst-case",
+    repeats: Repeats = 3,
+    goal: Goal = None,
+    ranges: Ranges = None,
     device: options.Device = "auto",
     as_json: options.Json = False,
 ) -> None:
@@ -42,14 +63,23 @@ def tune(
             show("Trials", best.trials, trials)
 
         best = tuning.tune(
-            config, trials=trials, seeds=repeats, goal=goal, device=device, on_trial=report
+            config,
+            trials=trials,
+            seeds=repeats,
+            goal=tuning.METHODS_OWN if goal is None else goal,
+            ranges=read_ranges(ranges),
+            device=device,
+            on_trial=report,
         )
+    for warning in best.warnings:
+        output.note(f"Warning: {warning}")
     if as_json:
         output.print_json(dataclasses.asdict(best))
         return
     print(
-        f"Best of {plurals.count(best.trials, 'trial')}, on validation data: {goal} accuracy "
+        f"Best of {plurals.count(best.trials, 'trial')}, on validation data: "
+        f"{best.goal} accuracy "
         f"{output.percent(best.score)}%, average {output.percent(best.avg_acc)}%, "
         f"gap {output.percent(best.acc_gap)} points.\n"
     )
-    print(train_command(RunConfig(**presets.merged(config.to_dict(), best.values))))
+    print(train_command(best.applied_to(config)))

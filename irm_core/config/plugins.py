@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from irm_core import datasets, methods
-from irm_core.common import InputError, describe
+from irm_core.common import InputError, describe, source
 from irm_core.models.kinds import NETWORKS
 
 _loaded: list[Path] = []
@@ -17,7 +17,7 @@ _loaded: list[Path] = []
 def load_plugin(file: Path | str) -> list[type[methods.Method]]:
     """Run the file, and register each named Method and Dataset in it. Return the methods."""
     path = Path(file).expanduser().resolve()
-    module = ModuleType(f"irm_lab_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
+    module = ModuleType(_module_name(path))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     networks = dict(NETWORKS)
@@ -51,9 +51,15 @@ def load_plugin(file: Path | str) -> list[type[methods.Method]]:
 
 
 def load_once(files: Iterable[Path | str]) -> None:
+    """For a command, whose runs must keep their ids from its plan to its end."""
     for file in files:
-        if Path(file).expanduser().resolve() not in _loaded:
-            load_plugin(file)
+        if (path := Path(file).expanduser().resolve()) not in _loaded:
+            load_plugin(path)
+            source.settle(_module_name(path))
+
+
+def _module_name(path: Path) -> str:
+    return f"irm_lab_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
 
 
 def loaded_files() -> list[Path]:

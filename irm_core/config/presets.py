@@ -5,6 +5,7 @@ dataset and method, and last the user's own.
 """
 
 import json
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ _MAX_WEIGHT_FACTOR = 100.0
 _MAX_LENGTH_FACTOR = 2.0
 _AT = " at "
 
+logger = logging.getLogger(__name__)
+
 
 def filled(config: Config) -> dict[str, Any]:
     """Every field of the resolved config."""
@@ -56,7 +59,11 @@ def filled(config: Config) -> dict[str, Any]:
     )
     if config.train_betas and "train_betas" in values:
         factor = weight_factor(config.train_betas, values["train_betas"])
-        values |= _strengthened(values, factor) if method.penalised else {}
+        if method.penalised and method.scales_with_betas:
+            scaled = _strengthened(values, factor)
+            if factor != 1 and None in (config.penalty_weight, config.loss_gain):
+                _say_if_inherited(method, config.train_betas, factor)
+            values |= scaled
     preset, values = values["settings"], merged(values, config.to_dict())
     for name, setting in declared.items():
         # Against a preset that turns it on, "off" must stay, or resolving again would undo it.
@@ -64,6 +71,23 @@ def filled(config: Config) -> dict[str, Any]:
             del values["settings"][name]
     unused = unused_fields(config)
     return {name: value for name, value in values.items() if name not in unused}
+
+
+@cache
+def _say_if_inherited(
+    method: type[methods.Method], betas: tuple[float, ...], factor: float
+) -> None:
+    """Once, since a config is resolved many times."""
+    if methods.inherits(method, "scales_with_betas"):
+        logger.warning(
+            "At training β = %s, %s's default penalty weight and loss gain are multiplied by %.3g%s"
+            ", by a rule of thumb for IRM. Its class can set scales_with_betas to False to stop "
+            "this, or to True to accept it.",
+            ", ".join(f"{beta:g}" for beta in betas),
+            method.name,
+            factor,
+            ", and its default run is longer" * (factor > 1),
+        )
 
 
 def unused_fields(config: Config) -> set[str]:
@@ -123,6 +147,8 @@ def tuning_of(config: Config) -> Mapping[str, Any]:
     """
     if not methods.METHODS.is_ours(config.method):
         return {}
+    if not methods.get(config.method).compares_environments(config):
+        return {}  # GroupDRO's values for environments collapse it over cells
     found = [table[config.method] for table in _searches(config) if config.method in table]
     if len(found) < 2 or not (betas := config.train_betas):
         return found[0] if found else {}
@@ -132,6 +158,11 @@ def tuning_of(config: Config) -> Mapping[str, Any]:
         return abs(math.log(weight_factor(betas, entry["values"].get("train_betas", usual))))
 
     return min(found, key=scaling)
+
+
+def used_shifted_data(config: Config) -> bool:
+    """Whether the search behind this config's preset did."""
+    return tuning_of(config).get("goal") in ("worst-case", "worst-group")
 
 
 def tuned_methods(config: Config) -> tuple[str, ...]:

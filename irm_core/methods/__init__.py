@@ -6,9 +6,12 @@ from typing import TypeVar, cast
 from irm_core.common import InputError, describe
 from irm_core.common.registry import Registry
 from irm_core.common.source import LiveRevision, source_hash
-from irm_core.methods.base import Method, Objective, ParameterGroup, Step
+from irm_core.methods.base import EarlierPhase, Method, Objective, ParameterGroup, Step
 from irm_core.methods.birm import Birm
 from irm_core.methods.bloc_irm import BlocIrm
+from irm_core.methods.coral import Coral
+from irm_core.methods.dfr import Dfr
+from irm_core.methods.eqrm import Eqrm
 from irm_core.methods.erm import Erm
 from irm_core.methods.fishr import Fishr
 from irm_core.methods.grayscale import Grayscale
@@ -16,14 +19,20 @@ from irm_core.methods.groupdro import GroupDro
 from irm_core.methods.irm_game import IrmGame
 from irm_core.methods.irmv0 import IrmV0
 from irm_core.methods.irmv1 import IrmV1
+from irm_core.methods.jtt import Jtt
+from irm_core.methods.needs import Need, in_order
 from irm_core.methods.rebalance import Rebalance
+from irm_core.methods.reweight import Reweight
 from irm_core.methods.rex import Rex
 from irm_core.methods.sparse_irm import SparseIrm
+from irm_core.methods.xrm import Xrm
 
 __all__ = [
     "BUILT_IN",
     "ORIGINAL",
+    "EarlierPhase",
     "Method",
+    "Need",
     "Objective",
     "ParameterGroup",
     "Step",
@@ -39,6 +48,7 @@ METHODS: Registry[type[Method]] = Registry(
     "method",
     *(Erm, Grayscale, IrmV1, IrmV0, IrmGame, Rex, Birm, SparseIrm, Fishr, BlocIrm),
     *(GroupDro, Rebalance),
+    newer=(Xrm, Jtt, Dfr, Reweight, Eqrm, Coral),
 )
 BUILT_IN = METHODS.built_in
 ORIGINAL = METHODS.reserved
@@ -52,10 +62,17 @@ def register(method: M) -> M:
     """Make a user's method available by its name. Use it as a class decorator."""
     if not (isinstance(method, type) and issubclass(method, Method)):
         raise InputError(f"{method!r} is not a subclass of irm_core.Method.")
+    try:
+        in_order(method.needs or ())
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{method.__name__}.needs must be a tuple with some of {list(map(str, Need))}; "
+            f"got {method.needs!r}."
+        ) from error
     METHODS.add(method, method.__name__)
     # A method that extends a built-in one must not pass for it.
     own = {"title": method.name, "summary": "A user's method.", "source": "", "colour": ""}
-    for attribute, value in (own | {"in_paper": False}).items():
+    for attribute, value in (own | {"in_paper": False, "needs": None}).items():
         if attribute not in vars(method):
             setattr(method, attribute, value)
     if method.name in BUILT_IN and not method.title.endswith(_PLUGIN):
@@ -76,10 +93,16 @@ def get(name: str) -> type[Method]:
     return METHODS.named(name)
 
 
+def inherits(method: type[Method], attribute: str) -> bool:
+    """Whether it is a plug-in that leaves this attribute as one of our classes has it."""
+    owner = next(base for base in method.__mro__ if attribute in vars(base))
+    return method not in BUILT_IN.values() and owner.__module__.startswith("irm_core.")
+
+
 def behind(name: str, revision: object = None) -> type[Method] | None:
     """The method that made a run with this revision, unless it is a plug-in that is not loaded."""
     if isinstance(revision, int):  # a plug-in's is a hash
-        return BUILT_IN.get(name)
+        return BUILT_IN.get(name) or METHODS.get(name)
     return None if revision and METHODS.is_ours(name) else METHODS.get(name)
 
 

@@ -6,20 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from irm_core.common import InputError
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Search
+from irm_core.methods.needs import Need
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
 
 if TYPE_CHECKING:
     from irm_core.datasets.environments import Environment
+    from irm_core.datasets.validation import Validation
     from irm_core.models.network import Network
 
 Parts = tuple[Callable[[Tensor], Tensor], Head]
+M = TypeVar("M", bound="Method")
 
 
 # What `irm-lab tune` searches, unless a method says otherwise.
@@ -89,6 +92,15 @@ class ParameterGroup:
     """Only weights get the L2 term, SAM's perturbation and LALR's scaling."""
 
 
+class EarlierPhase(Protocol):
+    """Trains on the run's data before the run itself. Nothing of it is scored or stored."""
+
+    def __call__(self, config: Config) -> Network: ...
+
+    def with_method(self, method: type[M], config: Config) -> M:
+        """Train a class that need not be registered, and return its instance."""
+
+
 class Method:
     """Subclass this and write `penalty`. docs/own-method.md describes the other hooks."""
 
@@ -109,12 +121,21 @@ class Method:
     """The time of a step, relative to IRMv1's. It only feeds estimates."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     search: ClassVar[Mapping[str, Search]] = PENALTY_SEARCH
+    scales_with_betas: ClassVar[bool] = True
+    """Whether the default penalty weight and length follow the spread of the training β values."""
+    needs: ClassVar[tuple[str, ...] | None] = (Need.ENVIRONMENTS, Need.SHIFTED_VALIDATION)
+    """What it must be given, its tuning included. None if a plug-in does not say."""
+
+    validation_data: Validation
+    """It is there from `example_weights` on."""
 
     def __init__(self, plan: Plan, network: Network, environments: Sequence[Environment]) -> None:
         self.plan, self.config = plan, plan.config
         self.network, self.environments = network, environments
         self.unbiased = self.config.estimator == "unbiased"
         self.state: Any = None
+        self.run_notes: list[str] = []
+        """Sentences that are stored with the run, and shown with its result."""
         self.set_up()
 
     # The objective. It may run twice in a step, and must change nothing.
@@ -154,8 +175,15 @@ class Method:
     def parameter_groups(self) -> list[ParameterGroup]:
         return [ParameterGroup(list(self.network.parameters()))]
 
-    def example_weights(self, train: Callable[[Config], Network]) -> list[Tensor] | None:
+    def example_weights(self, train: EarlierPhase) -> list[Tensor] | None:
         """A weight for each training example. `train` runs an earlier phase on the same data."""
+        return None
+
+    def after_training(self) -> None:
+        """Change the model once more, before its last checkpoint."""
+
+    def validation_score(self, model: Network) -> float | None:
+        """The method's own measure of a model. If there is one, tuning goes by it."""
         return None
 
     def model(self) -> Network:
@@ -178,19 +206,35 @@ class Method:
         return config
 
     @classmethod
+    def picks_checkpoint(cls, config: Config) -> bool:
+        """Whether `validation_score` picks the checkpoint, in place of the rule "last"."""
+        return False
+
+    @classmethod
+    def compares_environments(cls, config: Config) -> bool:
+        """False if a setting lifts `min_environments`."""
+        return True
+
+    @classmethod
+    def needs_with(cls, config: Config) -> tuple[str, ...] | None:
+        """For a method whose needs depend on its settings."""
+        return cls.needs
+
+    @classmethod
     def min_batch_size(cls, config: Config) -> int:
         return 2 if cls.squares_batch_mean and config.estimator == "unbiased" else 1
 
     @classmethod
     def check(cls, config: Config) -> None:
         """Refuse a config that this method cannot train. Unset fields are None."""
-        if config.train_betas is not None:
+        if config.train_betas is not None and cls.compares_environments(config):
             cls.check_environments(len(config.train_betas), f" (β = {config.train_betas[0]:g})")
         smallest = cls.min_batch_size(config)
         if isinstance(config.batch_size, int) and config.batch_size < smallest:
+            how = f" with the {config.estimator or 'default'} estimator" * cls.squares_batch_mean
             raise InputError(
-                f"{cls.name} with the {config.estimator or 'default'} estimator needs a batch size "
-                f"of at least {smallest}; got {config.batch_size}."
+                f"{cls.name}{how} needs a batch size of at least {smallest}; got "
+                f"{config.batch_size}."
             )
 
     @classmethod

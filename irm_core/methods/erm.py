@@ -9,6 +9,8 @@ class Erm(Method):
     summary = "Ordinary training: minimises the average loss, with whatever feature helps."
     colour = "#8A8F98"
 
+    needs = ()
+
     penalised = False
     min_environments = 1
     cost = 0.9

@@ -6,6 +6,7 @@ from irm_core import datasets
 from irm_core.common import InputError
 from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.methods.erm import Erm
+from irm_core.methods.needs import Need
 from irm_core.methods.plan import Config
 from irm_core.models.kinds import Architecture
 
@@ -18,6 +19,7 @@ class Grayscale(Erm):
     summary = "ERM with the shortcut removed beforehand: the best that a method can hope for."
     source = "Arjovsky et al. 2019"
     colour = "#A6761D"
+    needs = (Need.TRAINING_ATTRIBUTES,)
 
     @classmethod
     def architecture(cls, plain: Architecture, config: Config, environments: int) -> Architecture:

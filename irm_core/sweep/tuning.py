@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import logging
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -10,19 +12,33 @@ from typing import TYPE_CHECKING, Any
 from irm_core import methods
 from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import cache_folder
-from irm_core.common.settings import Range, Search, Value
-from irm_core.config import RunConfig, presets
+from irm_core.common.settings import Range, Search
+from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
-from irm_core.scores.evaluation import DEFAULT_GRID, USUAL_TEST_BETA
+from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
+from irm_core.sweep.trials import Outcome, Trials
 
 if TYPE_CHECKING:
     import optuna
 
 FIRST_SEED = 9000
-GOALS = ("worst-case", "worst-group", "training", "beta-0.9")
+GOALS = ("worst-case", "worst-group", "found-groups", "training", "beta-0.9")
 RANDOM_TRIALS = 10
 # A trial whose mean so far trails the best by this much gets no more seeds.
 HOPELESS_MARGIN = 0.01
+# A winner within this share of a range from one of its ends is at the edge.
+EDGE = 0.05
+_ROUNDS_TO_ZERO = 0.005
+_WHOLE_FIELDS = ("hidden", "batch_size", "epochs", "steps")
+
+logger = logging.getLogger(__name__)
+
+
+class _Unset(str):
+    """Reads as the usual goal, but lets a method's own take its place."""
+
+
+METHODS_OWN = _Unset("worst-case")
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,11 @@ class Tuning:
     acc_gap: float
     trials: int
     seeds: int
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt it."""
+
+    def applied_to(self, config: RunConfig) -> RunConfig:
+        return _with(config, self.values)
 
 
 def search_space(
@@ -45,10 +66,23 @@ def search_space(
     """The declared ranges and the given ones, less whatever the config sets itself."""
     own = {name: s.search for name, s in config.declared_settings().items() if s.search}
     fixed = {*config.to_dict(), *config.settings, *presets.unused_fields(config)}
-    if config.steps is not None:
-        fixed.add("epochs")
+    if config.steps is not None or config.epochs is not None:
+        fixed |= {"epochs", "steps"}
     declared = {**methods.get(config.method).search, **own, **(ranges or {})}
     return {name: search for name, search in declared.items() if name not in fixed}
+
+
+def usual_goal(config: RunConfig) -> str:
+    """The goal that asks for no more than the method says it needs, where there is one."""
+    method = methods.get(config.method)
+    if _finds_groups(method):
+        return "found-groups"
+    by_cell = methods.Need.VALIDATION_ATTRIBUTES in (method.needs_with(config) or ())
+    return "worst-group" if by_cell else "worst-case"
+
+
+def _finds_groups(method: type[methods.Method]) -> bool:
+    return method.validation_score is not methods.Method.validation_score
 
 
 def tune(
@@ -56,96 +90,185 @@ def tune(
     *,
     trials: int = 30,
     seeds: int = 3,
-    goal: str = "worst-case",
+    goal: str = METHODS_OWN,
     ranges: Mapping[str, Search] | None = None,
     device: str = "auto",
     on_trial: Callable[[Tuning], None] = lambda best: None,
 ) -> Tuning:
     """Search until the study has `trials` trials. Calling it again resumes.
 
-    The "worst-case" goal scores shifted validation environments; "training" scores only the
-    training β values, which is all that a practitioner may have. "beta-0.9" scores that one
-    environment, as most papers do. "worst-group" scores the worst cell of label and attribute,
-    or of label and domain. `ranges` adds to the declared ranges, or replaces some.
+    docs/tuning.md explains the goals; by default it is the one that suits the method. `ranges`
+    adds to the declared ranges, or replaces some.
     """
-    checks.whole("trials", trials, 1, 10_000)
-    checks.whole("The number of seeds", seeds, 1, 100)
-    checks.choice("goal", goal, GOALS)
-    devices.choose(device)
-    if config.selection == "oracle":
-        raise InputError("Tuning never reads test data, so selection cannot be 'oracle'.")
-    space = search_space(config, ranges)
-    if not space:
+    study = Study(config, trials, seeds, goal, ranges)
+    if not study.space:
         raise InputError(f"Every setting that {config.method} would search is already given.")
-
-    import optuna
-
-    study = _open_study(config, space, goal, seeds)
-    while (done := len(_completed(study))) < trials:
-        # Seeded by its place, and blind to a trial that a kill left open, so that a resumed
-        # search tries the same values.
-        random_trials = min(RANDOM_TRIALS, trials // 2)
-        study.sampler = optuna.samplers.TPESampler(
-            seed=done, n_startup_trials=random_trials, constant_liar=False
-        )
-        trial = study.ask()
-        values = _arguments(config, {name: _suggest(trial, name, space[name]) for name in space})
-        candidate = RunConfig(**presets.merged(config.to_dict(), values))
-        to_beat = study.best_value - HOPELESS_MARGIN if done else 0.0
-        figures = validate(candidate, goal, seeds, to_beat, device)
-        trial.set_user_attr("outcome", {"values": values, **figures})
-        study.tell(trial, figures["score"])
-        on_trial(_best(study, goal))
-    return _best(study, goal)
+    study.run(device, on_trial)
+    return study.best(study.saved.read())
 
 
-def _open_study(
-    config: RunConfig, space: Mapping[str, Search], goal: str, seeds: int
-) -> optuna.Study:
-    import optuna
-    from optuna.storages import journal
+class Study:
+    """One search. Making it checks its arguments, and needs neither torch nor Optuna."""
 
-    resolved = config.resolve()
-    values = identifying_values(resolved) | dict(resolved.settings)
-    held = {name: values[name] for name in values if name not in {*space, "settings", "seed"}}
-    identity = short_hash(held, current_revisions(resolved), repr(space), goal, seeds)
-    name = f"{config.method}-{identity}"
-    path = cache_folder() / "tuning" / f"{name}.log"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    backend = journal.JournalFileBackend(str(path), journal.JournalFileOpenLock(str(path)))
-    return optuna.create_study(
-        study_name=name,
-        storage=journal.JournalStorage(backend),
-        direction="maximize",
-        load_if_exists=True,
-    )
+    def __init__(
+        self,
+        config: RunConfig,
+        trials: int,
+        seeds: int,
+        goal: str = METHODS_OWN,
+        ranges: Mapping[str, Search] | None = None,
+    ) -> None:
+        method = methods.get(config.method)
+        self.config, self.ranges = config, dict(ranges or {})
+        self.trials = checks.whole("trials", trials, 1, 10_000)
+        self.seeds = checks.whole("The number of seeds", seeds, 1, 100)
+        goal = usual_goal(config) if goal is METHODS_OWN else goal
+        self.goal = checks.choice("goal", goal, GOALS)
+        self.space = search_space(config, ranges)
+        resolved = config.resolve()
+        self._check(method, resolved)
+        values = identifying_values(resolved) | dict(resolved.settings)
+        held = {name: values[name] for name in values.keys() - {*self.space, "settings", "seed"}}
+        revisions = current_revisions(resolved)
+        identity = short_hash(held, revisions, repr(self.space), self.goal, self.seeds)
+        self.name = f"{config.method}-{identity}"
+        self.saved = Trials(cache_folder() / "tuning" / self.name)
+
+    def _check(self, method: type[methods.Method], resolved: RunConfig) -> None:
+        if self.config.selection == "oracle":
+            raise InputError("Tuning never reads test data, so selection cannot be 'oracle'.")
+        if self.goal == "found-groups" and not _finds_groups(method):
+            raise InputError(f"{method.name} finds no groups, so its goal cannot be found-groups.")
+        if self.goal == "beta-0.9" and resolved.train_betas is None:
+            raise InputError(f"{resolved.dataset} has no β, so the goal cannot be beta-0.9.")
+        for name in self.ranges:
+            checks.choice("setting", name, [*self.config.declared_settings(), *FIELDS[:-1]])
+            if name not in self.space:
+                raise InputError(f"{name} cannot be searched: it is fixed, or has no effect here.")
+        for name, search in self.space.items():
+            ends = (search.low, search.high) if isinstance(search, Range) else search
+            for value in ends:
+                _with(self.config, self._arguments({name: value}))
+            if not ends or (
+                isinstance(search, Range) and (ends[0] > ends[1] or (search.log and ends[0] <= 0))
+            ):
+                raise InputError(
+                    f"The range of {name} must rise, and start above 0 if it is logarithmic; got "
+                    f"{search}."
+                )
+
+    @property
+    def remaining(self) -> int:
+        return max(0, self.trials - len(self.saved.read())) if self.space else 0
+
+    def run(self, device: str, on_trial: Callable[[Tuning], None] = lambda best: None) -> None:
+        if len(outcomes := self.saved.read()) >= self.trials:
+            return
+        self.saved.check_writable()
+        devices.choose(device)
+        self._say_if_ranges_are_inherited()
+
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        study, choices = optuna.create_study(direction="maximize"), _distributions(self.space)
+        for outcome in outcomes:
+            point, score = self._point(outcome), outcome["score"]
+            study.add_trial(optuna.create_trial(params=point, distributions=choices, value=score))
+        while (done := len(outcomes)) < self.trials:
+            # Seeded by its place, so that a resumed search tries the same values.
+            study.sampler = optuna.samplers.TPESampler(
+                seed=done,
+                n_startup_trials=min(RANDOM_TRIALS, self.trials // 2),
+                constant_liar=False,
+            )
+            trial = study.ask(choices)
+            values = self._arguments(trial.params)
+            to_beat = study.best_value - HOPELESS_MARGIN if done else 0.0
+            figures = validate(_with(self.config, values), self.goal, self.seeds, to_beat, device)
+            outcomes.append({"values": values, "point": trial.params, **figures})
+            self.saved.write(done, outcomes[-1])
+            study.tell(trial, figures["score"])
+            on_trial(self.best(outcomes))
+
+    def best(self, outcomes: Sequence[Outcome]) -> Tuning:
+        best = max(outcomes, key=lambda outcome: outcome["score"])
+        kept = {name: best[name] for name in ("values", "score", "avg_acc", "acc_gap", "seeds")}
+        warnings = (*_failures(best), *self._edges(best))
+        return Tuning(goal=self.goal, trials=len(outcomes), warnings=warnings, **kept)
+
+    def _say_if_ranges_are_inherited(self) -> None:
+        method = methods.get(self.config.method)
+        names = [name for name in method.search if name in self.space.keys() - self.ranges]
+        if names and methods.inherits(method, "search"):
+            logger.warning(
+                "%s declares no ranges for %s, so it gets those that suit our methods on "
+                "Colored-MNIST. Its class can set search to its own ranges, or to {} for none.",
+                method.name,
+                ", ".join(names),
+            )
+
+    def _edges(self, outcome: Outcome) -> Iterator[str]:
+        declared = self.config.declared_settings()
+        for name, value in self._point(outcome).items():
+            search = self.space[name]
+            if not isinstance(search, Range) or search.low == search.high:
+                continue
+            low, at, high = map(math.log if search.log else float, (search.low, value, search.high))
+            place = (at - low) / (high - low)
+            side, end = ("low", search.low) if place < 0.5 else ("high", search.high)
+            limits = (declared[name].low, declared[name].high) if name in declared else ()
+            if min(place, 1 - place) <= EDGE and end not in limits:
+                yield (
+                    f"The best {name}, {_rounded(value):g}, is at the {side} edge of its range, "
+                    f"{search.low:g} to {search.high:g}. A better one may lie beyond."
+                )
+
+    def _point(self, outcome: Outcome) -> dict[str, Any]:
+        """What Optuna suggested. A journal's trial has only the values, which were rounded."""
+        values = outcome.get("point") or outcome["values"] | outcome["values"].get("settings", {})
+        return {
+            name: min(max(values[name], s.low), s.high) if isinstance(s, Range) else values[name]
+            for name, s in self.space.items()
+        }
+
+    def _arguments(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        declared, fields, own = self.config.declared_settings(), {}, {}
+        for name, value in point.items():
+            if isinstance(self.space[name], Range):
+                is_whole = type(declared[name].default) is int if name in declared else False
+                value = _rounded(value)
+                value = round(value) if is_whole or name in _WHOLE_FIELDS else value
+            (own if name in declared else fields)[name] = value
+        return fields | ({"settings": own} if own else {})
 
 
-def _completed(study: optuna.Study) -> list[optuna.trial.FrozenTrial]:
-    return [trial for trial in study.get_trials(deepcopy=False) if trial.value is not None]
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
 
 
-def _best(study: optuna.Study, goal: str) -> Tuning:
-    outcome = study.best_trial.user_attrs["outcome"]
-    return Tuning(goal=goal, trials=len(_completed(study)), **outcome)
+def _with(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
+    return RunConfig(**presets.merged(config.to_dict(), values))
 
 
-def _suggest(trial: optuna.Trial, name: str, search: Search) -> Value | None:
-    if not isinstance(search, Range):
-        return trial.suggest_categorical(name, list(search))
-    return float(f"{trial.suggest_float(name, search.low, search.high, log=search.log):.3g}")
+def _distributions(space: Mapping[str, Search]) -> dict[str, optuna.distributions.BaseDistribution]:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution
 
-
-def _arguments(config: RunConfig, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    declared = config.declared_settings()
-    own = {
-        name: round(value) if type(declared[name].default) is int else value
-        for name, value in chosen.items()
-        if name in declared
+    return {
+        name: FloatDistribution(search.low, search.high, search.log)
+        if isinstance(search, Range)
+        else CategoricalDistribution(search)
+        for name, search in space.items()
     }
-    fields = {name: value for name, value in chosen.items() if name not in declared}
-    return fields | ({"settings": own} if own else {})
+
+
+def _failures(outcome: Outcome) -> Iterator[str]:
+    if diverged := outcome.get("diverged"):
+        yield f"The best trial diverged with {diverged} of its {outcome['seeds']} seeds."
+    elif outcome.get("collapsed", 0) >= outcome["seeds"] / 2:
+        yield "The best trial is at chance, so the search found nothing that learns."
+    elif outcome.get("worst_group_acc", 1) < _ROUNDS_TO_ZERO:
+        yield "The best trial gets 0% of one group right."
 
 
 def validate(
@@ -155,23 +278,39 @@ def validate(
     from irm_core.training.loop import CHECKPOINTS, fit, load_data
 
     device = devices.choose(device_name)
-    checkpoints = 1 if config.selection == "last" else CHECKPOINTS
-    rows = []
+    picks = config.selection != "last" or methods.get(config.method).picks_checkpoint(
+        config.resolve()
+    )
+    rows, verdicts = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         seeded = config.with_values(seed=seed).resolve()
         data = load_data(seeded, device)
-        result = fit(seeded, data, device, scored_on=data.validation, checkpoints=checkpoints)
+        result = fit(
+            seeded, data, device, scored_on=data.validation, checkpoints=CHECKPOINTS if picks else 1
+        )
+        verdicts.append(result.selected.score.verdict if result.selected else "diverged")
         if result.selected is None:
-            rows.append((0.0, 0.0, 0.0))
+            rows.append((0.0, 0.0, 0.0, 0.0))
         else:
             score = result.selected.score
-            merit = score.worst((USUAL_TEST_BETA,) if goal == "beta-0.9" else DEFAULT_GRID)
-            if goal == "training":
-                merit = score.training_accuracy(seeded.train_betas)
-            if goal == "worst-group":
-                merit = score.worst_group_acc or 0.0
-            rows.append((merit, score.average(), score.gap()))
+            merit = (
+                result.validation_score if goal == "found-groups" else _merit(score, goal, seeded)
+            )
+            rows.append((merit or 0.0, score.average(), score.gap(), score.worst_group_acc or 0.0))
         if fmean(row[0] for row in rows) < to_beat:
             break
-    merit, average, gap = (fmean(column) for column in zip(*rows, strict=True))
-    return {"score": merit, "avg_acc": average, "acc_gap": gap, "seeds": len(rows)}
+    names = ("score", "avg_acc", "acc_gap", "worst_group_acc")
+    means = map(fmean, zip(*rows, strict=True))
+    counts = {verdict: verdicts.count(verdict) for verdict in ("collapsed", "diverged")}
+    return {**dict(zip(names, means, strict=True)), "seeds": len(rows), **counts}
+
+
+def _merit(score: Score, goal: str, config: RunConfig) -> float | None:
+    match goal:
+        case "training":
+            return score.training_accuracy(config.train_betas)
+        case "worst-group":
+            return score.worst_group_acc
+        case "beta-0.9":
+            return score.worst([USUAL_TEST_BETA])
+    return score.worst()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -12,7 +13,8 @@ from irm_core import datasets, methods
 from irm_core.common import source
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
-from irm_core.methods.base import Objective
+from irm_core.datasets.validation import Validation
+from irm_core.methods.base import M, Objective
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
 from irm_core.models.network import Network
@@ -41,6 +43,8 @@ class Fit:
     selected: Checkpoint | None
     model: Network | None
     message: str
+    validation_score: float | None = None
+    """Of the model, by its method's own measure."""
 
 
 def load_data(config: RunConfig, device: torch.device, observer: Observer = ignore) -> Data:
@@ -61,10 +65,12 @@ def fit(
     started = time.perf_counter()
     with torch.enable_grad(), source.training():
         trainer = Trainer(config, data, device)
-        trainer.example_weights = trainer.method.example_weights(
-            lambda earlier: _earlier_phase(earlier, data, device, observer)
-        )
-        loop = _Loop(trainer, Selector(config, data.validation), scored_on, observer, data.probes)
+        method = trainer.method
+        method.validation_data = Validation(data.validation, config)
+        trainer.example_weights = method.example_weights(_EarlierPhase(data, device, observer))
+        picks = config.selection == "last" and method.picks_checkpoint(config)
+        selector = Selector(config, data.validation, method.validation_score if picks else None)
+        loop = _Loop(trainer, selector, scored_on, observer, data.probes)
         diverged_at = loop.run(checkpoints)
 
     message = ""
@@ -74,25 +80,37 @@ def fit(
         )
     elif trainer.steps_done < trainer.plan.steps:
         message = f"The method's stopping rule ended training at step {trainer.steps_done:,}."
+    model = None if diverged_at else selector.model
     return Fit(
         plan=trainer.plan,
         architecture=trainer.architecture,
         history=loop.history,
         steps=diverged_at or trainer.steps_done,
         seconds=time.perf_counter() - started,
-        selected=None if diverged_at else loop.selector.checkpoint,
-        model=None if diverged_at else loop.selector.model,
-        message=message,
+        selected=None if diverged_at else selector.checkpoint,
+        model=model,
+        message=" ".join([message, *method.run_notes]).strip(),
+        validation_score=None if model is None else method.validation_score(model),
     )
 
 
-def _earlier_phase(config: Config, data: Data, device: torch.device, observer: Observer) -> Network:
-    trainer = Trainer(RunConfig(**config.to_dict()).resolve(), data, device, phase="earlier")
-    started = time.perf_counter()
-    for done in range(trainer.plan.steps):
-        observer(Progress("First phase", done, trainer.plan.steps, time.perf_counter() - started))
-        trainer.step()
-    return trainer.method.model()
+@dataclass(frozen=True)
+class _EarlierPhase:
+    data: Data
+    device: torch.device
+    observer: Observer
+
+    def __call__(self, config: Config) -> Network:
+        return self.with_method(methods.get(config.method), config).model()
+
+    def with_method(self, method: type[M], config: Config) -> M:
+        resolved = RunConfig(**config.to_dict()).resolve()
+        trainer = Trainer(resolved, self.data, self.device, phase="earlier", method=method)
+        steps, started = trainer.plan.steps, time.perf_counter()
+        for done in range(steps):
+            self.observer(Progress("First phase", done, steps, time.perf_counter() - started))
+            trainer.step()
+        return cast(M, trainer.method)
 
 
 class _Loop:
@@ -121,6 +139,8 @@ class _Loop:
             loss, objective = trainer.step()
             self.unchecked_losses.append(loss)
             stopping = trainer.method.should_stop(done)
+            if stopping or done == plan.steps:
+                trainer.method.after_training()
             recording = stopping or done in due
             checking = recording or len(self.unchecked_losses) == STEPS_BETWEEN_CHECKS
             if checking and (diverged_at := self._first_bad_step()):

@@ -29,7 +29,7 @@ def trainer(root, network, method="erm", **fields):
 
 
 @pytest.mark.parametrize("network", NETWORKS)
-@pytest.mark.parametrize("method", methods.BUILT_IN)
+@pytest.mark.parametrize("method", methods.ORIGINAL)
 def test_every_method_trains_every_network(root, weights, method, network):
     """With SAM, which does all that a plain step does, and with the penalty on."""
     learner, data = trainer(root, network, method, recipe="sam", warmup=0.0, steps=3)

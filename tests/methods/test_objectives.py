@@ -27,14 +27,15 @@ def float64():
     torch.set_default_dtype(torch.float32)
 
 
-def evaluate(method, index=0):
+def evaluate(method, index=0, objective=True):
     """The objective on all the data, with the (features, labels), head and noise that it saw."""
     sizes = [len(environment) for environment in method.environments]
     noise = method.noise(index, sizes, torch.Generator().manual_seed(1))
     body, head = method.parts(index, noise)
     batches = [(body(env.inputs(env.all_indices())), env.labels) for env in method.environments]
     outputs = [Outputs([features], head(features), labels) for features, labels in batches]
-    return method.objective(Step(outputs, head, index, False, noise)), batches, head, noise
+    step = Step(outputs, head, index, False, noise)
+    return objective and method.objective(step), batches, head, noise
 
 
 def assert_same_function(actual, expected, method):

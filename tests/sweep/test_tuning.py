@@ -74,7 +74,7 @@ def test_the_command_prints_a_command_that_trains():
     assert irm_lab(*command[1:]).status == 0
 
 
-@pytest.mark.parametrize("method", methods.BUILT_IN)
+@pytest.mark.parametrize("method", methods.ORIGINAL)
 def test_every_quick_preset_had_the_same_number_of_trials(method):
     found = presets.tuning_of(RunConfig(method=method))
     assert (found["trials"], found["goal"]) == (30, "worst-case")

@@ -56,7 +56,7 @@ def test_a_run_repeats_bit_for_bit_while_another_thread_draws_random_numbers(met
 
 @pytest.mark.parametrize(
     ("method", "size"),
-    [*((name, 5000) for name in methods.BUILT_IN), ("bloc-irm", "full"), ("grayscale", "full")],
+    [*((name, 5000) for name in methods.ORIGINAL), ("bloc-irm", "full"), ("grayscale", "full")],
 )
 def test_going_piece_by_piece_equals_one_dense_pass(method, size, digits, monkeypatch):
     config = RunConfig(method=method, hidden=8, steps=1, batch_size=size, warmup=1).resolve()

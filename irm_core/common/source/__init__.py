@@ -47,6 +47,11 @@ def training() -> Iterator[None]:
                 watch.release(thing)
 
 
+def settle(module: str) -> None:
+    """Nothing else will change this module's code, so even what is opaque keeps one hash."""
+    _settled.add(module)
+
+
 class _Watch:
     def __init__(self, thing: Callable[..., Any]) -> None:
         self.held = ""
@@ -71,6 +76,8 @@ class _Watch:
     def release(self, thing: Callable[..., Any]) -> None:
         if not (reach := Reach(thing)).opaque:
             self._unchanged[reach.digest] = self.held
+        elif thing.__module__ in _settled:
+            return
         self.held, self._token = "", uuid.uuid4().hex
 
     def _hash(self, reach: Reach, token: str = "") -> str:
@@ -96,5 +103,6 @@ def _files_of(owner: type) -> tuple[bytes, str]:
     return b"".join(parts), as_written
 
 
+_settled: set[str] = set()
 _lock = threading.RLock()
 _watched: WeakKeyDictionary[Callable[..., Any], _Watch] = WeakKeyDictionary()

@@ -20,6 +20,7 @@ from irm_core.common.files import sha256, stamp
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "platlib"))
 # These describe a method to people and to presets. What presets make of them is in the config.
 _LABELS = {"revision", "title", "summary", "source", "colour", "in_paper", "defaults", "search"}
+_LABELS |= {"needs", "scales_with_betas"}
 _HOLD_NO_VALUE = (logging.Logger, type(threading.Lock()), type(threading.RLock()))
 _LOOK_UP_ANYTHING = {"globals", "eval", "exec", "__import__"}
 

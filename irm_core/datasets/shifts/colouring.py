@@ -22,6 +22,7 @@ class ColouredEnvironment(Environment):
         self._grey = grey[self.order, None].to(device)  # N×1×H×W
         self._channels = torch.eye(2)[colours[self.order], :, None, None].to(device)  # N×2×1×1
         self.labels = labels[self.order].to(device)
+        self.attributes = colours[self.order].to(device)
 
     def inputs(self, indices: Tensor) -> Tensor:
         return self.grey(indices) * self._channels.index_select(0, indices)

@@ -1,0 +1,32 @@
+"""EQRM: minimise a high quantile of the risk over environments.
+
+For a quantile α near 1, that of a Gaussian kernel density over the risks is taken as their mean
+plus λ times the kernel's bandwidth, with λ = √(−2·ln(1 − α)). That λ is the penalty weight.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from irm_core.common.lazy import Tensor
+from irm_core.common.settings import Range, Search
+from irm_core.methods.base import PENALTY_SEARCH, Method, Step
+
+
+class Eqrm(Method):
+    name = "eqrm"
+    title = "EQRM"
+    summary = "Minimises the loss that all but the most unlucky environments would stay under."
+    source = "Eastwood et al. 2022"
+    colour = "#3D3D8F"
+    in_paper = False
+
+    scales_with_betas = False  # that rule is for penalties that square a difference
+    defaults: ClassVar[Mapping[str, Any]] = {"penalty_weight": 44.7}  # ln(1 − α) = −1,000
+    search: ClassVar[Mapping[str, Search]] = {**PENALTY_SEARCH, "penalty_weight": Range(10, 100)}
+
+    def penalty(self, step: Step) -> Tensor:
+        risks = step.risks()
+        if step.warming_up:
+            return risks.new_zeros(())
+        # Unlike that of a square root, the gradient of `std` is 0 where all risks are equal.
+        return 1.06 * risks.std() * len(risks) ** -0.2
