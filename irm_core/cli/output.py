@@ -8,8 +8,8 @@ from typing import Any
 
 from irm_core.common.text import printable as printable
 from irm_core.progress import Observer, Progress
-from irm_core.results import comparison, measures, needs, verdicts
-from irm_core.runs import Run
+from irm_core.results import comparison, measures, verdicts
+from irm_core.runs import Run, needs
 from irm_core.scores import cells
 from irm_core.scores.evaluation import Grid, Score
 
@@ -75,7 +75,7 @@ def _point_name(point: dict[str, Any]) -> str:
 def print_groups(runs: Sequence[Run], grid: Grid) -> None:
     groups = comparison.group_by_seed(run for run in runs if run.verdict)
     shown = measures.present((score for group in groups for score in group.scores), grid)
-    needs_title, *needed = needs.columns(groups)
+    needs_title, *needed = needs.columns([group.runs[0] for group in groups])
     rows = [
         [
             label,

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from irm_core.auditing import Audit
-from irm_core.results import captions, measures, needs, verdicts
+from irm_core.results import captions, measures, verdicts
 from irm_core.results.comparison import SeedGroup, erm_beside, group_labels, number_text
 from irm_core.results.differences import MEASURES, Pairing
 from irm_core.results.glossary import TERMS
+from irm_core.runs import needs
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
 from irm_core.scores.intervals import Interval
 
@@ -41,7 +42,7 @@ def results(
         *([audit.score] if audit else []),
     ]
     shown = measures.present(scores, grid)
-    rows, (needs_title, *needed) = [], needs.columns(groups)
+    rows, (needs_title, *needed) = [], needs.columns([group.runs[0] for group in groups])
     if audit:
         figures = _with_intervals(audit.score, audit.intervals(grid), shown, grid)
         row = [audit.source, *figures, *[""] * bool(groups), verdicts.title(audit.judgement)]
