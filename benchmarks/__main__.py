@@ -1,20 +1,19 @@
-"""python -m benchmarks [NAME ...]: everything but the accuracies, or the named ones."""
+"""python -m benchmarks [NAME ...]: those that are not on request, or the named ones."""
 
-import os
 import platform
 import sys
 from collections.abc import Callable, Iterator
 
+import psutil
 import torch
 
-from benchmarks import accuracy, audit, classroom, dashboard, kills, listing, training
+from benchmarks import accuracy, audit, classroom, dashboard, gpu, kills, listing, training
 from benchmarks.measuring import Figure
 from irm_core.common import devices
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "steps": training.steps,
     "runs": training.quick_runs,
-    "gpu": training.gpu,
     "workers": training.workers,
     "memory": training.memory,
     "commands": listing.commands,
@@ -28,6 +27,9 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "kills": kills.kills,
 }
 ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
+    "gpu": gpu.gpu,
+    "small-step": training.small_steps,
+    "against": training.against,
     "accuracy": accuracy.accuracy,
     "datasets": accuracy.other_datasets,
     "caveats": accuracy.caveats,
@@ -42,7 +44,7 @@ def main(names: list[str]) -> int:
         return 2
     print(
         f"{platform.machine()}, {devices.cores()} cores, {torch.get_num_threads()} threads, "
-        f"torch {torch.__version__}, load {os.getloadavg()[0]:.1f}"
+        f"torch {torch.__version__}, load {psutil.getloadavg()[0]:.1f}"
     )
     missed = 0
     for name in names or BENCHMARKS:
