@@ -1,9 +1,12 @@
 """Training speed against the baseline, and a run's memory."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import torch
@@ -50,12 +53,59 @@ def steps() -> Iterator[Figure]:
     yield Figure("Quick IRMv1, checkpoints included", quick, "s")
     yield Figure("Quick IRMv1: speed-up", whole / quick, "times", at_least=100)
 
-    plain = baseline.Baseline(data.train, QUICK.hidden or 0, 64)
-    small = Trainer(QUICK.with_values(batch_size=64), data, CPU)
-    theirs, ours = step_seconds(plain.step, small.step, rounds=20, steps_a_round=200)
-    yield Figure("Batch 64, quick network: the baseline's step", 1e3 * theirs, "ms")
-    yield Figure("Batch 64, quick network: IRM Lab's step", 1e3 * ours, "ms")
-    yield Figure("Batch 64, quick network: speed-up", theirs / ours, "times", at_least=1.5)
+    yield from small_steps()
+
+
+def small_steps() -> Iterator[Figure]:
+    """In the penalty phase, whose step has the most operations."""
+    data = load_data(QUICK, CPU)
+    plain = baseline.Baseline(data.train, 64, 64)
+    small = Trainer(QUICK.with_values(batch_size=64, hidden=64, warmup=0), data, CPU)
+    theirs, ours = step_seconds(plain.step, small.step, rounds=30, steps_a_round=96)
+    yield Figure("Batch 64, width 64: the baseline's step", 1e3 * theirs, "ms")
+    yield Figure("Batch 64, width 64: IRM Lab's step", 1e3 * ours, "ms")
+    yield Figure("Batch 64, width 64: speed-up", theirs / ours, "times", at_least=2.2)
+
+
+def against() -> Iterator[Figure]:
+    """The full-batch step, in turn with that of the checkout that IRM_LAB_AGAINST names."""
+    if not (other := os.environ.get("IRM_LAB_AGAINST")):
+        sys.exit("Set IRM_LAB_AGAINST to the folder of another checkout.")
+    with _stepper(Path(other)) as their_step, _stepper(Path(__file__).parent.parent) as our_step:
+        theirs, ours = step_seconds(their_step, our_step, rounds=20)
+    yield Figure("Full batch, width 390: the other checkout's step", 1e3 * theirs, "ms")
+    yield Figure("Full batch, width 390: this checkout's step", 1e3 * ours, "ms")
+    # Two copies of one checkout differ by a few percent.
+    yield Figure("Full batch, width 390: this over the other", ours / theirs, "times", at_most=1.03)
+
+
+_STEPPER = f"""
+import sys, torch
+from irm_core import RunConfig
+from irm_core.training.loop import load_data
+from irm_core.training.trainer import Trainer
+
+config = RunConfig(method="irmv1", hidden={baseline.HIDDEN}, batch_size="full").resolve()
+trainer = Trainer(config, load_data(config, torch.device("cpu")), torch.device("cpu"))
+for _ in sys.stdin:
+    print(trainer.step()[0].item(), flush=True)
+"""
+
+
+@contextmanager
+def _stepper(checkout: Path) -> Iterator[Callable[[], float]]:
+    """Python looks in the working folder first, so the process imports that checkout."""
+    if not (checkout / "irm_core").is_dir():
+        sys.exit(f"{checkout} is not a checkout of IRM Lab.")
+    command, pipe = [sys.executable, "-c", _STEPPER], subprocess.PIPE
+    with subprocess.Popen(command, 0, cwd=checkout, stdin=pipe, stdout=pipe) as process:
+
+        def step() -> float:
+            assert process.stdin and process.stdout
+            process.stdin.write(b"\n")
+            return float(process.stdout.readline())
+
+        yield step
 
 
 def quick_runs() -> Iterator[Figure]:
@@ -63,24 +113,6 @@ def quick_runs() -> Iterator[Figure]:
         for method in methods.BUILT_IN:
             run = train(RunConfig(method=method), device="cpu")
             yield Figure(f"A quick run of {method}", run.train_seconds, "s", at_most=10)
-
-
-def gpu() -> Iterator[Figure]:
-    device = devices.choose()
-    if device.type == "cpu":
-        return
-    data, synchronise = load_data(QUICK, device), getattr(torch, device.type).synchronize
-    for name, config in [("Full batch, width 390", FULL_BATCH), ("Quick IRMv1", QUICK)]:
-        for precision in ("float32", "bfloat16"):
-            trainer = Trainer(config.with_values(precision=precision), data, device)
-
-            def hundred_steps(trainer: Trainer = trainer) -> None:
-                for _ in range(100):
-                    trainer.step()
-                synchronise()
-
-            each = seconds(hundred_steps, repeats=3) / 100
-            yield Figure(f"{name}: a step on {device.type} in {precision}", 1e3 * each, "ms")
 
 
 def workers() -> Iterator[Figure]:

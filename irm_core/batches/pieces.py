@@ -33,7 +33,7 @@ class OneChannel:
         return self
 
     @classmethod
-    def __torch_function__(cls, linear: Any, types: Any, arguments: Any) -> Tensor:
+    def __torch_function__(cls, linear: Any, types: Any, arguments: Any, _: Any = None) -> Tensor:
         self, weight, bias = arguments
         size = self.pixels.shape[1]
         weight = weight.narrow(1, self.channel * size, size)
