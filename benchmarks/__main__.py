@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterator
 import psutil
 import torch
 
-from benchmarks import accuracy, audit, classroom, dashboard, gpu, kills, listing, training
+from benchmarks import (
+    accuracy,
+    audit,
+    classroom,
+    dashboard,
+    gpu,
+    kills,
+    listing,
+    training,
+    verdicts,
+)
 from benchmarks.measuring import Figure
 from irm_core.common import devices
 
@@ -33,6 +43,8 @@ ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "accuracy": accuracy.accuracy,
     "datasets": accuracy.other_datasets,
     "caveats": accuracy.caveats,
+    "uneven": verdicts.uneven,
+    "badges": verdicts.badges,
     "scan-errors": audit.scan_errors,
 }
 

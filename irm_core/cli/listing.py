@@ -49,7 +49,7 @@ def _print_runs(stored: list[Run], grid: Grid) -> None:
     rows = []
     for run in stored:
         config = run.config
-        values = [run.score and measure.of(run.score, grid) for measure in shown]
+        values = [measure.of(run.score, grid) if run.score else None for measure in shown]
         rows.append(
             [
                 run.id,

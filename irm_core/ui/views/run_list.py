@@ -138,7 +138,7 @@ def _row(run: Run, name: str, dataset: str) -> dict[str, Any]:
         "Dataset": dataset,
         "Method": run.method_title + " (oracle)" * (config.selection == "oracle"),
         "Seed": config.seed,
-        "Verdict": verdicts.title(run.score and run.score.judgement),
+        "Verdict": verdicts.title(run.score.judgement if run.score else None),
         "Held-out %": run.held_out_acc and 100 * run.held_out_acc,
         "Average %": 100 * run.avg_acc,
         "Gap": 100 * run.acc_gap,
