@@ -66,8 +66,8 @@ def flips(labelled: Mapping[str, SeedGroup]) -> str:
     }
     if not found:
         return ""
-    (label, rate), *others = found.items()
-    clauses = [f"{label} changes {rate} of its answers", *(f"{n} {r}" for n, r in others)]
+    (label, share), *others = found.items()
+    clauses = [f"{label} changes {share} of its answers", *(f"{n} {r}" for n, r in others)]
     return f"When only the shortcut is repainted, {_listed(clauses)}."
 
 

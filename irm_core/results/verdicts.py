@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from irm_core.results.comparison import SeedGroup
 from irm_core.scores.intervals import is_over
-from irm_core.scores.judgement import SLIGHT_LIMIT, Judgement
+from irm_core.scores.judgement import Judgement
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ _SLIGHT = {
     "drops": ("Dips on some domains", "Accuracy differs slightly between domains."),
 }
 NOT_CERTAIN = "Not certain"
+_GUESS_LIMIT = 0.30
 
 
 def words(judgement: Judgement | None) -> Verdict:
@@ -93,10 +94,10 @@ def words(judgement: Judgement | None) -> Verdict:
 
 
 def _is_a_guess(judgement: Judgement) -> bool:
-    """The data allows both no gap and a strong one, or both a collapse and a useful model."""
+    """The data allows both no gap and a large one, or both a collapse and a useful model."""
     spans = {"gap": judgement.gap.interval, "collapse": judgement.lead.interval}
     return any(
-        is_over(span.high, SLIGHT_LIMIT) for name in judgement.doubts if (span := spans[name])
+        is_over(span.high, _GUESS_LIMIT) for name in judgement.doubts if (span := spans[name])
     )
 
 
@@ -132,8 +133,9 @@ def explanation(judgement: Judgement, erm: Judgement | None = None) -> str:
     parts = [words(judgement).meaning, _size(judgement)]
     if judgement.verdict == "uneven" and (found := judgement.contrast):
         better, worse = found
+        opening = "Label" if better in judgement.cells else "In one seed, label"
         parts.append(
-            f"Label {better.label} is {better.acc:.1%} right with {better.group} "
+            f"{opening} {better.label} is {better.acc:.1%} right with {better.group} "
             f"and {worse.acc:.1%} with {worse.group}."
         )
     if (share := share_gone(judgement, erm)) is not None:
@@ -169,9 +171,10 @@ def remarks(group: SeedGroup, erm: Judgement | None = None) -> list[str]:
 
 
 def failures(group: SeedGroup) -> list[str]:
-    """A mean would hide the seeds that diverged or collapsed."""
+    """A mean would hide the seeds that diverged, collapsed or are uneven."""
     counts, seeds = group.verdicts(), len(group.runs)
-    failed = [name for name in ("diverged", "collapsed") if 0 < counts.get(name, 0) < seeds]
+    hidden = ("diverged", "collapsed", "uneven")
+    failed = [name for name in hidden if 0 < counts.get(name, 0) < seeds]
     return [f"{counts[name]} of {seeds} seeds {name}" for name in failed]
 
 

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 from irm_core.common import InputError, checks
@@ -17,7 +16,7 @@ from irm_core.scores.intervals import Interval, Tally
 from irm_core.scores.judgement import Estimate
 from irm_core.scores.uncertainty import DomainUncertainty
 
-OUTCOMES = tuple(product((0, 1), repeat=2))
+OUTCOMES = ((0, 0), (0, 1), (1, 0), (1, 1))
 _MOST_ROWS = 10**12
 
 

@@ -136,7 +136,9 @@ class Score(ABC):
         } | found
 
     def _gap_estimate(self) -> Estimate:
-        return Estimate(self.gap(), lambda: self.uncertainty and self.uncertainty.gap(DEFAULT_GRID))
+        return Estimate(
+            self.gap(), lambda: u.gap(DEFAULT_GRID) if (u := self.uncertainty) else None
+        )
 
     def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """The public figures. The verdict always uses the default grid."""
@@ -249,7 +251,7 @@ class ShiftScore(Score):
             lead = self.counts.lead
         else:
             average = Estimate(
-                self.average(), lambda: self.uncertainty and self.uncertainty.at(0.5)
+                self.average(), lambda: u.at(0.5) if (u := self.uncertainty) else None
             )
             lead = average.above(self.chance)
         return Judgement(self._gap_estimate(), lead, self.cells, slope=self.signed_gap())

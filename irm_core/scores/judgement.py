@@ -68,7 +68,12 @@ class Judgement:
     cells: Sequence[Cell] = ()
     slope: float | None = None
     """The signed gap of a β curve. Domains have none."""
-    seeds: int = 1
+    each: Sequence[Judgement] = ()
+    """Those of the seeds, if it stands for several."""
+
+    @property
+    def seeds(self) -> int:
+        return len(self.each) or 1
 
     @classmethod
     def over_seeds(cls, each: Sequence[Judgement]) -> Judgement:
@@ -81,7 +86,7 @@ class Judgement:
             Estimate.over_seeds([one.lead for one in each]),
             mean_over([one.cells for one in each]) if all(one.cells for one in each) else (),
             fmean(slopes) if slopes else None,
-            len(each),
+            each,
         )
 
     @cached_property
@@ -105,8 +110,11 @@ class Judgement:
 
     @cached_property
     def contrast(self) -> Contrast | None:
-        """Two cells of one label that clearly differ."""
-        return contrasts.uneven(self.cells)
+        """Two cells of one label that clearly differ. In a mean, seeds' differences may cancel."""
+        if found := contrasts.uneven(self.cells):
+            return found
+        own = [seed.contrast for seed in self.each if seed.contrast]
+        return own[0] if 2 * len(own) > self.seeds else None
 
     @property
     def strength(self) -> str | None:

@@ -39,8 +39,8 @@ def _shift_counts(model: nn.Module, test: ShiftSet) -> Counts:
         for tally in _tallies(right[side], labels[side], attributes[side].cpu())
     )
     cells = tuple(
-        Cell(_name(test.label_names, label), _name(test.attribute_names, attribute), *rest)
-        for label, attribute, *rest in found
+        Cell(_name(test.label_names, label), _name(test.attribute_names, a), correct, rows, agrees)
+        for label, a, correct, rows, agrees in found
     )
     if not test.pairing:
         return Counts(cells, test.label_noise, even_sides=True)

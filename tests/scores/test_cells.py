@@ -7,6 +7,7 @@ from fairlearn.metrics import MetricFrame, count
 from scipy.stats import fisher_exact
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
+from benchmarks.verdicts import share_uneven
 from irm_core.scores import contrasts
 from irm_core.scores.cells import Cell, with_label_noise
 from irm_core.scores.counts import Counts
@@ -68,23 +69,12 @@ def test_the_exact_test_equals_scipy():
         assert contrasts.fisher_tail(a, n, b, m) == pytest.approx(expected, rel=1e-6)
 
 
-def alarms(accuracies, rows, trials):
-    """`accuracies` has a row for each label. The share of trials that are called uneven."""
-    rng, found = np.random.default_rng(0), 0
-    rows = np.broadcast_to(rows, accuracies.shape)
-    for _ in range(trials):
-        right = np.ndenumerate(rng.binomial(rows, accuracies))
-        cells = [Cell(str(y), str(g), int(n), int(rows[y, g])) for (y, g), n in right]
-        found += contrasts.uneven(cells) is not None
-    return found / trials
-
-
 @pytest.mark.parametrize("shape", [(1, 2), (2, 2), (2, 4), (10, 4), (100, 2), (2, 100)])
 def test_equal_cells_are_seldom_called_uneven(shape):
     mixed = np.random.default_rng(1).integers(1, 300, shape)
     trials = 600 if np.prod(shape) < 10 else 150
     for acc, rows in product([0.5, 0.9], [8, 100, mixed]):
-        assert alarms(np.full(shape, acc), rows, trials) <= 0.05
+        assert share_uneven(np.full(shape, acc), rows, trials) <= 0.05
 
 
 @pytest.mark.parametrize("shape", [(2, 4), (4, 2)])
@@ -92,4 +82,4 @@ def test_equal_cells_are_seldom_called_uneven(shape):
 def test_25_points_between_two_of_eight_cells_are_found(shape, best):
     accuracies = np.full(shape, best - 0.125)
     accuracies[0, :2] = best, best - 0.25
-    assert alarms(accuracies, 200, 300) >= 0.9
+    assert share_uneven(accuracies, 200, 300) >= 0.9

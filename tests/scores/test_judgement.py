@@ -88,3 +88,9 @@ def test_seeds_that_tilt_both_ways_do_not_cancel():
 
 def test_seeds_that_agree_do_not_make_a_tiny_test_set_certain():
     assert Judgement.over_seeds([judged(1, 1, 1, 1, rows=(2,) * 4)] * 5).certain is False
+
+
+def test_seeds_that_are_uneven_in_opposite_ways_do_not_cancel():
+    together = Judgement.over_seeds([judged(1, 0.5, 1, 0.5), judged(0.5, 1, 0.5, 1)])
+    assert together.verdict == "uneven"
+    assert "In one seed, label landbird is 100.0% right" in verdicts.statement(together)

@@ -100,8 +100,8 @@ def batches() -> None:
             "Batch size changes two things at once: how noisy each step is, and **how many steps "
             "an epoch has**.\n\n"
             "Hold the epochs fixed, and the full batch gets so few steps that IRMv1 never leaves "
-            "the shortcut. Give every size the same steps, and the full batch recovers, at a far "
-            "higher cost.\n\n"
+            "the shortcut. Give every size the same steps, and the full batch drops most of it, "
+            "at a far higher cost.\n\n"
             "Tiny batches do worse either way. The settings were tuned at batch 1,024."
         )
         with _try_it():
@@ -193,7 +193,8 @@ _FAULTS = {
     ),
     "weak-penalty": _Fault(
         "Too weak",
-        "Colour lowers the risk by more than a small penalty costs, so the model keeps some of it.",
+        "Colour lowers the risk by more than a small penalty costs, so the model still follows it, "
+        "although less than ERM does.",
         "Repair it: is ten times the weight enough?",
         {"penalty_weight": "1000"},
     ),

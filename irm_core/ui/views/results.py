@@ -10,7 +10,6 @@ from irm_core.results import captions, measures, verdicts
 from irm_core.results.comparison import SeedGroup, erm_beside
 from irm_core.results.comparison import labelled as labelled
 from irm_core.results.glossary import TERMS
-from irm_core.results.verdicts import VERDICTS
 from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
 from irm_core.scores.judgement import Judgement
@@ -23,11 +22,6 @@ GAP_INTERVAL = (
     "Under a verdict is the gap's 95% interval. It is not certain if that reaches across 5 points, "
     "or if accuracy may be at chance."
 )
-
-
-def badge(verdict: str, detail: str = "") -> str:
-    """The verdict, as Markdown."""
-    return f":{VERDICTS[verdict].colour}-badge[{VERDICTS[verdict].title}{detail}]"
 
 
 def badges(judgement: Judgement | None) -> str:
