@@ -5,7 +5,7 @@ import streamlit as st
 from irm_core.figures.curves import accuracy_figure, series_of
 from irm_core.results.comparison import task_of
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import DomainScore, ShiftScore
+from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
 from irm_core.ui import controls, display, live, shell, state
 from irm_core.ui.views import cells, picker, results, sweeps
 
@@ -15,7 +15,7 @@ settings, view = st.columns([1, 2], gap="large")
 with settings:
     chosen = picker.groups()
     kinds = {type(score) for group in chosen for score in group.scores}
-    grid = controls.test_grid(has_betas=kinds != {DomainScore})
+    slider = st.container()
     with_erm = controls.toggle("Show ERM as the baseline", "baseline", True)
     st.caption(TERMS["domains"] if kinds == {DomainScore} else TERMS["beta"])
     if ShiftScore in kinds:
@@ -25,8 +25,8 @@ tasks = list({task_of(group.config): group.config for group in chosen if with_er
 baselines = [state.library().baseline(config) for config in tasks]
 groups = list({group.key: group for group in (*baselines, *chosen) if group}.values())
 
-with view:
-    groups = results.opened(groups)
+
+def draw(grid: Grid) -> None:
     for kind in (ShiftScore, DomainScore):
         if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
             display.chart(accuracy_figure(series, grid), key=kind.__name__)
@@ -39,6 +39,11 @@ with view:
     else:
         st.info("Choose some runs, or train one.")
         shell.link("train", "Train a run", icon="play_circle")
+
+
+with view:
+    groups = results.opened(groups)
+    controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
 
 with settings:
     if None in baselines:

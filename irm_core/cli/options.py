@@ -130,7 +130,7 @@ def _with_options(
         texts = {name: given.pop(name) for name in names}
         texts["drop"] = "\n".join(texts["drop"] or []) or None
         fields = {name: read_field(name, text) for name, text in texts.items() if text is not None}
-        own = map(parsing.assignment, settings or [])
+        own = parsing.assignments(settings or []).items()
         command(fields | {"settings": {name: parsing.value(text) for name, text in own}}, **given)
 
     annotations = {name: _annotation(name) for name in names}

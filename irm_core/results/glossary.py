@@ -92,7 +92,6 @@ TERMS = {
     "balanced": "Balanced accuracy counts every label equally.",
     "flips": "Flips are the test images whose answer changes when only the shortcut is repainted.",
     "held out": "Held-out is the accuracy on the domain that training never saw.",
-    "defaults follow": "Closer training β values give a weaker penalty, so the defaults follow.",
     "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "
     "have.",
     "oracle": "Oracle selection picks the checkpoint on test data, so its figures are optimistic.",

@@ -102,13 +102,13 @@ class Store:
         name = " ".join(name.split())
         if len(name) > MAX_NAME_LENGTH:
             raise InputError(f"A name has at most {MAX_NAME_LENGTH} characters; got {len(name):,}.")
-        for folder in self._folders_of(run_ids):
+        for folder in self.folders_of(run_ids):
             with drafted(folder / NAME_FILE) as draft:
                 draft.write_bytes(name.encode(errors="replace"))
 
     def delete(self, run_ids: Collection[str]) -> None:
         """Remove the runs for good. Each leaves the listing at once, never by halves."""
-        for folder in self._folders_of(run_ids):
+        for folder in self.folders_of(run_ids):
             aside = self.folder / f".deleted-{uuid.uuid4().hex}"
             try:
                 folder.rename(aside)
@@ -119,7 +119,7 @@ class Store:
             except OSError as error:
                 raise IrmLabError(f"Cannot delete {folder}: {error.strerror}.") from error
 
-    def _folders_of(self, run_ids: Collection[str]) -> list[Path]:
+    def folders_of(self, run_ids: Collection[str]) -> list[Path]:
         """Copies under other folder names included. One unknown id refuses them all."""
         if self.shipped:
             raise InputError("Shipped runs cannot be changed.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from irm_core.common.paths import ASSETS, dashboard_folder
-from irm_core.ui import access, display, live, url
+from irm_core.ui import access, dialogs, display, live, url
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ def run() -> None:
     try:
         with display.problems():
             current.run()
+        dialogs.draw()
     finally:
         _in_frame.reset(token)
 

@@ -124,7 +124,9 @@ def test_reproduce_trains_what_is_missing_and_prints_the_table(monkeypatch, stor
 @pytest.mark.parametrize("claim", claims.CLAIMS)
 def test_the_page_counts_the_findings_of_its_table_and_each_follows_from_its_interval(claim):
     page = open_page("paper", claim=claim)
-    rows = page.table[0].value.map(lambda cell: re.sub(r"\\|\u2060", "", cell).replace("\xa0", " "))
+    rows = page.table[0].value.map(
+        lambda cell: re.sub(r"\\|:red\[\]", "", cell).replace("\xa0", " ")
+    )
     made = rows[rows["Finding"] != "not run"]
     assert f"**Our finding:** Of {len(made)} comparison" in words(page)
     for points, finding in zip(made.iloc[:, -2], made["Finding"], strict=True):
