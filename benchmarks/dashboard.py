@@ -1,13 +1,18 @@
-"""The dashboard, as Chromium sees it. The browser shares the machine's cores with the server."""
+"""The dashboard, as Chromium sees it. The browser shares the machine's cores with the server.
+
+`python -m benchmarks.dashboard CHECKOUT` sets this tree against another, such as 85d7d2a's.
+"""
 
 import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from statistics import median, quantiles
 
 import psutil
@@ -18,7 +23,10 @@ from benchmarks.measuring import IRM_LAB, Figure, empty_cache, seconds
 from irm_core import Store
 from irm_core.ui.shell import PAGES
 
+HERE = Path(__file__).resolve().parents[1]
 REDRAWS = 60
+# For setting two checkouts side by side.
+STARTS, MOVES, VISITORS = 3, 10, 3
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 CHART = ".js-plotly-plot .scatterlayer .trace"
 
@@ -46,12 +54,14 @@ def browser() -> Iterator[Page]:
 
 
 @contextmanager
-def server() -> Iterator[tuple[str, psutil.Process]]:
+def server(checkout: Path = HERE) -> Iterator[tuple[str, psutil.Process]]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [*IRM_LAB, "app", f"--server.port={port}", "--server.headless=true"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    # Python looks in the working folder first, so it runs that checkout's code.
+    flags = [f"--server.port={port}", "--server.headless=true"]
+    command = [*IRM_LAB, "app", *flags]
+    with subprocess.Popen(command, cwd=checkout, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None and not _is_open(port):
                 time.sleep(0.02)
@@ -83,17 +93,25 @@ def press_train(page: Page) -> None:
     page.get_by_role("button", name=re.compile(r"Train$")).click()
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    """With its workers."""
+    return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children(recursive=True)))
+
+
+def _start(checkout: Path = HERE) -> tuple[float, float, float]:
+    """Seconds until the server listens, the page is drawn, and its chart is."""
+    with empty_cache(), browser() as page:
+        started = time.perf_counter()
+        with server(checkout) as (url, _):
+            listening = time.perf_counter() - started
+            open_page(page, url)
+            drawn = time.perf_counter() - started
+            wait_for(page, CHART)
+            return listening, drawn, time.perf_counter() - started
+
+
 def first_page() -> Iterator[Figure]:
-    drawn, charted, listening = [], [], []
-    for _ in range(5):
-        with empty_cache(), browser() as page:
-            started = time.perf_counter()
-            with server() as (url, _):
-                listening.append(time.perf_counter() - started)
-                open_page(page, url)
-                drawn.append(time.perf_counter() - started)
-                wait_for(page, CHART)
-                charted.append(time.perf_counter() - started)
+    listening, drawn, charted = zip(*(_start() for _ in range(5)), strict=True)
     yield Figure("From the command to a listening server", median(listening), "s")
     yield Figure(
         "From the command to the first page, in a new browser", median(drawn), "s", at_most=3
@@ -157,7 +175,76 @@ def server_memory() -> Iterator[Figure]:
             while len(store.runs()) <= last:
                 page.wait_for_timeout(500)
             page.wait_for_timeout(2000)
-            sizes.append(process.memory_info().rss / 1e6)
+            sizes.append(sum(p.memory_info().rss for p in (process, *process.children())) / 1e6)
     for jobs, size in zip((20, 70, 120), sizes, strict=True):
-        yield Figure(f"The server's memory after {jobs} jobs", size, "MB")
+        yield Figure(f"The server's and its workers' memory after {jobs} jobs", size, "MB")
     yield Figure("Its growth over 100 jobs", 100 * (sizes[-1] / sizes[0] - 1), "%", at_most=5)
+
+
+def against(other: Path) -> Iterator[Figure]:
+    """Each measure on the other checkout and on this one, and their ratio."""
+    starts = [[_start(checkout)[-1] for checkout in (other, HERE)] for _ in range(STARTS)]
+    theirs, ours = (median(times) for times in zip(*starts, strict=True))
+    yield from _ratio("From the command to the first chart", theirs, ours, "s", 1.3)
+    before, after = _session(other), _session(HERE)
+    for (name, unit, target), value in before.items():
+        yield from _ratio(name, value, after[name, unit, target], unit, target)
+
+
+def _ratio(
+    name: str, theirs: float, ours: float, unit: str, target: float | None
+) -> Iterator[Figure]:
+    yield Figure(f"{name}: there", theirs, unit)
+    yield Figure(f"{name}: here", ours, unit)
+    yield Figure(f"{name}: ratio", theirs / ours, "times", at_least=target)
+
+
+def _session(checkout: Path) -> dict[tuple[str, str, float | None], float]:
+    """By each measure's name, its unit, and the ratio that is wanted."""
+    found: dict[tuple[str, str, float | None], float] = {}
+    with empty_cache(), browser() as page, server(checkout) as (url, process):
+        long_run = f"{url}/train?method=irmv1&epochs=10000"
+
+        def moves(situation: str) -> None:
+            for name, link in (("train", long_run), ("invariance", f"{url}/invariance")):
+                open_page(page, link)
+                wait_for(page, CHART)
+                times = [_move_range(page, (-1) ** move) for move in range(MOVES)]
+                found[f"Moving the β range on /{name}, {situation}", "ms", 1.6] = median(times)
+
+        # The first visitor also pays for the imports, torch among them.
+        found["Server CPU for the first visitor on Train", "s", None] = _visit(page, url, process)
+        visits = [_visit(page, url, process) for _ in range(VISITORS)]
+        found["Server CPU for each further visitor on Train", "s", 2] = median(visits)
+        moves("idle")
+        open_page(page, long_run)
+        wait_for(page, CHART)
+        press_train(page)
+        page.get_by_text("warm-up").last.wait_for()
+        moves("training")
+        page.get_by_role("button", name="Cancel").first.wait_for()  # it was training throughout
+    return found
+
+
+def _visit(page: Page, url: str, process: psutil.Process) -> float:
+    """The CPU seconds that the server spends on a new browser, until it is quiet again."""
+    assert page.context.browser is not None
+    before = cpu_seconds(process)
+    with page.context.browser.new_page() as visitor:
+        visitor.set_default_timeout(120_000)
+        open_page(visitor, f"{url}/train")
+        wait_for(visitor, CHART)
+    spent = -1.0
+    while spent + 0.02 < (spent := cpu_seconds(process) - before):
+        time.sleep(0.3)
+    return spent
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or not Path(sys.argv[1], "app.py").is_file():
+        sys.exit("Give the folder of another checkout: python -m benchmarks.dashboard CHECKOUT")
+    missed = 0
+    for figure in against(Path(sys.argv[1]).resolve()):
+        print(figure, flush=True)
+        missed += figure.misses_target
+    sys.exit(1 if missed else 0)

@@ -1,11 +1,14 @@
 """A sweep over batch size, filling in as it trains."""
 
+from functools import cache
+
 import streamlit as st
 
 from irm_core.config import parsing
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.sweep import experiments
-from irm_core.ui import controls, display, live, shell, state, url
+from irm_core.scores.evaluation import Grid
+from irm_core.sweep import Sweep, experiments
+from irm_core.ui import controls, live, shell, state, url
 from irm_core.ui.forms import form
 from irm_core.ui.views import batch_size, results, sweeps
 
@@ -28,13 +31,17 @@ with settings:
     with right:
         seeds = form.seeds()
     values |= form.train_betas(values)
-    grid = controls.test_grid(has_betas=form.has_betas(values))
+    slider = st.container()
     values |= form.more_settings(values, methods)
 
-with view, display.problems():
-    sweep = form.plan(
-        values, methods, seeds, {"batch_size": list(map(parsing.value, chosen))}, hold
-    )
+
+@cache
+def plan() -> Sweep:
+    return form.plan(values, methods, seeds, {"batch_size": list(map(parsing.value, chosen))}, hold)
+
+
+def draw(grid: Grid) -> None:
+    sweep = plan()
     sweeps.offer(sweep, "Batch-size sweep")
     groups = state.library().groups_of(sweep)
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
@@ -45,3 +52,7 @@ with view, display.problems():
         results.caveats(groups)
     else:
         st.caption("Start the sweep, and its results appear here one by one.")
+
+
+with view:
+    controls.following_grid(slider, draw, has_betas=form.has_betas(values))

@@ -5,11 +5,11 @@ import streamlit as st
 from irm_core.common import checks
 from irm_core.config import RunConfig
 from irm_core.config.command import train_command
-from irm_core.figures.history import penalty_over_time, risk_over_time
 from irm_core.results.comparison import SeedGroup, flat_values, number_text, phrase, told_apart
-from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
+from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.runs import run_id
-from irm_core.ui import display, live, shell, state, url
+from irm_core.scores.checkpoint import Checkpoint
+from irm_core.ui import controls, display, live, shell, state, url
 from irm_core.ui.views import cells, examples, replay, results
 
 shell.set_up()
@@ -32,24 +32,17 @@ st.title(
 )
 results.verdict(run)
 
+
+def frame(now: Checkpoint) -> None:
+    replay.charts(run, history, now)
+    examples.answers(run, now)
+
+
 with display.problems():
     history = run.history()
-    step = replay.player(run, history)
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("Risk in each environment", anchor=False)
-        display.chart(risk_over_time(run, history, step), key="risk")
-        st.caption(f"{TERMS['risk']} Each point is one batch.")
-    with right:
-        st.subheader("Penalty", anchor=False)
-        if any(checkpoint.penalty is not None for checkpoint in history):
-            display.chart(penalty_over_time(run, history, step), key="penalty")
-            st.caption(f"{TERMS['penalty']} {TERMS['warmup']}")
-        else:
-            st.caption("This run recorded no penalty.")
-
+    replay.player(run, history, frame)
+live.panel([run.id])
 cells.of_run(run)
-answers = st.container()
 
 st.subheader("Reproduce it", anchor=False)
 st.code(train_command(run.config), language=None, wrap_lines=True)
@@ -58,21 +51,17 @@ machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
 took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
 st.caption(display.plain(f"Run {run.id}: {phrase('steps', run.steps)}{took}; {machine}."))
 results.caveats([alone])
-with st.expander("Every setting", icon=":material/tune:"):
+with controls.panel("Every setting") as is_open:
     rows = [
         [display.plain(text) for text in (FIELD_TITLES.get(name, name), number_text(value))]
         + [FIELD_HELP.get(name, "A setting of this method or recipe.")]
         for name, value in flat_values(run.config).items()
     ]
-    display.table(rows, "Settings", ["Setting", "Value", "Meaning"])
+    if is_open:
+        display.table(rows, "Settings", ["Setting", "Value", "Meaning"])
 
 siblings = library.listing().groups.get(run.group_key, alone).runs
 with st.container(horizontal=True):
     shell.link("invariance", "Set it beside other runs", icon="show_chart", runs=run.group_key)
     for other in [other for other in siblings if other.id != run.id][:8]:
         shell.link("run", f"Seed {other.config.seed}", icon="replay", id=other.id)
-
-# Last, because it may have to import torch.
-with answers, display.problems():
-    live.panel([run.id])
-    examples.answers(run)

@@ -6,7 +6,7 @@ from irm_core.common import plurals
 from irm_core.exports.numbers import runs_csv
 from irm_core.results.glossary import TERMS
 from irm_core.ui import exporting, live, shell, state
-from irm_core.ui.views import resuming, run_list
+from irm_core.ui.views import resuming, run_actions, run_list
 
 shell.set_up("Runs")
 resuming.offer()
@@ -19,7 +19,7 @@ if not runs:
 elif named := run_list.filtered(runs):
     chosen = run_list.select(named)
     with st.container(horizontal=True, vertical_alignment="center"):
-        run_list.actions(chosen)
+        run_actions.buttons(chosen)
         exported = chosen or [run for run, _ in named]
         label = f"{plurals.count(len(exported), 'run')} as CSV"
         exporting.download(label, "runs.csv", lambda: runs_csv(exported))
@@ -29,4 +29,5 @@ elif named := run_list.filtered(runs):
     )
 else:
     st.info("No run passes these filters.")
+run_actions.deleted()
 run_list.report_damaged(state.library().store.damaged)

@@ -10,7 +10,7 @@ from irm_core.ui.forms import form
 from irm_core.ui.views import resuming, training
 
 shell.set_up("Train")
-resuming.offer()
+resuming.offer(on_train=True)
 settings, view = st.columns([1, 2], gap="large")
 
 with settings:

@@ -2,14 +2,12 @@
 
 import json
 
-from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from irm_core.common.paths import dashboard_folder
-from irm_core.ui import state
+from irm_core.ui import display, launch, state
 
-# Each new AppTest would search every installed package for components, for longer than it draws.
-BidiComponentManager.discover_and_register_components = lambda *arguments, **options: None
+launch.skip_search_for_components()
 # Each test has a queue of its own, and a worker process would import torch for each.
 state.Pool = lambda device: None
 
@@ -40,7 +38,7 @@ def words(page):
     """All the page's Markdown and messages, without their escapes."""
     kinds = (page.title, page.markdown, page.caption, page.info, page.warning, page.error)
     text = "\n".join(element.value for kind in kinds for element in kind)
-    return text.replace("\\", "").replace("\u2060", "")
+    return text.replace(display.BREAK, "").replace("\\", "")
 
 
 def press(page, label):

@@ -11,7 +11,7 @@ from irm_core.common import InputError, checks, devices
 from irm_core.config import parsing
 from irm_core.results import held_out
 from irm_core.runs import Run, Store
-from irm_core.sweep import plan_sweep
+from irm_core.sweep import HOLDS, plan_sweep
 from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
 from irm_core.training.recounting import with_cells
 
@@ -58,9 +58,10 @@ def sweep(
         "batch_size": batch_sizes,
         "penalty_weight": penalty_weights,
         "estimator": estimators,
-        **dict(map(parsing.assignment, vary or [])),
     }
-    axes = _axes(fields, lists | ({"seed": seeds} if seeds else {}))
+    named = [f"{name}={text}" for name, text in lists.items() if text is not None]
+    named += [*(vary or []), *([f"seed={seeds}"] if seeds else [])]
+    axes = _axes(fields, parsing.assignments(named))
     if leave_one_out and "held_out" in {*fields, *axes}:
         raise InputError("--leave-one-out holds out every domain in turn, so do not name one.")
     domains = held_out.every_domain(fields) if leave_one_out else axes.pop("held_out", [])
@@ -71,6 +72,8 @@ def sweep(
     else:
         devices.check_present(device)
 
+    if typed := next((name for name in HOLDS if name in fields and hold not in (None, name)), None):
+        output.note(f"--hold {hold} turns --{typed} into the {hold} that it comes to.")
     store = Store()
     output.note(plan.describe(store, workers) + (" of computing" if cluster else ""))
     stored = {key: run for key in plan.configs if (run := store.reusable(key))}
@@ -103,13 +106,11 @@ def sweep(
     many_runs.exit_if_any_failed(runs)
 
 
-def _axes(fields: Mapping[str, Any], lists: Mapping[str, str | None]) -> dict[str, list[Any]]:
+def _axes(fields: Mapping[str, Any], lists: Mapping[str, str]) -> dict[str, list[Any]]:
     axes: dict[str, list[Any]] = {}
     for name, text in lists.items():
-        if text is None:
-            continue
         if name in fields or name in fields["settings"]:
             raise InputError(f"{name} is given both as one value and as the list {text}.")
-        read = (options.read_field(name, item) for item in parsing.items(text))
+        read = (options.read_field(name, item) for item in parsing.items(parsing.ungrouped(text)))
         axes[name] = parsing.seeds(text) if name == "seed" else list(read)
     return axes

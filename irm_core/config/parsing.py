@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from irm_core.common import InputError, checks
 from irm_core.common.settings import Value
@@ -30,6 +31,24 @@ def items(text: str) -> list[str]:
     return found
 
 
+def ungrouped(text: str) -> str:
+    """A list without the commas inside numbers such as 10,000 and 1,024.
+
+    Such a comma is known by the zero after it, with which no other number would start.
+    """
+
+    def joined(number: re.Match[str]) -> str:
+        zeros = {group.startswith("0") for group in number[0].split(",")[1:]}
+        if len(zeros) > 1:
+            raise InputError(
+                f"{checks.shown(number[0])} could be one number or several. Write numbers "
+                "without commas inside them."
+            )
+        return number[0].replace(",", "") if True in zeros else number[0]
+
+    return re.sub(r"(?<![\w.])[1-9]\d{0,2}(,\d{3}(?![\w.]))+", joined, text)
+
+
 def values(text: str) -> list[Value]:
     return [value(item) for item in items(text)]
 
@@ -46,7 +65,7 @@ def betas(text: str) -> list[Value]:
 def seeds(text: str) -> list[Value]:
     """Read "0,1,2" or "0-2"."""
     found: list[Value] = []
-    for item in items(text):
+    for item in items(ungrouped(text)):
         span = re.fullmatch(r"(\d{1,10})-(\d{1,10})", item)
         if not span:
             found.append(value(item))
@@ -64,6 +83,15 @@ def assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"Write a setting as NAME=VALUE; got {checks.shown(text)}.")
     return name.strip().replace("-", "_"), rest
+
+
+def assignments(texts: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, text in map(assignment, texts):
+        if found.setdefault(name, text) != text:
+            first, second = checks.shown(found[name]), checks.shown(text)
+            raise InputError(f"{name} is given twice, as {first} and as {second}. Give it once.")
+    return found
 
 
 def pair(text: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import base64
 import html
 import io
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,12 +70,17 @@ def answer_sheet(
 
 
 def _tile(grey: Grey, colour: int, description: str = "") -> str:
-    file = io.BytesIO()
-    picture = Image.fromarray(inked(grey, colour))
-    picture.resize((42, 42), Image.Resampling.BICUBIC).save(file, "PNG", compress_level=1)
-    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    source = _picture(grey.tobytes(), len(grey), colour)
     look = "width:100%;max-width:64px;border-radius:4px;justify-self:center"
     return f'<img src="{source}" alt="{description}" style="{look}">'
+
+
+@lru_cache(maxsize=256)
+def _picture(pixels: bytes, height: int, colour: int) -> str:
+    file = io.BytesIO()
+    picture = Image.fromarray(inked(np.frombuffer(pixels, np.uint8).reshape(height, -1), colour))
+    picture.resize((42, 42), Image.Resampling.BICUBIC).save(file, "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _heading(text: str) -> str:

@@ -9,6 +9,7 @@ from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.results.comparison import TASK_FIELDS, SeedGroup, group_by_seed
 from irm_core.runs import Store
 from irm_core.runs.run import SUMMARY_FILE, Run, current_revisions, group_key
+from irm_core.runs.trash import Trash
 from irm_core.sweep import Sweep
 
 
@@ -28,6 +29,7 @@ class Listing:
 class Library:
     def __init__(self, store: Store, shipped: Store) -> None:
         self.store, self.shipped = store, shipped
+        self.trash = Trash(store)
         self._listing: Listing | None = None
 
     def get(self, run_id: str) -> Run | None:

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 BETA_STEP = 0.05
 
+_NOTHING = object()
 _folded = ContextVar("folded", default=False)
 
 
@@ -62,6 +63,11 @@ def bind(
 
     def keep() -> None:
         chosen = st.session_state[key]
+        # A timer's request that was already on its way still holds the overwritten value.
+        if url.replaced_values().pop(name, _NOTHING) == chosen and name in url.agreed_values():
+            st.session_state[key] = url.agreed_values()[name]
+            return
+        url.undrawn().add(name)
         url.put(name, None if chosen == default or chosen is None else write(chosen))
         for other in forgets:
             url.put(other, None)
@@ -83,8 +89,11 @@ def bind(
                 st.warning(f"Ignored a part of the link. {display.plain(error)}")
     # Assigning an unchanged value would undo whatever the visitor is typing or dragging.
     if key not in st.session_state or st.session_state[key] != value:
+        if name in agreed and key in st.session_state:
+            url.replaced_values()[name] = st.session_state[key]
         st.session_state[key] = value
     agreed[name] = value
+    url.undrawn().discard(name)
 
     # An assignment is sent once, and is lost if that drawing is cut short. The browser then starts
     # from the widget's own value, and reports it as the visitor's choice.

@@ -23,14 +23,17 @@ _PLOTLY = next(Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"
 _CHART = st.components.v2.component(
     "chart", js=(ASSETS / "chart.js").read_text(encoding="utf-8"), isolate_styles=False
 )
-_WORD_JOINER = "\u2060"
+
+# Links, emoji, icons and arrows are found after escapes are removed, so those need breaking up.
+_BREAKS = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>=~])(?=[-<>=~]+(?:\s|$))", re.I)
+BREAK = ":red[]"
+"""An element with nothing in it. An invisible character would be copied with the text."""
 
 
 def plain(text: object) -> str:
     """Markdown that shows exactly this text, on one line. Use it for whatever a user wrote."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
-    # Links, emoji and icons are found after escapes are removed, so those need breaking up.
-    return re.sub(r"(\\[:@]|www(?=\\\.)|\\-(?=\\[->]))(?=\S)", rf"\1{_WORD_JOINER}", escaped)
+    parts = _BREAKS.split(" ".join(str(text).split()))
+    return BREAK.join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", part) for part in parts)
 
 
 def chart(figure: Figure, *, key: str | None = None, saves: bool = False) -> None:

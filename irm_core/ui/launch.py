@@ -2,8 +2,13 @@
 
 import os
 import sys
+import threading
+import time
 from collections.abc import Sequence
+from importlib import import_module
 
+from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.runtime import Runtime, RuntimeState
 from streamlit.web import cli
 
 from irm_core.common.paths import dashboard_folder
@@ -15,5 +20,19 @@ def launch(streamlit_flags: Sequence[str], *, read_only: bool = False) -> None:
     """In this process, so that the pages see the plugins that it has loaded."""
     if read_only:
         os.environ[READ_ONLY_VARIABLE] = "1"
+    skip_search_for_components()
+    threading.Thread(target=_import_pages_meanwhile, daemon=True).start()
     sys.argv = ["streamlit", "run", str(dashboard_folder() / "app.py"), *streamlit_flags]
     cli.main(prog_name="streamlit")
+
+
+def skip_search_for_components() -> None:
+    """Streamlit would read every installed package's metadata first. The pages use none of them."""
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
+
+
+def _import_pages_meanwhile() -> None:
+    """Once the server listens, and while the browser is still loading its scripts."""
+    while not Runtime.exists() or Runtime.instance().state == RuntimeState.INITIAL:
+        time.sleep(0.02)
+    import_module("irm_core.ui.shell")

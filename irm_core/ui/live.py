@@ -28,7 +28,7 @@ def watch() -> None:
         if next(calls) == 0:  # the page's own drawing, not the timer
             return
         url.catch_up()
-        if _situation() != drawn:
+        if _situation() != drawn or url.undrawn():
             st.rerun()
 
     poll()

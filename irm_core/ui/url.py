@@ -4,6 +4,7 @@ Streamlit's own binding writes displayed labels into the URL. These are the comm
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
 
@@ -20,6 +21,9 @@ class _Visit:
     """Whether `st.query_params` may hold our own change, and not what the browser sent."""
     pinned: Parameters = field(default_factory=dict)
     agreed: dict[str, object] = field(default_factory=dict)
+    replaced: dict[str, object] = field(default_factory=dict)
+    undrawn: set[str] = field(default_factory=set)
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
 def enter(page: str) -> None:
@@ -28,6 +32,8 @@ def enter(page: str) -> None:
     arriving = visit.page != page
     if arriving:
         visit.page, visit.outdated, visit.pinned, visit.agreed = page, [], {}, {}
+        visit.notes, visit.replaced = {}, {}
+    visit.undrawn.clear()
     if sent not in (parameters(), *visit.outdated) and (sent or not arriving):
         visit.views[page], visit.outdated, visit.agreed = sent, [], {}
     _publish(sent)
@@ -45,6 +51,7 @@ def catch_up() -> None:
     # A timer's request can be the first to carry a control's new value, and so change the URL.
     if not visit.just_changed and st.query_params.to_dict() == parameters():
         visit.outdated.clear()
+        visit.replaced.clear()
     visit.just_changed = False
 
 
@@ -56,6 +63,21 @@ def parameters() -> Parameters:
 def agreed_values() -> dict[str, object]:
     """For controls to fill: the value of each when it last agreed with the URL."""
     return _visit().agreed
+
+
+def replaced_values() -> dict[str, object]:
+    """For controls to fill: the values that the page has just overwritten."""
+    return _visit().replaced
+
+
+def undrawn() -> set[str]:
+    """For controls to fill: those that changed in a request which did not draw them."""
+    return _visit().undrawn
+
+
+def notes() -> dict[str, Any]:
+    """For a page to remember what is not for the URL. They go when the visitor leaves it."""
+    return _visit().notes
 
 
 def get(name: str) -> str | None:
@@ -71,6 +93,13 @@ def put(name: str, text: str | None) -> None:
         parameters()[name] = text
     if parameters():
         parameters().update(_visit().pinned | parameters())
+    _publish(before)
+
+
+def replace(others: Parameters) -> None:
+    """Like following a link to this page."""
+    before = dict(parameters())
+    _visit().views[_visit().page] = dict(others)
     _publish(before)
 
 

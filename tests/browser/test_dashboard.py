@@ -10,6 +10,10 @@ from tests.browser.conftest import settle
 from tests.browser.held import Held
 from tests.records import keep, record
 
+CURSORS_HAVE_MOVED = """() => ["accuracy", "risk", "penalty"].every(
+  key => document.querySelector(`.st-key-${key} .js-plotly-plot`)?.layout.shapes[0].x0 > 0
+) && /Pause/.test(document.body.innerText)"""
+
 
 def press(page, label):
     page.get_by_role("button", name=re.compile(rf"(^|\W){label}$")).click()
@@ -42,8 +46,8 @@ def nudge(page, slider, key, parameter):
 def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
     page = visit(server.url("train", method="held", steps=20, hidden=8))
     summary = page.get_by_test_id("stCaptionContainer").filter(has_text="bold")
-    assert summary.inner_text().replace("\u2060", "") == Held.summary
-    assert summary.locator("a, strong, span").count() == 0
+    assert summary.inner_text() == Held.summary
+    assert summary.locator("a, strong, span:not(:empty)").count() == 0
 
     press(page, "Train")
     expect(chart(page, "Held, step 9")).to_be_visible()
@@ -56,11 +60,13 @@ def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
     expect(chart(page, r"Held.* at β = 0\.9\.$")).to_be_visible()
 
     press(page, "Train a new seed")
+    expect(chart(page, "20 steps: .* Held, seed 1, step 9")).to_be_visible()
     expect(page.get_by_text("9 of 20")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_text("Cancelling")).to_be_visible()
     server.release(1)
     expect(page.get_by_text("Cancelled.")).to_be_visible()
+    expect(page.get_by_role("row", name="Held")).to_be_visible()  # seed 0 is still in view
     settle(page)
     assert [run.config.seed for run in server.store.runs()] == [0]
 
@@ -87,8 +93,10 @@ def test_the_lecturers_path(server, visit):
     assert [run.steps for run in server.store.runs()] == [20]
 
     assert nudge(page, page.get_by_role("slider"), "Home", "step") == "0"
+    expect(page.get_by_text(re.compile("at step 0 changes")).first).to_be_visible()
     press(page, "Play")
-    expect(chart(page, r"at step [1-9]:")).to_be_visible()
+    expect(page.get_by_text(re.compile("at step [1-9][0-9]? changes")).first).to_be_visible()
+    page.wait_for_function(CURSORS_HAVE_MOVED)
     press(page, "Pause")
     expect(page).not_to_have_url(re.compile("step=0"))
     settle(page)

@@ -6,9 +6,6 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.conftest import settle
-from tests.records import keep, record
-
-AWKWARD = "<b>my</b> *model* $1$ :red[x]"
 
 
 def downloaded(page, button, folder):
@@ -65,32 +62,3 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     page.goto(report.as_uri())
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Audit of {table.name}")
     expect(page.locator(".legendtext").first).to_have_text(table.name)
-
-
-def test_a_run_is_named_and_deleted_only_after_a_confirmation(server, visit):
-    run, other = (keep(server.store, record(method=method)) for method in ("rex", "erm"))
-    page = visit(server.url("runs", method="rex"))
-
-    def tick_first_row():
-        page.get_by_test_id("stDataFrame").locator(".dvn-scroller").click(
-            position={"x": 16, "y": 50}
-        )
-
-    tick_first_row()
-    page.get_by_role("button", name="Name 1 run").click()
-    page.get_by_role("dialog").get_by_role("textbox").fill(AWKWARD)
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("dialog")).to_have_count(0)
-    assert (run.name, other.name) == (AWKWARD, "")
-
-    compare = visit(server.url("compare", runs=run.group_key))
-    expect(compare.locator(".legendtext").first).to_have_text(f"{AWKWARD} (REx)")
-    expect(compare.get_by_role("table")).to_contain_text("<b>my</b> *model* $1$")
-
-    for answer, left in (("Keep", 2), ("Yes, delete 1 run", 1)):
-        page.get_by_role("button", name="Delete 1 run").click()
-        page.get_by_role("dialog").get_by_role("button", name=answer).click()
-        expect(page.get_by_role("dialog")).to_have_count(0)
-        assert len(server.store.runs()) == left
-    assert server.store.runs() == [other]
-    expect(page.get_by_text("No run passes these filters.")).to_be_visible()

@@ -1,9 +1,12 @@
 """A shared server, and one that is killed."""
 
+import re
+
+import psutil
 from playwright.sync_api import expect
 
 from tests.browser.conftest import HELD, VISITORS_HOST, settle
-from tests.browser.test_dashboard import press
+from tests.browser.test_dashboard import chart, press
 
 
 def train_page(server, seed):
@@ -32,20 +35,25 @@ def test_a_visitor_sees_their_place_and_can_cancel_only_their_own(server, visit)
     expect(student.get_by_text("9 of 20")).to_be_hidden()
 
 
-def test_a_killed_server_offers_its_job_again(server, start_server, visit):
-    page = visit(train_page(server, 0))
+def test_workers_end_with_a_killed_server_whose_job_is_offered_again(server, start_server, visit):
+    page = visit(train_page(server, "3-4"))
     press(page, "Train")
-    expect(page.get_by_text("9 of 20")).to_be_visible()
-    server.process.kill()
+    expect(page.get_by_text("9 of 20").first).to_be_visible()
+    workers = psutil.Process(server.process.pid).children()
+    server.stop()
     page.close()
+    assert workers
+    assert psutil.wait_procs(workers, 10)[1] == [] or all(w.status() == "zombie" for w in workers)
 
-    server.release(0)
     server = start_server("--plugin", HELD)
-    # The deep link is the first request that this server gets.
-    page = visit(train_page(server, 0))
+    # The deep link is the first request that this server gets. Its form is for another run.
+    page = visit(server.url("train"))
     expect(page.get_by_role("link", name="Lessons")).to_be_visible()
-    expect(page.get_by_text("stopped with 1 run in its queue")).to_be_visible()
+    expect(page.get_by_text(re.compile("Held · .*20 steps.* · seeds 3, 4"))).to_be_visible()
     press(page, "Resume")
+    expect(chart(page, "Held, seed 3, step 9")).to_be_visible()
+    server.release(3, 4)
     expect(page.get_by_text("Already trained")).to_be_visible()
+    expect(page.get_by_role("row", name="Held")).to_contain_text("±")
     settle(page)
-    assert [run.steps for run in server.store.runs()] == [20]
+    assert [run.steps for run in server.store.runs()] == [20, 20]

@@ -115,7 +115,7 @@ def test_training_shows_the_result_and_then_offers_a_new_seed(store):
         [100 * value for value in run.score.accuracies()]
     )
     train(page, "Train a new seed")
-    assert page.query_params["seeds"] == "1"
+    assert page.query_params["seeds"] == "0,1"
     assert sorted(run.config.seed for run in store.runs()) == [0, 1]
 
 

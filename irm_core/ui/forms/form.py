@@ -7,6 +7,7 @@ checks them all. A control left empty shows, in grey, the value that the preset 
 import contextlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from statistics import pvariance
 from typing import Any
 
 import streamlit as st
@@ -275,4 +276,10 @@ def _explain_defaults(values: Values, usual: Sequence[Values]) -> None:
         and (now := _placeholder(name, usual)) != (before := _placeholder(name, tuned))
     ]
     if moved:
-        st.caption(f"{TERMS['defaults follow']} Now: {'; '.join(moved)}.")
+        are_closer = pvariance(usual[0]["train_betas"]) < pvariance(tuned[0]["train_betas"])
+        cause = (
+            "Training β values that are closer together give a weaker penalty"
+            if are_closer
+            else "Training β values that are further apart give a stronger penalty"
+        )
+        st.caption(f"{cause}, so the defaults follow. Now: {'; '.join(moved)}.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -76,8 +77,11 @@ def draw() -> Request:
     values |= form.train_betas(values)
     if "batch_size" not in names:
         values |= form.batch_size(values, method_names)
-    values |= form.more_settings(values, method_names, leave_out=names)
+    values |= form.more_settings(
+        values, method_names, leave_out=[*names, *["epochs"] * ("steps" in names)]
+    )
 
+    @cache
     def plan() -> Sweep:
         axes = {name: _read(titles[name], text) for name, text in texts.items()}
         return form.plan(values, method_names, seeds, axes, hold)
@@ -93,12 +97,12 @@ def _values(name: str, title: str, suggested: str) -> str:
 
 def _read(title: str, text: str) -> Sequence[Any]:
     """Read "0.1, 0.2", "0,1; 0,2", or "100, 10,000" as the page itself writes such numbers."""
-    if re.search(r",\s|;", text) or re.search(r",000\b", text):
-        text = re.sub(r"\b[1-9]\d{0,2}(,\d{3})+\b", lambda n: n[0].replace(",", ""), text)
-    if re.search(r",\s", text) and re.search(r"\d,\d", text):
+    text = parsing.ungrouped(text)
+    mixed = re.search(r",\s", text) and re.search(r"\d,\d", text)
+    if mixed or (";" in text and re.search(r"(?<![\d.])[1-9]\d{0,2},\d{3}\b", text)):
         raise InputError(
-            f"The commas in {checks.shown(text)} could be decimal or part the values. "
-            "Write decimals with a point."
+            f"The commas in {checks.shown(text)} could be decimal, group thousands or part the "
+            "values. Write decimals with a point, and numbers without commas inside them."
         )
     found = list(dict.fromkeys(parsing.betas(text.lower())))
     if len(found) > MAX_VALUES:

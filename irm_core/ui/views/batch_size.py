@@ -11,13 +11,21 @@ from irm_core.results import captions
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
-from irm_core.ui import controls, display
+from irm_core.ui import controls, display, url
 from irm_core.ui.views import results
 
 
 def hold() -> str:
+    """A length that is typed under More settings decides, since it would otherwise be converted."""
     titles = {"epochs": "Epochs", "steps": "Steps"}
-    return controls.segments("Hold fixed", "hold", titles, help=TERMS["hold"])
+    typed = [name for name in titles if (url.get(name) or "").strip()]
+    if len(typed) != 1:
+        return controls.segments("Hold fixed", "hold", titles, help=TERMS["hold"])
+    reason = f"You set the {typed[0]} under More settings. Clear them to choose. {TERMS['hold']}"
+    st.segmented_control(
+        "Hold fixed", list(titles.values()), default=titles[typed[0]], disabled=True, help=reason
+    )
+    return typed[0]
 
 
 def charts(groups: Sequence[SeedGroup], sizes: Sequence[Any], grid: Grid = DEFAULT_GRID) -> None:

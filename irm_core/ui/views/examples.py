@@ -1,21 +1,22 @@
 """Example images: the shift between training and test, and what trained models answer."""
 
+from contextlib import suppress
 from functools import lru_cache
+from operator import ne
 
-import numpy as np
 import streamlit as st
 
 from irm_core import datasets, methods
-from irm_core.common.lazy import torch
+from irm_core.common import IrmLabError
 from irm_core.datasets.colored_mnist import ColoredMnist
-from irm_core.datasets.shifts.bundled import BundledDataset
+from irm_core.datasets.shifts.bundled import PROBE_LABELS, BundledDataset
 from irm_core.figures import digits
 from irm_core.runs import Run
+from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import display, state
 from irm_core.ui.views import sweeps
 
-PER_LABEL = 3
-_LABELS = [1] * PER_LABEL + [0] * PER_LABEL
+_PROBES = 2 * len(PROBE_LABELS)
 
 
 def shift() -> None:
@@ -28,44 +29,68 @@ def shift() -> None:
             st.html(digits.environment(ColoredMnist(), beta, skip))
 
 
-def answers(run: Run) -> None:
-    """The same images in both colours, with this model's answers beside ERM's."""
+def answers(run: Run, now: Checkpoint | None = None) -> None:
+    """The same images in both colours, with this model's answers beside those of trained ERM.
+
+    They are the answers at the checkpoint `now`, if it is given and has recorded them.
+    """
     dataset = datasets.DATASETS.get(run.config.dataset)
     if not (isinstance(dataset, BundledDataset) and run.score):
         return
     st.subheader("The same images in both colours", anchor=False)
-    if not run.has_weights:
+    title = methods.title_of(run.config.method)
+    if now and len(now.probes) == _PROBES:
+        given = {f"{title} at step {now.step:,}": now.probes}
+    elif final := _final_probes(dataset, run):
+        given = {title: final}
+        if now:
+            st.caption("These are the trained model's answers. This run kept no earlier ones.")
+    else:
         st.caption("Showing its answers needs its weights, and this run came without them.")
         sweeps.offer_again(run)
         return
-    baseline = state.library().baseline(run.config)
-    erm = next((seed for seed in baseline.runs if seed.has_weights), None) if baseline else None
-    models = {methods.title_of(run.config.method): run}
-    if erm and run.config.method != "erm":
-        models["ERM"] = erm
-    # The first call imports torch, which takes seconds.
-    with st.spinner("Asking the model"):
-        given = {title: _answers(dataset, model) for title, model in models.items()}
+    baseline = state.library().baseline(run.config) if run.config.method != "erm" else None
+    of_erm = (_final_probes(dataset, seed) for seed in (baseline.runs if baseline else ()))
+    if erm := next(filter(None, of_erm), None):
+        given["ERM"] = erm
+    said = {name: _by_colour(probes) for name, probes in given.items()}
     for colour, column in enumerate(st.columns(2, gap="large")):
-        in_colour = {title: by_colour[colour] for title, by_colour in given.items()}
-        column.html(digits.answer_sheet(dataset, _images(dataset), _LABELS, colour, in_colour))
+        in_colour = {name: by_colour[colour] for name, by_colour in said.items()}
+        images = dataset.probe_images()
+        column.html(digits.answer_sheet(dataset, images, PROBE_LABELS, colour, in_colour))
     changes = (
-        f"{display.plain(title)} changes {sum(np.not_equal(one, other))} of {len(one)} answers"
-        for title, (one, other) in given.items()
+        f"{display.plain(name)} changes {sum(map(ne, one, other))} of {len(one)} answers"
+        for name, (one, other) in said.items()
     )
     st.markdown(f"When only the colour changes, {', and '.join(changes)}. ✗ marks a wrong one.")
     if not baseline and run.config.method != "erm":
         sweeps.offer_baseline(run.config)
 
 
-def _images(dataset: BundledDataset) -> digits.Grey:
-    return np.concatenate([digits.examples(dataset, label, PER_LABEL) for label in (1, 0)])
+def _by_colour(probes: bytes) -> tuple[list[int], list[int]]:
+    said = [int(chance >= 128) for chance in probes]
+    return said[: len(PROBE_LABELS)], said[len(PROBE_LABELS) :]
 
 
 @lru_cache(maxsize=64)
-def _answers(dataset: BundledDataset, run: Run) -> list[list[int]]:
-    """For each colour, the answer to each image."""
-    model, grey = run.load_model(), torch.from_numpy(_images(dataset))[:, None] / 255
-    with torch.no_grad():
-        logits = [model(grey * channels[:, None, None]) for channels in torch.eye(2)]
-    return [(values[:, 0] > 0).long().tolist() for values in logits]
+def _recorded_probes(run: Run) -> bytes:
+    with suppress(IrmLabError):  # its own page says that its history is damaged
+        for entry in run.history():
+            if entry.step == run.selected_step and len(entry.probes) == _PROBES:
+                return entry.probes
+    return b""
+
+
+def _final_probes(dataset: BundledDataset, run: Run) -> bytes:
+    """From the history, or else from the weights, which takes torch and so some seconds."""
+    if (recorded := _recorded_probes(run)) or not run.has_weights:
+        return recorded
+    return _asked(dataset, run)
+
+
+@lru_cache(maxsize=64)
+def _asked(dataset: BundledDataset, run: Run) -> bytes:
+    with st.spinner("Asking the model"):
+        from irm_core.training.probing import probe
+
+        return probe(run.load_model(), dataset.probes())

@@ -1,6 +1,6 @@
 """Scrubbing and playing through a run's checkpoints."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -18,66 +18,71 @@ FRAME_SECONDS = 0.45
 HEIGHT = 330
 
 
-def player(run: Run, history: Sequence[Checkpoint]) -> int:
-    """Returns the step in the URL. While it plays, the URL waits, so that Back stays useful."""
+def player(
+    run: Run, history: Sequence[Checkpoint], frame: Callable[[Checkpoint], None] | None = None
+) -> int:
+    """Play and a scrubber, over whatever `frame` draws of a checkpoint. Only that is redrawn.
+
+    Returns the step in the URL. While it plays, the URL waits, so that Back stays useful.
+    """
     by_step = {checkpoint.step: checkpoint for checkpoint in history}
-    steps, position = list(by_step), f"playing:{run.id}"
+    steps, position, notes = list(by_step), f"playing:{run.id}", url.notes()
     reported = run.selected_step if run.selected_step in by_step else steps[-1]
-    baseline = state.library().baseline(run.config) if run.config.method != "erm" else None
-    beside = series_of([baseline] if baseline else [])
-    playing = position in st.session_state
+    playing = position in notes
+    draw = frame or (lambda now: charts(run, history, now))
 
     def nearest(text: str) -> int:
         step = checks.whole("step", parsing.value(text), 0, 10**9)
         return min(steps, key=lambda known: abs(known - step))
 
     def stop() -> None:
-        step = steps[min(st.session_state.pop(position), len(steps) - 1)]
+        step = steps[min(notes.pop(position), len(steps) - 1)]
         url.put("step", None if step == reported else str(step))
         st.rerun()
 
-    @st.fragment(run_every=FRAME_SECONDS if playing else None)
-    def play() -> None:
-        if position not in st.session_state:  # a timer may fire once more after the end
+    def advance() -> int:
+        if position not in notes:  # a timer may fire once more after the end
             st.rerun()
-        with _row():
-            if st.button("Pause", icon=":material/pause:", type="primary", width=100):
-                stop()
-            st.session_state[position] += 1
-            if st.session_state[position] == len(steps):
-                stop()
-            st.session_state["frame"] = step = steps[st.session_state[position]]
-            st.select_slider("Step", steps, key="frame", disabled=True)
-        _frame(run, history, by_step[step], beside)
+        if st.button("Pause", icon=":material/pause:", type="primary", width=100):
+            stop()
+        notes[position] += 1
+        if notes[position] == len(steps):
+            stop()
+        st.session_state["frame"] = step = steps[notes[position]]
+        st.select_slider("Step", steps, key="frame", disabled=True)
+        return step
 
-    if playing:
-        with st.container():
-            play()
-        return reported
-    with st.container(), st.container():
-        with _row():
-            pressed = st.button("Play", icon=":material/play_arrow:", type="primary", width=100)
-            bound = controls.bind("step", reported, nearest, str)
-            step: int = st.select_slider("Step", steps, **bound) if len(steps) > 1 else reported
-        _frame(run, history, by_step[step], beside)
-    if pressed:
-        st.session_state[position] = -1 if step == reported else steps.index(step) - 1
-        st.rerun()
-    return step
+    def scrub() -> int:
+        url.redrawn()
+        pressed = st.button("Play", icon=":material/play_arrow:", type="primary", width=100)
+        bound = controls.bind("step", reported, nearest, str)
+        step: int = st.select_slider("Step", steps, **bound) if len(steps) > 1 else reported
+        if pressed:
+            notes[position] = -1 if step == reported else steps.index(step) - 1
+            st.rerun()
+        return step
+
+    @st.fragment(run_every=FRAME_SECONDS if playing else None)
+    def replay() -> int:
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="medium"):
+            step = advance() if playing else scrub()
+        with display.problems():
+            draw(by_step[step])
+        return step
+
+    return replay()
 
 
-def _row() -> st.delta_generator.DeltaGenerator:
-    return st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="medium")
-
-
-def _frame(
-    run: Run, history: Sequence[Checkpoint], now: Checkpoint, beside: Sequence[Series]
-) -> None:
+def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
+    """The curve at this checkpoint, and the whole run's accuracy, risks and penalty."""
+    baseline = state.library().baseline(run.config) if run.config.method != "erm" else None
     label = f"{methods.title_of(run.config.method)} at step {now.step:,}"
-    series = [*beside, Series(label, run.config.method, [now.score], run.config.train_betas or ())]
+    moving = Series(label, run.config.method, [now.score], run.config.train_betas or ())
+    curve = accuracy_figure([*series_of([baseline] if baseline else []), moving], height=HEIGHT)
+    curve.data[-1].meta = {"line": "moving"}
     left, right = st.columns(2, gap="large")
     with left:
-        display.chart(accuracy_figure(series, height=HEIGHT), key="curve")
+        display.chart(curve, key="curve")
     with right:
         figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
         display.chart(figure, key="accuracy")
@@ -86,6 +91,18 @@ def _frame(
         f"gap {100 * now.score.gap():.1f} points, worst {now.score.worst():.1%}.",
         help=" ".join(TERMS[term] for term in ("beta", "average", "gap", "worst", "warmup")),
     )
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Risk in each environment", anchor=False)
+        display.chart(over_time.risk_over_time(run, history, now.step), key="risk")
+        st.caption(f"{TERMS['risk']} Each point is one batch.")
+    with right:
+        st.subheader("Penalty", anchor=False)
+        if any(checkpoint.penalty is not None for checkpoint in history):
+            display.chart(over_time.penalty_over_time(run, history, now.step), key="penalty")
+            st.caption(f"{TERMS['penalty']} {TERMS['warmup']}")
+        else:
+            st.caption("This run recorded no penalty.")
 
 
 def _phase(run: Run, step: int) -> str:

@@ -1,4 +1,4 @@
-"""The user's runs as a list: filtering, naming and deleting them."""
+"""The user's runs as a list: filtering and ticking them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -12,11 +12,8 @@ from irm_core.results import verdicts
 from irm_core.results.comparison import dataset_titles, number_text, phrase
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs.run import Run, short_hash
-from irm_core.runs.store import MAX_NAME_LENGTH
-from irm_core.ui import access, controls, display, shell, state, url
-from irm_core.ui.views import picker
+from irm_core.ui import controls, url
 
-_NAMED_IN_QUESTION = 8
 _POINTS = st.column_config.NumberColumn(format="%.1f")
 _OPTIONAL = ("Held-out %", "Worst group %")
 _COLUMNS: dict[str, Any] = {
@@ -57,74 +54,36 @@ def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
     frame = pd.DataFrame([_row(*pair, title) for pair, title in zip(named, titles, strict=True)])
     frame = frame.drop(columns=[name for name in _OPTIONAL if frame[name].isna().all()])
     frame["Trained"] = pd.to_datetime(frame["Trained"], errors="coerce", utc=True, format="ISO8601")
-    # Ticks are row numbers. If the rows change they must go, or they would point at other runs.
+    # Ticks are places in the browser's sorted table, so any change of rows would leave them on
+    # other runs. Changed rows get a new table, whose ticks are set from the ids.
+    notes, rows = url.notes(), [(run.id, name) for run, name in named]
+    key = f"runs-{short_hash(rows, notes.get('unticked'))}"
+    if notes.get("table") != key:
+        ticked = notes.get("ticked", ())
+        notes["table"], notes["rows"] = key, [n for n, row in enumerate(rows) if row[0] in ticked]
     event = st.dataframe(
         frame,
-        key=f"runs-{short_hash([run.id for run, _ in named])}",
+        key=key,
         hide_index=True,
         column_config=_COLUMNS,
         placeholder="",
         on_select="rerun",
         selection_mode="multi-row",
+        selection_default={"selection": {"rows": notes["rows"]}},
     )
-    return [named[row][0] for row in event.selection.rows]
+    chosen = [named[row][0] for row in event.selection.rows]
+    notes["ticked"] = {run.id for run in chosen}
+    return chosen
 
 
-def actions(chosen: Sequence[Run]) -> None:
-    count = plurals.count(len(chosen), "run")
-    refusal = access.why_not_manage()
-    with st.container(horizontal=True):
-        for verb, icon, ask in (
-            ("Name", "edit", _ask_for_name),
-            ("Delete", "delete", _ask_to_delete),
-        ):
-            label, blocked = f"{verb} {count}" if chosen else verb, bool(refusal or not chosen)
-            # `disabled` binds only the browser.
-            pressed = st.button(label, icon=f":material/{icon}:", disabled=blocked, help=refusal)
-            if pressed and not blocked:
-                ask(chosen)
-        keys = list(dict.fromkeys(run.group_key for run in chosen))
-        if 0 < len(keys) <= picker.MAX_CHOSEN:
-            shell.link("compare", "Compare", icon="compare_arrows", runs=",".join(keys))
-        if len(chosen) == 1:
-            shell.link("run", "Replay", icon="replay", id=chosen[0].id)
+def untick() -> None:
+    url.notes().update(ticked=set(), unticked=url.notes().get("unticked", 0) + 1)
 
 
 def report_damaged(damaged: Mapping[str, str]) -> None:
     if damaged:
         with st.expander(f"{plurals.count(len(damaged), 'folder')} could not be read"):
             st.text("\n".join(f"{name}: {reason}" for name, reason in damaged.items()))
-
-
-@st.dialog("Name")
-def _ask_for_name(chosen: Sequence[Run]) -> None:
-    with st.form("name", border=False):
-        name = st.text_input("Name", chosen[0].name, max_chars=MAX_NAME_LENGTH)
-        st.caption("The name appears in lists, legends and exports. Leave it empty to remove it.")
-        if st.form_submit_button("Save", type="primary"):
-            with display.problems():
-                state.library().store.rename([run.id for run in chosen], name)
-                st.rerun()
-
-
-@st.dialog("Delete for good?")
-def _ask_to_delete(chosen: Sequence[Run]) -> None:
-    lines = [
-        display.plain(f"{run.name or run.method_title}, seed {run.config.seed}")
-        for run in chosen[:_NAMED_IN_QUESTION]
-    ]
-    if len(chosen) > len(lines):
-        lines.append(f"and {len(chosen) - len(lines):,} more")
-    st.markdown("\n".join(f"- {line}" for line in lines))
-    st.markdown("Results, history and weights are removed from the disk. This cannot be undone.")
-    with st.container(horizontal=True):
-        confirmed = st.button(f"Yes, delete {plurals.count(len(chosen), 'run')}", type="primary")
-        if st.button("Keep"):
-            st.rerun()
-    if confirmed:
-        with display.problems():
-            state.library().store.delete([run.id for run in chosen])
-            st.rerun()
 
 
 def _verdict_title(name: str) -> str:

@@ -20,6 +20,7 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
     """
     library, queued = state.library(), own_queued()
     missing = {key: config for key, config in sweep.configs.items() if not library.get(key)}
+    unasked = {key: config for key, config in missing.items() if key not in queued}
     total = len(sweep.configs)
     summary = f"{plurals.count(total, 'run')}, {total - len(missing):,} done"
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -28,19 +29,21 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
             key=f"start:{name}",
             type="primary" if primary else "secondary",
             icon=":material/play_arrow:",
-            disabled=queued >= missing.keys() or access.is_read_only(),
+            disabled=not unasked or access.is_read_only(),
         )
         if not missing:
             st.caption(f"{summary}: nothing is left to train.")
         elif access.is_read_only():
             st.caption(f"{summary}. {access.READ_ONLY}")
-        elif queued >= missing.keys():
+        elif not unasked:
             st.caption(f"{summary}, and the rest are in the queue.")
+        elif len(unasked) < len(missing):
+            st.caption(f"{summary}. This adds {cost(unasked, len(missing))}")
         else:
             st.caption(f"{summary}, about {time_for(missing)}.")
     if pressed:
         with display.problems():
-            submit(missing, name)
+            submit(unasked, name)
             st.rerun()
 
 
@@ -81,6 +84,13 @@ def offer_again(run: Run) -> None:
         with display.problems():
             submit({run.id: run.config})
             st.rerun()
+
+
+def cost(unasked: Mapping[str, RunConfig], missing: int) -> str:
+    """What a button would add to the queue, and how many of the missing runs are there already."""
+    queued = missing - len(unasked)
+    rest = f" {queued:,} more {'is' if queued == 1 else 'are'} in the queue." if queued else ""
+    return f"{plurals.count(len(unasked), 'run')}, about {time_for(unasked)}.{rest}"
 
 
 def time_for(configs: Mapping[str, RunConfig]) -> str:

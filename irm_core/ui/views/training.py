@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from irm_core import methods
-from irm_core.common import plurals
 from irm_core.config import RunConfig
-from irm_core.figures.curves import Series, accuracy_figure, series_of
+from irm_core.figures import style
+from irm_core.figures.curves import Series, accuracy_figure, domain_bars, series_of
 from irm_core.results.comparison import SeedGroup, group_by_seed
 from irm_core.results.glossary import TERMS
 from irm_core.runs import run_id
@@ -26,6 +27,7 @@ def button(sweep: Sweep) -> None:
     queue = state.queue()
     missing = sweep.missing(queue.store)
     queued = sweeps.own_queued()
+    unasked = {key: config for key, config in missing.items() if key not in queued}
     primary = partial(st.button, type="primary", icon=":material/play_arrow:")
     with display.problems(), st.container(horizontal=True, vertical_alignment="center"):
         if access.is_read_only():
@@ -35,23 +37,23 @@ def button(sweep: Sweep) -> None:
             fresh = _with_new_seed(_first(sweep))
             if primary("Train a new seed"):
                 _submit({run_id(fresh): fresh})
-                url.put("seeds", str(fresh.seed))
+                seeds = [config.seed for config in (*sweep.configs.values(), fresh)]
+                url.put("seeds", ",".join(map(str, seeds)))
                 st.rerun()
             st.caption(f"Already trained with these settings. Seed {fresh.seed} is still free.")
-        elif queued >= missing.keys():
+        elif not unasked:
             primary("Train", disabled=True)
             st.caption("Under way. It goes on if you reload or leave this page.")
         else:
             if primary("Train"):
-                _submit(missing)
+                _submit(unasked)
                 st.rerun()
-            cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in missing)
-            summary = f"{plurals.count(len(missing), 'run')}, about {sweeps.time_for(missing)}."
-            st.caption("Cancelled. " * cancelled + summary)
+            cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in unasked)
+            st.caption("Cancelled. " * cancelled + sweeps.cost(unasked, len(missing)))
 
 
 def outcome(sweep: Sweep, grid: Grid) -> None:
-    """The finished seeds and the one in training, beside ERM."""
+    """The finished seeds and those in training, beside ERM."""
     library = state.library()
     own = group_by_seed(run for key in sweep.configs if (run := library.store.get(key)))
     own = results.opened(own)
@@ -60,8 +62,14 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     finished = series_of(beside + own)
 
     def chart() -> None:
-        series = [*finished, *_in_training(sweep)]
-        display.chart(accuracy_figure(series, grid, height=CHART_HEIGHT), key="live")
+        moving = _in_training(sweep)
+        if series := [*finished, *moving.values()]:
+            figure = accuracy_figure(series, grid, height=CHART_HEIGHT)
+            for trace, key in zip(reversed(figure.data), reversed(moving), strict=False):
+                trace.meta = {"line": key}
+        else:
+            figure = _empty(_first(sweep), grid)
+        display.chart(figure, key="live")
 
     live.panel(sweep.configs, above=chart)
     if own:
@@ -69,7 +77,7 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     else:
         st.caption(f"{TERMS['beta']} {TERMS['flat']}")
     results.caveats(beside + own)
-    if own and not baseline and _first(sweep).method != "erm":
+    if not baseline and _first(sweep).method != "erm":
         sweeps.offer_baseline(_first(sweep))
 
 
@@ -85,17 +93,33 @@ def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
     results.terms([*beside, group], grid)
 
 
-def _in_training(sweep: Sweep) -> list[Series]:
-    for job in state.queue().active()[:1]:
-        progress = job.progress
+def _in_training(sweep: Sweep) -> dict[str, Series]:
+    found = {}
+    for job in state.queue().active():
+        progress, config = job.progress, job.config
         if job.id in sweep.configs and progress and progress.history:
             latest, starts = progress.history[-1], progress.penalty_starts
-            phase = (
-                "" if starts is None else ", penalty on" if latest.step > starts else ", warm-up"
-            )
-            label = f"{methods.title_of(job.config.method)}, step {latest.step:,}{phase}"
-            return [Series(label, job.config.method, [latest.score], job.config.train_betas or ())]
-    return []
+            parts = [methods.title_of(config.method), f"step {latest.step:,}"]
+            if len(sweep.configs) > 1:
+                parts.insert(1, f"seed {config.seed}")
+            if starts is not None:
+                parts.append("penalty on" if latest.step > starts else "warm-up")
+            betas = config.train_betas or ()
+            found[job.id] = Series(", ".join(parts), config.method, [latest.score], betas)
+    return found
+
+
+def _empty(config: RunConfig, grid: Grid) -> Figure:
+    lines = [
+        "Nothing has been trained on this task yet, not even ERM.",
+        "Train draws the result here.",
+    ]
+    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.62, "text": "<br>".join(lines)}
+    layout = {"height": CHART_HEIGHT, "meta": " ".join(lines)}
+    figure = (
+        accuracy_figure([], grid, **layout) if config.train_betas else domain_bars([], **layout)
+    )
+    return figure.add_annotation(place | style.annotation_look())
 
 
 def _submit(configs: dict[str, RunConfig]) -> None:

@@ -1,0 +1,116 @@
+"""Charts that keep their state, a queue that survives trouble, and pages that stay at home."""
+
+import re
+
+import psutil
+from playwright.sync_api import expect
+
+from irm_core.ui.shell import PAGES
+from tests.browser.conftest import settle
+from tests.browser.test_dashboard import chart, follow, heading, nudge, press
+
+
+def vertical_range(figure):
+    return figure.evaluate("plot => plot.layout.yaxis.range")
+
+
+def type_into(page, label, text):
+    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_a_chart_keeps_its_element_its_zoom_and_its_hidden_lines(server, visit):
+    page = visit(server.url("invariance"))
+    figure = chart(page, "Accuracy against test β")
+    expect(figure).to_be_visible()
+    element = figure.element_handle()
+    assert vertical_range(figure) == [0, 102]
+
+    figure.locator(".legend .traces", has_text="ERM").locator(".legendtoggle").click()
+    lines = figure.locator(".scatterlayer .trace:has(.point)")
+    expect(lines).to_have_count(2)
+    press(page, "Zoom in")
+    expect(page.get_by_role("button", name="Reset zoom")).to_be_visible()
+    low, high = vertical_range(figure)
+    assert 50 < low < high < 80
+
+    box = figure.locator(".nsewdrag").bounding_box()
+    page.mouse.move(box["x"] + 100, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 400, box["y"] + 140, steps=3)
+    page.mouse.up()
+    dragged = vertical_range(figure)
+    assert low < dragged[0] < dragged[1] < high
+
+    nudge(page, page.get_by_role("slider").first, "ArrowRight", "test_betas")
+    expect(chart(page, r"at β = 0\.1,")).to_be_visible()
+    assert figure.evaluate("(plot, before) => plot === before", element)
+    assert vertical_range(figure) == dragged
+    expect(lines).to_have_count(2)
+    press(page, "Reset zoom")
+    assert vertical_range(figure) == [0, 102]
+
+
+def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(server, visit):
+    choices = {"method": "held", "steps": 20, "hidden": 8, "seeds": "0-2"}
+    page = visit(server.url("train", train_betas="0.1,0.4", **choices))
+    expect(chart(page, "Nothing has been trained on this task")).to_be_visible()
+    expect(page.get_by_role("button", name="Train ERM to compare")).to_be_visible()
+
+    press(page, "Train")
+    expect(chart(page, "Held, seed 0, step 9")).to_be_visible()
+    # The nested timer goes on after the range has redrawn its part of the page.
+    nudge(page, page.get_by_role("slider").first, "ArrowRight", "test_betas")
+    page.get_by_role("button", name="Cancel", exact=True).first.click()
+    expect(page.get_by_text("Cancelling")).to_be_visible()
+    server.release(0)
+    cost = r"Cancelled\. 1 run, about 1 s\. 2 more are in the queue\."
+    expect(page.get_by_text(re.compile(cost))).to_be_visible()
+
+    expect(chart(page, "Held, seed 1, step 9")).to_be_visible()
+    for worker in psutil.Process(server.process.pid).children():
+        worker.kill()
+    expect(page.get_by_text(re.compile("Held, seed 1.* failed. Its worker"))).to_be_visible()
+    server.release(1, 2)
+    # With more cores seed 2 was training too, and died with the rest.
+    press(page, "Train")
+    expect(page.get_by_role("row", name="Held")).to_contain_text("±")
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+
+    type_into(page, "Seeds", "0")
+    page.get_by_role("combobox", name="Method").fill("IRMv1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("further apart give a stronger penalty")).to_be_visible()
+
+
+def test_typed_values_are_not_changed_without_a_word(server, visit):
+    sweep = {"methods": "erm", "seeds": 0, "vary": "batch_size", "values.batch_size": "16, 64"}
+    page = visit(server.url("compare", source="sweep", steps=20, hidden=8, **sweep))
+    press(page, "Start the sweep")
+    expect(page.get_by_text("2 runs, 2 done")).to_be_visible()
+    assert [run.steps for run in server.store.runs()] == [20, 20]
+    type_into(page, "Values of batch size", "10,100, 1000")
+    expect(page.get_by_role("alert").first).to_contain_text("The commas in '10,100, 1000' could")
+
+
+def test_no_page_of_the_navigation_asks_another_host_for_anything(server, visit):
+    page = visit(server.url())
+    for entry in (entry for entry in PAGES[1:] if entry.listed):
+        if entry.menu:
+            page.get_by_text(entry.menu, exact=True).first.click()
+            page.get_by_role("menuitem", name=entry.title).click()
+        else:
+            follow(page, re.compile(rf"{entry.title}$"))
+        expect(page).to_have_title(f"{entry.title} · IRM Lab")
+        settle(page)
+    for entry in (entry for entry in PAGES if not entry.listed):
+        page.goto(server.url(entry.name))
+        expect(heading(page)).to_be_visible()
+        settle(page)
+    assert visit.outside == []
+
+    # A request to another host would be stopped and seen. This one is a name for our server.
+    probe = server.url("_stcore/health").replace("127.0.0.1", "outside.localhost")
+    script = "url => fetch(url, {mode: 'no-cors'}).then(() => 'sent', () => 'stopped')"
+    assert page.evaluate(script, probe) == "stopped"
+    assert visit.outside.pop() == probe
