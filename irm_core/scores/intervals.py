@@ -56,7 +56,11 @@ def _z(tail: float) -> float:
 
 def proportion(tally: Tally, tail: float = TAIL) -> Interval:
     """Agresti and Coull's interval, which unlike mean ± 2 errors has a width at 0 and at 100%."""
-    return weighted_sum([(1, tally)], tail).within(0, 1)
+    # This is `weighted_sum` of one term, written out because an audit may have 100,000 cells.
+    z = _z(tail)
+    padded = tally.examples + z**2
+    centre = (tally.correct + z**2 / 2) / padded
+    return _around(centre, z * math.sqrt(centre * (1 - centre) / padded), tally.acc).within(0, 1)
 
 
 def weighted_sum(terms: Iterable[tuple[float, Tally]], tail: float = TAIL) -> Interval:
