@@ -98,8 +98,10 @@ def _from_highest_score(table: Table, names: dict[str, str], labels: Categories)
 def _holds_fractions(column: Column, labels: Categories) -> bool:
     """Whether the cells are numbers that are neither whole nor simply classes."""
     keys = set(map(value_key, labels.names))
-    # The first cells settle most columns, and spare a set of a million scores.
-    if all(value_key(c) in keys for part in (column.cells[:1000], column.cells) for c in set(part)):
+    # The first cells settle a column of scores, and spare counting a million of them.
+    if keys.issuperset(map(value_key, column.cells[:100])) and all(
+        value_key(cell) in keys for cell in column.counts
+    ):
         return False
     if len(labels.names) > 2 and any("." in key and plain_number(key) for key in keys):
         return False  # codes such as 250.1, of which the model knows more than the table has

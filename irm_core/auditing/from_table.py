@@ -63,7 +63,7 @@ def _groupings(predictions: Predictions, options: Options) -> list[Grouping]:
         parts = f", the {role} and the second attribute" if chosen[1:] else f" and the {role}"
         raise InputError(f"The label, the prediction{parts} must be different columns.")
     # The edges are for the first column that has more than two numbers.
-    edged = next(filter(_could_be_binned, chosen), chosen[0])
+    edged = next(filter(_could_be_binned, chosen), chosen[0]) if chosen[1:] else chosen[0]
     found: list[Grouping] = []
     for column, own_role in zip(chosen, (role, "attribute"), strict=False):
         own = dataclasses.replace(

@@ -80,7 +80,7 @@ def is_measurement(column: Column, most: int) -> bool:
 
 
 def has_more_values(column: Column, most: int) -> bool:
-    return len(set(column.cells[:_GLANCE])) > most or len(set(column.cells)) > most
+    return len(set(column.cells[:_GLANCE])) > most or len(column.counts) > most
 
 
 def binned(

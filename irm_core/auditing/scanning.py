@@ -1,6 +1,7 @@
 """Which of a table's columns does the model's accuracy depend on?"""
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,16 @@ _MODEL_WORDS = {"model", "is", "max", "top", "test", "val", "sample", "ce", "y"}
 Floats = NDArray[np.float64]
 
 
+class Evidence(NamedTuple):
+    """The clearest sorts first."""
+
+    p_value: float
+    tie_break: float
+    """For p-values that are too small for a float."""
+    is_throughout: bool
+    """Whether a group that is hard for all labels shows more clearly than any one cell."""
+
+
 def scan(predictions: Predictions) -> Scan:
     table, ranked, left_out = predictions.table, [], {}
     for name in dict.fromkeys(table.names):
@@ -41,7 +52,7 @@ def scan(predictions: Predictions) -> Scan:
         else:
             ranked.append(found)
     findings = []
-    for (chance, _), finding in sorted(ranked, key=lambda entry: entry[0]):
+    for (chance, *_), finding in sorted(ranked, key=lambda entry: entry[0]):
         p_value = min(chance * len(ranked), 1.0)
         is_clear = p_value <= FALSE_ALARMS
         findings.append(dataclasses.replace(finding, p_value=p_value, significant=is_clear))
@@ -57,7 +68,7 @@ def _by_name(name: str) -> str | None:
     return None
 
 
-def _tried(column: Column, predictions: Predictions) -> tuple[tuple[float, float], Finding] | str:
+def _tried(column: Column, predictions: Predictions) -> tuple[Evidence, Finding] | str:
     """The finding with what it is ranked by, or why the column is left out."""
     labels = predictions.labels
     most = grouping.most_values("attribute", len(labels.names))
@@ -80,15 +91,17 @@ def _tried(column: Column, predictions: Predictions) -> tuple[tuple[float, float
         return "one value" if len(values.names) == 1 else "one value for each label"
     wrong = counting.cross_table(labels, values, ~predictions.correct)
     cells = counting.cells_of(labels, values, predictions.correct)
-    is_square = bool(rows.all()) and rows.shape[0] == rows.shape[1]
+    found = evidence(rows, wrong)
+    # A shortcut helps one label where it hurts another, and its curve needs every cell.
+    is_shortcut = not found.is_throughout and rows.shape[0] == rows.shape[1] and rows.all()
     finding = Finding(
         column=column.name,
         spread=contrasts.spread(cells),
         groups=len(values.names),
-        role="attribute" if groups.is_binned or is_square else "environment",
+        role="attribute" if groups.is_binned or is_shortcut else "environment",
         has_missing=len(values.names) > len(groups.values.names),
     )
-    return evidence(rows, wrong), finding
+    return found, finding
 
 
 def _numbers_the_rows(numbers: Floats) -> bool:
@@ -106,8 +119,8 @@ def _decides_the_answer(numbers: Floats, predictions: Predictions) -> bool:
     return bool(first.max() <= second.min() or second.max() <= first.min())
 
 
-def evidence(rows: NDArray[np.int64], wrong: NDArray[np.int64]) -> tuple[float, float]:
-    """A p-value for "within each label, errors fall on the groups by chance", and a tie-break.
+def evidence(rows: NDArray[np.int64], wrong: NDArray[np.int64]) -> Evidence:
+    """Against "within each label, errors fall on the groups by chance".
 
     The tables are labels × groups. Each cell is tested against the rest of its label, which finds
     a shortcut, and each group against the rest over all labels, which finds a group that is hard
@@ -120,7 +133,7 @@ def evidence(rows: NDArray[np.int64], wrong: NDArray[np.int64]) -> tuple[float, 
     by_cell = _least_likely(excess, variance)
     by_group = _least_likely(excess.sum(axis=0)[None], variance.sum(axis=0)[None])
     chance, tie_break = min(by_cell, by_group)
-    return 2 * chance, tie_break
+    return Evidence(2 * chance, tie_break, by_group < by_cell)
 
 
 def _least_likely(excess: Floats, variance: Floats) -> tuple[float, float]:

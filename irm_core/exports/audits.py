@@ -113,7 +113,8 @@ def scan_sentence(scanned: Scan) -> str:
     if not scanned.findings:
         return "The table has no column to scan."
     if clear := [checks.shown(found.column) for found in scanned.findings if found.significant]:
-        return f"Accuracy depends on {_some(clear)}."
+        *first, last = clear
+        return f"Accuracy depends on {f'{_some(first)} and ' * bool(first)}{last}."
     return "The scan shows no column that accuracy depends on. More rows might show a small effect."
 
 

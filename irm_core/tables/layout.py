@@ -111,10 +111,14 @@ def gather(
         batch.clear()
         check_size(source, len(numbers), width)
 
+    doubtful = {"", header.names[-1].strip(), "```"}
     for number, row in rows:
-        if not "".join(row).strip() or row == header.names or row == ["```"]:
+        if len(row) == width and row[-1].strip() not in doubtful:  # nearly every row
+            batch.append(row)
+        elif "".join(row).strip() and row not in (header.names, ["```"]):
+            batch.append(_fitted(source, number, row, width))
+        else:
             continue
-        batch.append(row if len(row) == width else _fitted(source, number, row, width))
         numbers.append(number)
         if len(batch) == _BATCH_ROWS:
             store_batch()

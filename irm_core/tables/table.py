@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
@@ -136,6 +137,11 @@ class Column:
     name: str
     cells: list[str] = field(repr=False)
 
+    @cached_property
+    def counts(self) -> Mapping[str, int]:
+        """How often each cell occurs, as it is typed."""
+        return Counter(self.cells)
+
     def texts(self) -> list[str]:
         """The cells as typed, without spaces around them: for file names and the like."""
         texts = [cell.strip() for cell in self.cells]
@@ -145,7 +151,7 @@ class Column:
 
     def categories(self, *, allow_missing: bool = False) -> Categories:
         """The cells as a few distinct values, in which 1 and 1.0, or Cat and cat, are one."""
-        counts = Counter(self.cells)
+        counts = Counter(self.counts)
         if len(counts) > MAX_CATEGORIES:
             raise InputError(
                 f"{self.table.source}: column {checks.shown(self.name)} has {len(counts):,} "
@@ -204,7 +210,7 @@ class Column:
 
     def missing(self) -> NDArray[np.bool_]:
         """For each row, whether it has no value: an empty cell, NA, NaN, ? and the like."""
-        missing = _missing(set(self.cells))
+        missing = _missing(self.counts)
         return np.fromiter(map(missing.__contains__, self.cells), np.bool_, len(self.cells))
 
     def is_mostly_numbers(self) -> bool:
@@ -226,7 +232,7 @@ class Column:
 
     def refuse_missing(self, advice: str = _FILL_IN) -> None:
         """Raise an InputError that shows the first cell without a value, if there is one."""
-        self._refuse_missing(_missing(set(self.cells)), advice)
+        self._refuse_missing(_missing(self.counts), advice)
 
     def _refuse_missing(self, spellings: Collection[str], advice: str = _FILL_IN) -> None:
         if not (missing := set(spellings)):

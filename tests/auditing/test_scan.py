@@ -91,6 +91,13 @@ def test_small_p_values_are_as_rare_as_they_say(labels, groups, rows, errors):
     assert (chances <= 0.005).mean() <= 0.005
 
 
+def test_a_group_that_is_hard_for_every_label_is_not_called_a_shortcut():
+    random = np.random.default_rng(6)
+    dusk = random.integers(2, size=ROWS)
+    found = audit(with_accuracy(random, 0.9 - 0.2 * dusk, dusk=dusk), scan=True)
+    assert (found.verdict, found.pairing) == ("drops", {})
+
+
 def test_a_small_group_that_always_fails_is_found():
     rows, wrong = np.array([[2_000, 8], [2_000, 0]]), np.array([[100, 8], [100, 0]])
     assert evidence(rows, wrong)[0] < 1e-6

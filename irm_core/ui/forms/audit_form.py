@@ -47,7 +47,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
         chosen[role] = role  # so that the audit asks for it, and does not take the other kind
 
     are_scores = answers is not None and not set(upload.values(answers)) <= set(labels)
-    with st.expander("Probabilities and more", are_scores, icon=":material/tune:"):
+    with st.expander("Scores and more options", are_scores, icon=":material/tune:"):
         if len(labels) == 2:
             explanation = "The label that probabilities are of."
             chosen["positive"] = _one_of(TITLES["positive"], "positive", labels, help=explanation)
