@@ -57,7 +57,7 @@ def cells_of(
 def shift_score(source: str, counts: Counts, pairing: Mapping[str, str]) -> ShiftScore:
     labels = sums.by_label(counts.cells)
     if counts.label_noise and len(labels) != 2:
-        raise InputError(f"Label noise needs two classes; {source} has {len(labels)}.")
+        raise InputError(f"Label noise needs two classes, and there are {len(labels)}.")
     _refuse_empty(source, [g.name for g in _sides(counts, pairing) if not g.tally.examples])
     return ShiftScore.of_counts(counts)
 

@@ -143,7 +143,7 @@ def _by_groups(predictions: Predictions, groupings: Sequence[Grouping], options:
     noise = options.label_noise or 0.0
     score = _score(predictions, first, noise, held_out)
     found = counting.audit_of(predictions.table.source, score, first.pairing(predictions.labels))
-    notes = [f"The curve and the cells are for labels flipped at a rate of {noise:g}."] * (
+    notes = [f"The curve and the groups are for labels flipped at a rate of {noise:g}."] * (
         noise > 0
     )
     if options.train_shares:
@@ -177,6 +177,7 @@ def _score(
 ) -> Score:
     source, counts = predictions.table.source, _counts(predictions, groups, noise, groups.values)
     if groups.paired:
+        source += f", by column {checks.shown(groups.column)},"
         return counting.shift_score(source, counts, groups.pairing(predictions.labels))
     score = DomainScore.of_counts(counts, held_out)
     if not 2 <= len(score.domains) <= MAX_ENVIRONMENTS:

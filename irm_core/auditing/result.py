@@ -1,5 +1,6 @@
 """What an audit finds."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -99,6 +100,14 @@ class Audit(Judged):
         return self.judgement.verdict if self.judgement else None
 
     @property
+    def acc_gap(self) -> float:
+        return super().acc_gap if self.judgement else math.nan
+
+    @property
+    def signed_gap(self) -> float:
+        return super().signed_gap if self.judgement else math.nan
+
+    @property
     def strength(self) -> str | None:
         return self.judgement.strength if self.judgement else None
 
@@ -147,7 +156,7 @@ class Audit(Judged):
         smallest = min(cells, key=lambda cell: cell.rows, default=None)
         if smallest and smallest.rows < SMALL_GROUP:
             found.append(
-                f"The smallest cell has only {plurals.count(smallest.rows, 'row')}: label "
+                f"The smallest group has only {plurals.count(smallest.rows, 'row')}: label "
                 f"{checks.shown(smallest.label)} with {checks.shown(smallest.group)}."
             )
         return found

@@ -16,7 +16,7 @@ from irm_core.scores.judged import Shortcut
 
 HEADLINES = {
     "held_out_acc": ("Held out", "Accuracy in the environment that the model did not train on."),
-    "worst_group_acc": ("Worst group", "The lowest accuracy of one label in one group."),
+    "worst_group_acc": ("Worst group", "The lowest accuracy of a group."),
     "balanced_acc": ("Balanced accuracy", "The mean over the labels of each label's accuracy."),
     "accuracy": ("Accuracy", "The plain share of rows that are right."),
     "weighted_acc": ("Weighted as in training", "The mean over the groups, by training share."),
@@ -41,6 +41,8 @@ def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     if audit.judgement:
         titles |= {measure.key: measure.title for measure in _OF_THE_CURVE}
         note += f" {verdicts.title(audit.judgement)}. {summaries.meaning([audit.score], grid)}"
+    if audit.by_shortcut:
+        note += f" They are those of {checks.shown(audit.columns[0])}; the verdict covers both."
     rows = [[title, _percent(values[n]), intervals[n].percent()] for n, title in titles.items()]
     return Summary("Figures", ["Figure", "Value", "95% interval"], rows, note)
 
@@ -53,11 +55,11 @@ def cells(audit: Audit, most: int | None = None) -> Summary:
     """Of more than `most` cells, the worst."""
     shown, note = list(audit.score.cells), ""
     if most and len(shown) > most:
-        note = f"These are the worst {most} of {len(shown):,} cells."
+        note = f"These are the worst {most} of {len(shown):,} groups."
         shown = sorted(shown, key=lambda cell: (cell.acc, -cell.rows))[:most]
     rows = [[c.label, c.group, f"{c.rows:,}", _percent(c.acc), c.interval.percent()] for c in shown]
     header = ["Label", group_title(audit), "Rows", "Accuracy %", "95% interval"]
-    return Summary("Cells", header, rows, note)
+    return Summary("Groups", header, rows, note)
 
 
 def groups(audit: Audit) -> Summary:
@@ -65,7 +67,9 @@ def groups(audit: Audit) -> Summary:
         [g.name, f"{g.tally.examples:,}", _percent(g.tally.acc), g.interval.percent()]
         for g in audit.groups
     ]
-    return Summary("Groups", ["Group", "Rows", "Accuracy %", "95% interval"], rows)
+    has_curve = isinstance(audit.score, ShiftScore)
+    title, first = ("Behind the curve", "Rows with") if has_curve else ("Over all labels", "Value")
+    return Summary(title, [first, "Rows", "Accuracy %", "95% interval"], rows)
 
 
 def shortcuts(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
@@ -90,7 +94,7 @@ def scan(scanned: Scan) -> Summary:
     rows = [
         [
             found.column,
-            "yes" if found.significant else "not shown",
+            "yes" if found.significant else "no evidence",
             _percent(found.spread),
             f"{found.groups:,}",
             "under 0.001" if found.p_value < 0.001 else f"{found.p_value:.3f}",
@@ -99,13 +103,13 @@ def scan(scanned: Scan) -> Summary:
     ]
     note = (
         "A scan finds associations, not causes: a column may only go along with what the model "
-        "uses. Spread is the largest difference between two cells of one label, in points, and "
-        "small cells can make it large by luck. The p-values are corrected for the number of "
+        "uses. Spread is the largest difference between two groups of one label, in points, and "
+        "small groups can make it large by luck. The p-values are corrected for the number of "
         f"columns tried, which is {len(rows):,}."
     )
     reasons = [f"{checks.shown(name)} ({why})" for name, why in scanned.left_out.items()]
     note += f" Left out: {_some(reasons)}." if reasons else ""
-    header = ["Column", "Accuracy depends on it", "Spread", "Groups", "p-value"]
+    header = ["Column", "Accuracy depends on it", "Spread", "Values", "p-value"]
     return Summary("Scan", header, rows, note)
 
 

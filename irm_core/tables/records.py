@@ -12,9 +12,10 @@ from irm_core.tables import layout
 from irm_core.tables.limits import MAX_LIST_LENGTH, MAX_SHEET_CELLS
 from irm_core.tables.table import Table
 
-START = re.compile(r"\s*(\[\s*)?\{")
+START = re.compile(r"\s*(\[\s*|((#|//|```).*\n\s*)*+)\{")
 
 _BATCH_ROWS = 500
+_COMMENTS = ("#", "//", "```")
 # Numbers keep their spelling, as they do in a CSV file.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _NOT_A_TABLE = "A table in JSON has an object for each row: one on each line, or all in a list."
@@ -54,7 +55,7 @@ def _records(source: str, text: TextIO) -> Iterator[tuple[int, dict[str, str]]]:
     try:
         rows = _DECODER.decode(text.read()) if is_list else text
         for number, row in enumerate(rows, 1):
-            if not is_list and row.isspace():
+            if not is_list and (row.isspace() or row.lstrip().startswith(_COMMENTS)):
                 continue
             record = row if is_list else _DECODER.decode(row)
             if not isinstance(record, dict):

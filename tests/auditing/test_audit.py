@@ -53,7 +53,7 @@ def test_the_figures_are_those_worked_out_by_hand():
     assert (found.verdict, found.score.chance) == ("follows-shortcut", 0.75)
     assert [group.tally for group in found.groups] == [(90, 100), (10, 50), (32, 40), (4, 10)]
     assert all(i.low < getattr(found, name) < i.high for name, i in found.intervals().items())
-    assert found.cautions() == ["The smallest cell has only 10 rows: label '1' with '0'."]
+    assert found.cautions() == ["The smallest group has only 10 rows: label '1' with '0'."]
 
 
 WORDS = ("land bird", "Water bird")

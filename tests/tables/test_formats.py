@@ -56,6 +56,7 @@ SAVED = {
     "parquet with an index": FRAME.set_index("file").to_parquet(),
     "json lines": LINES.encode(),
     "json lines from windows": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "json lines with a comment": f"```json\n// epoch 3\n{LINES}```".encode(),
     "json list": FRAME.to_json(orient="records", indent=2).encode(),
     "npz": npz(**ARRAYS),
     "npz with more": npz(**ARRAYS, classes=["a", "b"], epoch=3, images=np.zeros((3, 2, 2))),

@@ -59,7 +59,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
         elif groups := upload.values(column):
             title = "Held-out environment"
             chosen["held_out"] = _one_of(title, "held_out", groups, placeholder="none")
-        explanation = "Another possible shortcut. Each gets its own gap, and the cells cross both."
+        explanation = "Another possible shortcut. Each gets its own gap, and the groups cross both."
         chosen["second_attribute"] = _extra_column(table, "second-attribute", explanation)
         each = _extra_column(table, "each", "A column such as the model's name or the split.")
         shares = controls.text(

@@ -110,11 +110,11 @@ def _curve(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
 
 
 def _cells(audit: Audit) -> None:
-    st.subheader("Cells", anchor=False)
+    st.subheader("Groups", anchor=False)
     pairing = audits.pairing_sentence(audit)
-    results.finding(f"A cell is one label in one group, and the worst is outlined. {pairing}")
+    results.finding(f"The worst group is outlined. {pairing}")
     exporting.chart(cells_figure(audit.score.cells, audits.group_title(audit)), "cells")
-    with st.expander("Cells and groups with their intervals", icon=":material/table:"):
+    with st.expander("As tables, with intervals", icon=":material/table:"):
         cells = audits.cells(audit, 200)
         exporting.table(dataclasses.replace(cells, header=[display.plain(h) for h in cells.header]))
         exporting.table(audits.groups(audit))
