@@ -79,7 +79,7 @@ def batches(
         streams = [index_stream(environment, size, source, "cpu") for environment in environments]
         for images, rows in for_steps(environments, streams):
             (labels,) = _by_step([environment.labels for environment in environments], rows, 1)
-            yield Batch(images, labels, _by_step(weights, rows, 1)[0])
+            yield Batch(images, labels, _by_step(weights, rows, 1)[0], rows)
 
     in_pieces = takes_pieces(network) and size >= MIN_BATCH_FOR_PIECES
     repeats = all(env.resident and size >= len(env) for env in environments)

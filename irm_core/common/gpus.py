@@ -13,6 +13,7 @@ import subprocess
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from irm_core.common.lazy import Tensor, torch
 
@@ -124,9 +125,9 @@ def tiny_step(name: str) -> Tensor:
         features = torch.nn.functional.conv2d(values.view(1, 1, 6, 6), kernel).view(4, 4)
         (gradient,) = torch.autograd.grad((features @ features).mean(), kernel)
     moved, mean, square = (torch.zeros_like(gradient) for _ in range(3))
-    settings = {"lr": 1.0, "beta1": 0.9, "beta2": 0.999, "weight_decay": 0.0, "eps": 1e-8}
-    state = [moved], [gradient], [mean], [square], [], [values.new_ones(())]
-    torch._fused_adam_(*state, **settings, amsgrad=False, maximize=False)  # type: ignore[call-overload]
+    settings: dict[str, Any] = {"lr": 1.0, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
+    state: list[Any] = [[moved], [gradient], [mean], [square], [], [values.new_ones(())]]
+    torch._fused_adam_(*state, **settings, weight_decay=0.0, amsgrad=False, maximize=False)
     return torch.cat([gradient, moved]).cpu()
 
 
