@@ -2,12 +2,27 @@
 
 import hashlib
 import os
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from irm_core.common.errors import IrmLabError
+
+# Windows renames nothing that a reader or a virus scanner has open. Elsewhere a refusal is final.
+PAUSES_FOR_OPEN_FILES = (0.01, 0.05, 0.2, 0.5, 1.0, 1.0) * (sys.platform == "win32")
+
+
+def rename(source: Path, target: Path) -> None:
+    """A file, over any that is there, or a folder, to a free name."""
+    for pause in PAUSES_FOR_OPEN_FILES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 @contextmanager
@@ -18,7 +33,7 @@ def drafted(target: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            draft.replace(target)
+            rename(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
