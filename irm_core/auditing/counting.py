@@ -15,15 +15,15 @@ from irm_core.scores.uncertainty import DomainUncertainty
 from irm_core.tables import Categories
 
 Marks = NDArray[np.bool_]
+Crossing = NDArray[np.int64]
+"""Counts, as labels × groups."""
 
 MAX_CROSSINGS = 4_000_000
 """Of labels with groups."""
 _EMPTY_GROUPS_NAMED = 4
 
 
-def cross_table(
-    rows: Categories, columns: Categories, where: Marks | None = None
-) -> NDArray[np.int64]:
+def cross_table(rows: Categories, columns: Categories, where: Marks | None = None) -> Crossing:
     """How often each two values occur together."""
     height, width = len(rows.names), len(columns.names)
     if height * width > MAX_CROSSINGS:
@@ -42,6 +42,16 @@ def cells_of(
     """Those that have rows, by label and then by group. `agrees` is the same within a cell."""
     rows, right = cross_table(labels, groups), cross_table(labels, groups, correct)
     sides = None if agrees is None else cross_table(labels, groups, agrees)
+    return cells_in(labels, groups, rows, right, sides)
+
+
+def cells_in(
+    labels: Categories,
+    groups: Categories,
+    rows: Crossing,
+    right: Crossing,
+    sides: Crossing | None = None,
+) -> tuple[Cell, ...]:
     return tuple(
         Cell(
             labels.names[label],

@@ -21,7 +21,7 @@ NO_VALUE = "(no value)"
 _FEW_NUMBERS = 12
 _MOST_BINS = 5
 _ROWS_IN_A_BIN = 100
-_GLANCE = 2_000
+GLANCE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def is_measurement(column: Column, most: int) -> bool:
 
 
 def has_more_values(column: Column, most: int) -> bool:
-    return len(set(column.cells[:_GLANCE])) > most or len(column.counts) > most
+    return len(set(column.cells[:GLANCE])) > most or len(column.counts) > most
 
 
 def binned(

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy.special import gammainc
 
 from irm_core.auditing import columns, counting, grouping
+from irm_core.auditing.grouping import Grouping
 from irm_core.auditing.options import usual_names
 from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Finding, Scan
 from irm_core.common import InputError
 from irm_core.scores import contrasts
-from irm_core.tables import Column, header_key
+from irm_core.tables import header_key
 
 FALSE_ALARMS = 0.05
 
@@ -44,7 +45,7 @@ def scan(predictions: Predictions) -> Scan:
         if name in predictions.columns:
             continue
         try:
-            found = _by_name(name) or _tried(table.column(name), predictions)
+            found = _tried(name, predictions)
         except InputError as error:
             found = f"it cannot be read ({str(error).partition(': ')[2].rstrip('.') or error})"
         if isinstance(found, str):
@@ -68,34 +69,44 @@ def _by_name(name: str) -> str | None:
     return None
 
 
-def _tried(column: Column, predictions: Predictions) -> tuple[Evidence, Finding] | str:
-    """The finding with what it is ranked by, or why the column is left out."""
-    labels = predictions.labels
-    most = grouping.most_values("attribute", len(labels.names))
-    if grouping.is_measurement(column, most):
+def _grouped(name: str, predictions: Predictions) -> Grouping | str:
+    """Or else why the column is left out."""
+    table, most = (
+        predictions.table,
+        grouping.most_values("attribute", len(predictions.labels.names)),
+    )
+    numbers = None if columns.is_named_as_id(name) else table.stored_numbers(name)
+    if numbers is None or len(np.unique(numbers[: grouping.GLANCE])) <= most:
+        column = table.column(name)
+        if not grouping.is_measurement(column, most):
+            limit = min(max(len(table) // 4, most), grouping.MAX_ENVIRONMENTS - 1)
+            if grouping.has_more_values(column, limit):
+                return "an id, or too many different values"
+            return grouping.of_values(column)
         numbers = column.numbers(allow_missing=True)
-        if _numbers_the_rows(numbers):
-            return "an id"
-        if _decides_the_answer(numbers, predictions):
-            return "a score: a threshold on it gives the predictions"
-        groups = grouping.binned(column.name, numbers)
-    elif grouping.has_more_values(
-        column, min(max(len(column.cells) // 4, most), grouping.MAX_ENVIRONMENTS - 1)
-    ):
-        return "an id, or too many different values"
-    else:
-        groups = grouping.of_values(column)
+    if _numbers_the_rows(numbers):
+        return "an id"
+    if _decides_the_answer(numbers, predictions):
+        return "a score: a threshold on it gives the predictions"
+    return grouping.binned(name, numbers)
+
+
+def _tried(name: str, predictions: Predictions) -> tuple[Evidence, Finding] | str:
+    """The finding with what it is ranked by, or why the column is left out."""
+    if isinstance(groups := _by_name(name) or _grouped(name, predictions), str):
+        return groups
+    labels = predictions.labels
     values = groups.with_missing().values
     rows = counting.cross_table(labels, values)
     if not ((rows > 0).sum(axis=1) > 1).any():
         return "one value" if len(values.names) == 1 else "one value for each label"
     wrong = counting.cross_table(labels, values, ~predictions.correct)
-    cells = counting.cells_of(labels, values, predictions.correct)
+    cells = counting.cells_in(labels, values, rows, rows - wrong)
     found = evidence(rows, wrong)
     # A shortcut helps one label where it hurts another, and its curve needs every cell.
     is_shortcut = not found.is_throughout and rows.shape[0] == rows.shape[1] and rows.all()
     finding = Finding(
-        column=column.name,
+        column=name,
         spread=contrasts.spread(cells),
         groups=len(values.names),
         role="attribute" if groups.is_binned or is_shortcut else "environment",
@@ -106,7 +117,7 @@ def _tried(column: Column, predictions: Predictions) -> tuple[Evidence, Finding]
 
 def _numbers_the_rows(numbers: Floats) -> bool:
     """Whole numbers that all differ and lie close together."""
-    is_dense = np.ptp(numbers) < 10 * len(numbers) and not (numbers % 1).any()
+    is_dense = len(numbers) - 1 <= np.ptp(numbers) < 10 * len(numbers) and not (numbers % 1).any()
     return bool(is_dense) and len(np.unique(numbers)) == len(numbers)
 
 

@@ -1,5 +1,6 @@
 """NumPy's .npz and .npy files: each array is a column, or one for each of its own columns."""
 
+import dataclasses
 import io
 import zipfile
 import zlib
@@ -78,7 +79,8 @@ def _table(source: str, arrays: dict[str, Array | None], expected: Collection[st
 
     others = [name for name in arrays if name not in kept and name not in pickled]
     notes = [f"Left out {listed(others)} of {source}: not one value, or a few, for each row."]
-    return layout.of_columns(source, names, range(rows), cells_of, notes * bool(others))
+    table = layout.of_columns(source, names, range(rows), cells_of, notes * bool(others))
+    return dataclasses.replace(table, array_of=dict(enumerate(a for _, a in columns)).get)
 
 
 def _is_tabular(array: Array) -> bool:

@@ -1,6 +1,11 @@
 """Parquet files. A column is unpacked only when it is asked for."""
 
+import contextlib
+import dataclasses
+from typing import Any
+
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import compute, parquet
 
 from irm_core.common import InputError, checks
@@ -43,8 +48,17 @@ def read(source: str, contents: bytes) -> Table:
                 f"{source}: column {checks.shown(name)} cannot be read as text ({error})."
             ) from error
 
+    def array_of(place: int) -> NDArray[Any] | None:
+        field = columns[place][1]
+        with contextlib.suppress(*_FAULTS, KeyError):  # reading it as text names the fault
+            kind = sample.column(field).type
+            if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+                return _flat(file.read([field])).column(field).to_numpy()
+        return None
+
     rows = range(file.metadata.num_rows)
-    return layout.of_columns(source, [name for name, _, _ in columns], rows, cells_of)
+    table = layout.of_columns(source, [name for name, _, _ in columns], rows, cells_of)
+    return dataclasses.replace(table, array_of=array_of)
 
 
 def _flat(table: pa.Table) -> pa.Table:

@@ -123,4 +123,5 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
         pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
         return ["" if missing else str(cell) for cell, missing in pairs]
 
-    return Table(name, tuple(map(str, frame.columns)), range(len(frame)), cells_of)
+    names, rows = tuple(map(str, frame.columns)), range(len(frame))
+    return Table(name, names, rows, cells_of, array_of=lambda at: frame.iloc[:, at].to_numpy())

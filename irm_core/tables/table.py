@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,8 @@ class Table:
     cells_of: Callable[[int], list[str]] = field(repr=False)
     notes: tuple[str, ...] = ()
     """What was assumed in reading it, for the user to see."""
+    array_of: Callable[[int], NDArray[Any] | None] = field(default=lambda _: None, repr=False)
+    """A column of numbers as it is stored, in the formats that have types."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -75,6 +77,13 @@ class Table:
                     f"{checks.shown(name)}, and they differ. Rename one."
                 )
         return Column(self, name, contents)
+
+    def stored_numbers(self, name: str) -> NDArray[np.float64] | None:
+        """The column's numbers without the way through text, if that gives the same ones."""
+        array = self.array_of(self.names.index(name)) if self.names.count(name) == 1 else None
+        if array is None or not (array.dtype.kind in "iu" or array.dtype == np.float64):
+            return None
+        return np.where(np.isfinite(array), array, np.nan)
 
     def take(self, rows: Sequence[int]) -> Table:
         """These rows, counted from 0. Messages still give their numbers in the file."""

@@ -1,11 +1,13 @@
 """Which columns accuracy depends on. `python -m benchmarks scan-errors` simulates more."""
 
+import io
+
 import numpy as np
 import pytest
 
 from irm_core import audit
 from irm_core.auditing.scanning import evidence
-from tests.auditing.made_up import with_accuracy
+from tests.auditing.made_up import csv, with_accuracy
 from tests.commands import irm_lab
 
 ROWS = 2_000
@@ -35,6 +37,18 @@ def test_the_planted_columns_come_first_and_no_other_is_marked():
     for finding in found.scanned.findings:
         options = {finding.role: finding.column, "allow_missing": finding.has_missing}
         assert len({cell["group"] for cell in audit(frame, **options).cells}) == finding.groups
+
+
+def test_every_format_gives_the_same_scan():
+    random = np.random.default_rng(7)
+    frame = with_accuracy(random, np.full(ROWS, 0.8), **unrelated(random), kind=range(ROWS))
+    frame.loc[0, "weight"] = np.inf
+    arrays = {name: np.array(column.tolist()) for name, column in frame.items()}
+    np.savez(archive := io.BytesIO(), **arrays)
+    scans = [
+        audit(own, scan=True).scanned for own in (frame, frame.to_parquet(), archive.getvalue())
+    ]
+    assert scans == [audit(csv(frame), scan=True).scanned] * 3
 
 
 def test_ids_and_scores_are_left_out():
