@@ -109,7 +109,7 @@ def write_far_cell(path: Path) -> None:
 def write_table(path: Path, rows: int = ROWS) -> None:
     """As pandas saves one: an index, file names, words, and probabilities that all differ."""
     source = random.Random(0)
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         file.write(",file,label,prediction,attribute\n")
         for row in range(rows):
             label = source.randrange(2)

@@ -13,7 +13,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from irm_core.common import InputError, IrmLabError, checks
-from irm_core.common.files import drafted
+from irm_core.common.files import drafted, rename
 from irm_core.common.paths import ASSETS, cache_folder
 from irm_core.runs.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, UNREADABLE, WEIGHTS_FILE, Run
 from irm_core.runs.summary_file import parse, run_from, summary_of
@@ -111,7 +111,7 @@ class Store:
         for folder in self.folders_of(run_ids):
             aside = self.folder / f".deleted-{uuid.uuid4().hex}"
             try:
-                folder.rename(aside)
+                rename(folder, aside)
                 if aside.is_symlink():
                     aside.unlink()
                 else:
@@ -143,9 +143,9 @@ class Store:
             if (earlier := self.get(run_id)) and earlier.name:
                 _write_durably(draft / NAME_FILE, earlier.name.encode())
             # Set aside, not deleted: it may be repairable, or from a newer version.
-            target.rename(self.folder / f".replaced-{run_id}-{uuid.uuid4().hex[:8]}")
+            rename(target, self.folder / f".replaced-{run_id}-{uuid.uuid4().hex[:8]}")
         try:
-            draft.rename(target)
+            rename(draft, target)
         except OSError:
             if not self.get(run_id):
                 raise

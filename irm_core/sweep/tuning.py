@@ -17,6 +17,7 @@ from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
 from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
 from irm_core.sweep.trials import Outcome, Trials
+from irm_core.training.placing import device_for
 
 if TYPE_CHECKING:
     import optuna
@@ -165,7 +166,7 @@ class Study:
         if len(outcomes := self.saved.read()) >= self.trials:
             return
         self.saved.check_writable()
-        devices.choose(device)
+        devices.check_present(device)
         self._say_if_ranges_are_inherited()
 
         import optuna
@@ -277,7 +278,7 @@ def validate(
     """One trial's figures. It gets no more seeds once its mean falls below `to_beat`."""
     from irm_core.training.loop import CHECKPOINTS, fit, load_data
 
-    device = devices.choose(device_name)
+    device = device_for(config.resolve(), device_name).device
     picks = config.selection != "last" or methods.get(config.method).picks_checkpoint(
         config.resolve()
     )
