@@ -1,5 +1,6 @@
 """Writing a file whole or not at all, and telling when one has changed."""
 
+import filecmp
 import hashlib
 import os
 import sys
@@ -20,6 +21,9 @@ def rename(source: Path, target: Path) -> None:
     for pause in PAUSES_FOR_OPEN_FILES:
         with suppress(PermissionError):
             source.replace(target)
+            return
+        if target.is_file() and filecmp.cmp(source, target, shallow=False):
+            source.unlink()  # a file that is mapped into memory may stay open for long
             return
         time.sleep(pause)
     source.replace(target)
