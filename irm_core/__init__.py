@@ -5,6 +5,7 @@ from irm_core.auditing import Audit, audit
 from irm_core.common import InputError
 from irm_core.common import __version__ as __version__
 from irm_core.common.settings import Range, Setting
+from irm_core.comparing import Comparison, compare
 from irm_core.config import RunConfig
 from irm_core.config.plugins import load_plugin
 from irm_core.datasets.table import from_arrays
@@ -16,6 +17,7 @@ from irm_core.training.runner import train
 
 __all__ = [
     "Audit",
+    "Comparison",
     "InputError",
     "Method",
     "Range",
@@ -24,6 +26,7 @@ __all__ = [
     "Setting",
     "Store",
     "audit",
+    "compare",
     "doctor",
     "from_arrays",
     "load_plugin",

@@ -6,6 +6,7 @@ import typer
 
 from irm_core.cli import (
     audit,
+    compare,
     dashboard,
     data,
     doctor,
@@ -30,6 +31,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(train.train)
 app.command()(sweep.sweep)
 app.command()(tune.tune)
+app.command()(compare.compare)
 app.command()(listing.runs)
 app.command()(audit.audit)
 app.command()(data.data)

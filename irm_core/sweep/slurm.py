@@ -6,22 +6,23 @@ alive, because `sacct` is absent on clusters without accounting.
 
 import dataclasses
 import getpass
-import json
 import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from irm_core.common import InputError, IrmLabError, checks
+from irm_core.common import InputError, IrmLabError, checks, describe
 from irm_core.common.files import drafted
 from irm_core.config import RunConfig, plugins
 from irm_core.runs import Run, Store, run_id
 from irm_core.training.runner import attempt
+
+T = TypeVar("T")
 
 MAX_ARRAY_SIZE = 1_000  # SLURM's default limit
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
@@ -84,17 +85,34 @@ def train_on_slurm(
     configs: Mapping[str, RunConfig], store: Store, options: SlurmOptions, device: str = "auto"
 ) -> Iterator[Run]:
     """Yield each run as it ends. Tasks that an earlier call left in the queue are waited for."""
+    work = {
+        key: partial(_train, store.folder, device, key, config.to_dict())
+        for key, config in configs.items()
+    }
+    for key, run, cause in on_slurm(work, store.reusable, store.folder.parent, options):
+        yield (
+            dataclasses.replace(run, cached=False) if run else Run.failed(key, configs[key], cause)
+        )
+
+
+def on_slurm(
+    work: Mapping[str, Callable[[], None]],
+    result_of: Callable[[str], T | None],
+    cache: Path,
+    options: SlurmOptions,
+) -> Iterator[tuple[str, T | None, str]]:
+    """Run each piece of work as a task. Yield its key, and its result or why it has none."""
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs sbatch, which is not on the PATH. Here, use --workers.")
-    notes = _Notes(store.folder.parent / "slurm")
+    notes = _Notes(cache / "slurm")
     alive = _live_tasks()
     if alive is None:
         raise IrmLabError("squeue cannot reach the SLURM controller, so nothing was submitted.")
-    tasks = {key: task for key in configs if (task := notes.task(key)) in alive}
-    unsent = [key for key in configs if key not in tasks]
+    tasks = {key: task for key in work if (task := notes.task(key)) in alive}
+    unsent = [key for key in work if key not in tasks]
     for start in range(0, len(unsent), MAX_ARRAY_SIZE):
-        array = {key: configs[key] for key in unsent[start : start + MAX_ARRAY_SIZE]}
-        tasks |= _submit(array, store, notes, options, device)
+        array = {key: work[key] for key in unsent[start : start + MAX_ARRAY_SIZE]}
+        tasks |= _submit(array, notes, options)
 
     absences = dict.fromkeys(tasks, 0)
     pause = FIRST_POLL_SECONDS
@@ -104,17 +122,17 @@ def train_on_slurm(
         alive = _live_tasks()
         for key in list(absences):
             absences[key] += alive is not None and tasks[key] not in alive
-            run, cause = store.reusable(key), notes.failure(key)
-            if run:
+            result, cause = result_of(key), notes.failure(key)
+            if result:
                 del absences[key]
-                yield dataclasses.replace(run, cached=False)
+                yield key, result, ""
             elif cause or absences[key] >= POLLS_BEFORE_GIVING_UP:
                 del absences[key]
                 cause = cause or (
                     f"SLURM task {tasks[key]} ended with no result: it was cancelled, or ran out "
                     f"of time or memory. Its logs are in {notes.folder}."
                 )
-                yield Run.failed(key, configs[key], cause)
+                yield key, None, cause
 
 
 @dataclass(frozen=True)
@@ -139,11 +157,7 @@ class _Notes:
 
 
 def _submit(
-    configs: Mapping[str, RunConfig],
-    store: Store,
-    notes: _Notes,
-    options: SlurmOptions,
-    device: str,
+    work: Mapping[str, Callable[[], None]], notes: _Notes, options: SlurmOptions
 ) -> dict[str, str]:
     try:
         import submitit
@@ -158,39 +172,38 @@ def _submit(
         # Under submitit's own spelling, they replace its defaults.
         additional_parameters={name.replace("-", "_"): value for name, value in directives.items()},
     )
-    for key in configs:
+    for key in work:
         (notes.folder / f"{key}.failure").unlink(missing_ok=True)
-    task = partial(_train, store.folder, notes, plugins.loaded_files(), device)
+    task = partial(_on_node, notes, plugins.loaded_files())
     try:
-        jobs = executor.map_array(
-            task, configs, [json.dumps(c.to_dict()) for c in configs.values()]
-        )
+        jobs = executor.map_array(task, work, work.values())
     except submitit.core.utils.FailedJobError as error:
         asked = " ".join(
             f"--{name}={value}".removesuffix("=True") for name, value in directives.items()
         )
         raise InputError(f"SLURM refused the jobs ({asked}): {error}") from error
-    tasks = {key: str(job.job_id) for key, job in zip(configs, jobs, strict=True)}
+    tasks = {key: str(job.job_id) for key, job in zip(work, jobs, strict=True)}
     for key, name in tasks.items():
         notes.write(f"{key}.task", name)
     return tasks
 
 
-def _train(
-    folder: Path, notes: _Notes, plugin_files: list[Path], device: str, key: str, values: str
-) -> None:
-    fields: dict[str, Any] = json.loads(values)
+def _on_node(notes: _Notes, plugin_files: list[Path], key: str, work: Callable[[], None]) -> None:
     try:
         plugins.load_once(plugin_files)
-        config = RunConfig(**fields)
-        if run_id(config) != key:
-            raise IrmLabError("Its method or its data changed after it was submitted.")
-        run = attempt(config, device=device, store=Store(folder))
-        if run.status == "failed":
-            raise IrmLabError(run.message)
-    except IrmLabError as error:
-        notes.write(f"{key}.failure", str(error))
+        work()
+    except Exception as error:
+        notes.write(f"{key}.failure", describe(error))
         raise
+
+
+def _train(folder: Path, device: str, key: str, fields: dict[str, Any]) -> None:
+    config = RunConfig(**fields)
+    if run_id(config) != key:
+        raise IrmLabError("Its method or its data changed after it was submitted.")
+    run = attempt(config, device=device, store=Store(folder))
+    if run.status == "failed":
+        raise IrmLabError(run.message)
 
 
 def _live_tasks() -> set[str] | None:

@@ -8,9 +8,10 @@ import pickle
 import queue
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import TypeVar
 
@@ -99,24 +100,30 @@ def train_in_workers(
     configs: Mapping[str, RunConfig], store: Store, workers: int, device: str = "auto"
 ) -> Iterator[Run]:
     """Yield each run as it ends. A worker that dies fails its own run and is replaced."""
-    everyone = [Worker(slot, device) for slot in range(min(workers, len(configs)))]
+    # The longest go first, so that no worker is left with one at the end.
+    keys = sorted(configs, key=lambda key: -estimate.modelled_seconds(configs[key]))
+    tasks = [methodcaller("train", key, configs[key], store) for key in keys]
+    return in_workers(tasks, workers, device)
+
+
+def in_workers(tasks: Sequence[Callable[[Worker], T]], workers: int, device: str) -> Iterator[T]:
+    """Call each task with a worker that is free, and yield the results as they come."""
+    everyone = [Worker(slot, device) for slot in range(min(workers, len(tasks)))]
     idle = queue.SimpleQueue[Worker]()
     for worker in everyone:
         worker.threads = max(1, devices.cores() // len(everyone))
         idle.put(worker)
 
-    def train(key: str) -> Run:
+    def do(task: Callable[[Worker], T]) -> T:
         worker = idle.get()
         try:
-            return worker.train(key, configs[key], store)
+            return task(worker)
         finally:
             idle.put(worker)
 
-    # The longest go first, so that no worker is left with one at the end.
-    keys = sorted(configs, key=lambda key: -estimate.modelled_seconds(configs[key]))
     threads = ThreadPoolExecutor(max(1, len(everyone)))
     try:
-        for future in as_completed([threads.submit(train, key) for key in keys]):
+        for future in as_completed([threads.submit(do, task) for task in tasks]):
             yield future.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)

@@ -152,3 +152,10 @@ def test_what_the_cluster_refuses_is_bad_input(cluster, option, cause):
     assert result.status == 2
     assert "SLURM refused" in result.err
     assert cause in result.err.split("sbatch:", 1)[1]
+
+
+def test_a_comparison_tunes_and_trains_on_the_cluster(cluster, cache):
+    budget = ["--seeds", 0, "--trials", 1, "--repeats", 1]
+    (erm,) = irm_lab("compare", *TINY, "--methods", "erm", *budget, "--slurm", "--json").json
+    assert (erm["tuning"]["trials"], erm["seeds"], erm["problems"]) == (1, 1, [])
+    assert len(list(cache.glob("slurm/*.task"))) == 2
