@@ -32,7 +32,7 @@ Ranges = Annotated[
 
 def read_ranges(texts: list[str] | None) -> dict[str, Search]:
     ranges: dict[str, Search] = {}
-    for name, text in map(parsing.assignment, texts or []):
+    for name, text in parsing.assignments(texts or []).items():
         if ":" not in text:
             ranges[name] = [options.read_field(name, item) for item in parsing.items(text)]
             continue

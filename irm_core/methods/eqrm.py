@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from irm_core.common.lazy import Tensor
 from irm_core.common.settings import Range, Search
-from irm_core.methods.base import PENALTY_SEARCH, Method, Step
+from irm_core.methods.base import Method, Step
 
 
 class Eqrm(Method):
@@ -21,8 +21,16 @@ class Eqrm(Method):
     in_paper = False
 
     scales_with_betas = False  # that rule is for penalties that square a difference
-    defaults: ClassVar[Mapping[str, Any]] = {"penalty_weight": 44.7}  # ln(1 − α) = −1,000
-    search: ClassVar[Mapping[str, Search]] = {**PENALTY_SEARCH, "penalty_weight": Range(10, 100)}
+    # The weight is that of ln(1 − α) = −1,000. This penalty's gradient does not fade as the risks
+    # meet, so the steps must be small: the authors lower the rate, and here the gain does that.
+    defaults: ClassVar[Mapping[str, Any]] = {"penalty_weight": 44.7, "loss_gain": 0.1}
+    search: ClassVar[Mapping[str, Search]] = {
+        "lr": Range(1.5e-3, 4e-3),
+        "l2": Range(3e-4, 1e-3),
+        "penalty_weight": Range(40, 300),
+        "loss_gain": Range(0.02, 0.2),
+        "warmup": Range(0.4, 0.7, log=False),
+    }
 
     def penalty(self, step: Step) -> Tensor:
         risks = step.risks()

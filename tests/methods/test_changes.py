@@ -5,10 +5,13 @@ import sys
 
 import pytest
 
-from irm_core import Method, RunConfig, load_plugin, methods, register, train
+from irm_core import InputError, Method, RunConfig, load_plugin, methods, register, train
 from irm_core.common.source import source_hash
+from irm_core.results.comparison import group_by_seed, group_labels
+from irm_core.runs import needs
 from irm_core.runs.run import run_id
-from tests.commands import ROOT, irm_lab_process
+from tests.commands import ROOT, irm_lab, irm_lab_process
+from tests.records import record
 
 CLASS = """
 @register
@@ -179,3 +182,25 @@ def test_another_process_gives_the_same_id(tmp_path):
     defined(before + CLASS.format("len(names) * m.weight.sum()"), "file", tmp_path)
     command = ["sweep", "--plugin", tmp_path / "plugin.py", "--method", "mine", "--dry-run"]
     assert irm_lab_process(*command, "--json").json[0]["id"] == identifier()
+
+
+def test_within_one_command_what_cannot_be_compared_keeps_its_id(tmp_path):
+    text = "weights = (w for w in range(99))" + CLASS.format("next(weights)")
+    (tmp_path / "plugin.py").write_text(IMPORTS + text)
+    words = ["--method", "mine", "--hidden", 4, "--steps", 1, "--seeds", "0,1", "--json"]
+    runs = irm_lab("sweep", "--plugin", tmp_path / "plugin.py", *words).json
+    assert [run["status"] for run in runs] == ["finished"] * 2
+
+
+def test_a_plugin_may_take_a_newer_name_and_its_runs_never_pass_for_ours(caplog):
+    ours = record(method="xrm")
+    defined(CLASS.format(1).replace('"mine"', '"xrm"'), "", None)
+    assert "takes the place of the built-in method xrm" in caplog.text
+    theirs = record(method="xrm")
+    assert (needs.of_run(ours), needs.of_run(theirs)) == ((), None)
+    for loaded in (methods.METHODS["xrm"], methods.BUILT_IN["xrm"]):
+        methods.METHODS["xrm"] = loaded
+        assert [run.method_title for run in (ours, theirs)] == ["XRM", "xrm (plug-in)"]
+        assert group_labels(group_by_seed([theirs]))[0] == "xrm (plug-in)"
+    with pytest.raises(InputError, match="built-in rex"):
+        defined(CLASS.format(1).replace('"mine"', '"rex"'), "", None)

@@ -1,0 +1,234 @@
+"""A finished comparison: as data, and as the table that a paper needs."""
+
+import dataclasses
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from irm_core import methods
+from irm_core.common import plurals, spreadsheet
+from irm_core.config.command import train_command
+from irm_core.exports import markup
+from irm_core.exports.summaries import Summary
+from irm_core.methods.needs import Need, in_words
+from irm_core.results import measures, verdicts
+from irm_core.results.comparison import TASK_FIELDS, SeedGroup, number_text, phrase
+from irm_core.results.differences import Difference, paired
+from irm_core.runs import Run, needs
+from irm_core.scores.evaluation import Grid
+from irm_core.sweep.tuning import Tuning
+
+# A measure's name among the differences.
+_PAIRED = {
+    measures.HELD_OUT: "held-out",
+    measures.AVERAGE: "average",
+    measures.GAP: "gap",
+    measures.WORST: "worst",
+    measures.WORST_GROUP: "worst group",
+}
+_INITIALS = {need: need[0].upper() for need in Need}
+_GOALS = {
+    "worst-case": "the worst environment",
+    "worst-group": "the worst group",
+    "found-groups": "the worst group that it found",
+    "training": "the training environments",
+    "beta-0.9": "β = 0.9",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method's part in a comparison."""
+
+    method: str
+    runs: tuple[Run, ...]
+    tuning: Tuning | None
+    """None if it was not tuned."""
+    failure: str = ""
+    """Why its search failed, if it did. It then has no runs."""
+
+    @cached_property
+    def group(self) -> SeedGroup:
+        """Its runs that finished or diverged."""
+        return SeedGroup(self.method, tuple(run for run in self.runs if run.verdict))
+
+    @property
+    def title(self) -> str:
+        return self.runs[0].method_title if self.runs else methods.title_of(self.method)
+
+    @property
+    def needs(self) -> tuple[Need, ...] | None:
+        goal = self.tuning.goal if self.tuning else None
+        return needs.of_run(self.group.runs[0], goal) if self.group.runs else None
+
+    @property
+    def problems(self) -> list[str]:
+        if self.failure:
+            return [f"{self.title} could not be tuned: {self.failure}"]
+        return [
+            f"{self.title}, seed {run.config.seed} ({run.status}): {run.message}"
+            for run in self.runs
+            if run.status != "finished"
+        ]
+
+    @property
+    def flaws(self) -> str:
+        """What its figures must not be quoted without: a collapsed model has no gap."""
+        found = [run.verdict or run.status for run in self.runs]
+        return ", ".join(
+            f"{found.count(flaw)} of {len(found)} {flaw}"
+            for flaw in ("collapsed", "diverged", "failed")
+            if flaw in found
+        ) or "failed" * bool(self.failure)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first entry is the reference, from which the others' differences are taken."""
+
+    entries: tuple[Entry, ...]
+    seeds: tuple[int, ...]
+    trials: int
+    repeats: int
+    grid: Grid
+
+    def __str__(self) -> str:
+        return self.to_markdown()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
+    def differences(self, entry: Entry) -> dict[measures.Measure, Difference]:
+        """From the reference, seed by seed."""
+        if entry is self.entries[0]:
+            return {}
+        found = paired(entry.group, self.entries[0].group, self.grid).differences
+        return {measure: found[name] for measure, name in _PAIRED.items() if name in found}
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"method": entry.method, "runs": [run.id for run in entry.runs]}
+            | self._figures(entry)
+            | {
+                "needs": None if entry.needs is None else list(map(str, entry.needs)),
+                "differences": {
+                    measure.key: {"mean": d.mean} | _ends(d)
+                    for measure, d in self.differences(entry).items()
+                },
+                "tuning": dataclasses.asdict(entry.tuning) if entry.tuning else None,
+                "problems": entry.problems,
+            }
+            for entry in self.entries
+        ]
+
+    def to_csv(self) -> str:
+        """A row for each method, unrounded. Accuracies are fractions."""
+        rows = [
+            {"method": entry.method, "needs": in_words(entry.needs), "flaws": entry.flaws}
+            | self._figures(entry)
+            | {
+                f"{measure.key}_difference{end}": value
+                for measure, d in self.differences(entry).items()
+                for end, value in zip(
+                    ("", "_low", "_high"), (d.mean, *_ends(d).values()), strict=True
+                )
+            }
+            for entry in self.entries
+        ]
+        return spreadsheet.to_csv(rows)
+
+    def to_markdown(self) -> str:
+        return markup.markdown(self.table())
+
+    def to_latex(self) -> str:
+        """It needs booktabs, and fits one column of a page."""
+        compact = "\\centering\\footnotesize\\setlength{\\tabcolsep}{3pt}"
+        text = markup.latex(self.table(narrow=True)).replace("\\centering", compact, 1)
+        return text.replace("\n    minus ", "\n    \\quad minus ")
+
+    def table(self, *, narrow: bool = False) -> Summary:
+        """Under each method's row, another gives its differences from the reference."""
+        scores = [score for entry in self.entries for score in entry.group.scores]
+        on_domains = any(score.held_out_acc is not None for score in scores)
+        usual = [measures.HELD_OUT] if on_domains else [measures.AVERAGE, measures.GAP]
+        shown = measures.present(scores, self.grid, [*usual, measures.WORST_GROUP])
+        rows = []
+        for entry in self.entries:
+            name = entry.title + f" ({entry.flaws})" * bool(entry.flaws)
+            needed = in_words(entry.needs) if entry.group.runs else ""
+            if narrow and needed:
+                needed = (
+                    "?"
+                    if entry.needs is None
+                    else ", ".join(map(_INITIALS.__getitem__, entry.needs))
+                )
+            verdict = verdicts.title(judgement) if (judgement := entry.group.judgement) else ""
+            rows.append([name, needed, *(m.text(entry.group, self.grid) for m in shown), verdict])
+            if found := self.differences(entry):
+                texts = [found[m].points() if m in found else "" for m in shown]
+                if narrow:
+                    texts = [text.replace(" to ", ", ").replace("-", "−") for text in texts]
+                rows.append([f"  minus {self.entries[0].title}", "", *texts, ""])
+        header = ["Method", "Needs", *(measure.title for measure in shown), "Verdict"]
+        kept = slice(-1 if narrow else None)
+        note = " ".join(filter(None, [*self._method_notes(), self._needs_note(narrow)]))
+        return Summary("Comparison", header[kept], [row[kept] for row in rows], note)
+
+    def _figures(self, entry: Entry) -> dict[str, Any]:
+        judgement = entry.group.judgement
+        figures: dict[str, Any] = {"seeds": len(entry.group.scores)}
+        for measure in measures.EVERY:
+            spread = measure.over_seeds(entry.group, self.grid)
+            figures[measure.key] = spread.mean if spread else None
+            figures[f"{measure.key}_sd"] = spread.sd if spread else None
+        figures |= (
+            judgement.to_json() if judgement else dict.fromkeys(["verdict", "strength", "certain"])
+        )
+        command = train_command(entry.runs[0].config) if entry.runs else None
+        return figures | {"reference": self.entries[0].method, "command": command}
+
+    def _method_notes(self) -> list[str]:
+        runs = [run for entry in self.entries for run in entry.runs]
+        if not runs:
+            return []
+        config = runs[0].config
+        task = [phrase(name, value) for name in TASK_FIELDS if (value := getattr(config, name))]
+        notes = [
+            f"{'; '.join(task)}.",
+            f"Test accuracy over {plurals.count(len(self.seeds), 'seed')}: the mean ± one standard "
+            "deviation. Differences are paired by seed, with a 95% interval.",
+        ]
+        if config.train_betas:
+            low, high = number_text(min(self.grid)), number_text(max(self.grid))
+            notes.append(f"Average and gap are over test β from {low} to {high}.")
+        if config.selection == "oracle":
+            notes.append("Checkpoints were picked on test data (oracle selection).")
+        if not self.trials:
+            return [*notes, "The methods were not tuned here, and use their presets."]
+        by_goal = defaultdict(list)
+        for entry in (entry for entry in self.entries if entry.runs):
+            by_goal[_GOALS[entry.tuning.goal] if entry.tuning else ""].append(entry.title)
+        untuned = by_goal.pop("", [])
+        goals = "; ".join(f"{goal} for {', '.join(names)}" for goal, names in by_goal.items())
+        if goals:
+            notes.append(
+                f"Tuning had {plurals.count(self.trials, 'trial')} for each method, with up to "
+                f"{plurals.count(self.repeats, 'other seed')}, and scored validation data: {goals}."
+            )
+        return notes + [f"Nothing was left to tune for {', '.join(untuned)}."] * bool(untuned)
+
+    def _needs_note(self, narrow: bool) -> str:
+        if not narrow:
+            return needs.NOTE
+        used = {need for entry in self.entries for need in entry.needs or ()}
+        key = [f"{_INITIALS[need]}, {need}" for need in Need if need in used]
+        key += ["?, not declared"] * any(
+            e.needs is None and bool(e.group.runs) for e in self.entries
+        )
+        return f"Needs beyond labels: {'; '.join(key)}." if key else ""
+
+
+def _ends(difference: Difference) -> dict[str, float | None]:
+    low, high = difference.interval or (None, None)
+    return {"low": low, "high": high}
