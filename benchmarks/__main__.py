@@ -15,6 +15,7 @@ from benchmarks import (
     gpu,
     kills,
     listing,
+    playground,
     training,
     verdicts,
 )
@@ -32,6 +33,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "large-store": dashboard.large_store,
     "server-memory": dashboard.server_memory,
     "class": classroom.classroom,
+    "playground": playground.playground,
     "audit": audit.auditing,
     "scan": audit.scanning,
     "kills": kills.kills,

@@ -21,6 +21,7 @@ with pictures:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Train one yourself", type="primary", icon=":material/play_arrow:"):
             st.switch_page(shell.file_of("train"))
+        shell.link("playground", "Watch a model learn", icon="scatter_plot")
         shell.link("lessons", "Five short lessons", icon="school")
 
 with curves:

@@ -10,7 +10,7 @@ from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.runs import run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import controls, display, live, shell, state, url
-from irm_core.ui.views import cells, examples, replay, results
+from irm_core.ui.views import cells, examples, planes, replay, results
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
@@ -34,6 +34,7 @@ results.verdict(run)
 
 
 def frame(now: Checkpoint) -> None:
+    planes.regions(run, now)
     replay.charts(run, history, now)
     examples.answers(run, now)
 

@@ -31,7 +31,13 @@ def open_page(name, panels=PANELS, /, **parameters):
 
 
 def charts(page):
-    return [json.loads(chart.proto.json)["figure"] for chart in page.get("bidi_component")]
+    return [chart["figure"] for chart in components(page, "chart")]
+
+
+def components(page, name):
+    """The data of each component of this kind."""
+    found = [element.proto for element in page.get("bidi_component")]
+    return [json.loads(proto.json) for proto in found if proto.component_name == name]
 
 
 def words(page):

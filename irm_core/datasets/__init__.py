@@ -11,6 +11,7 @@ from irm_core.datasets.colored_object import ColoredObject
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.pacs import Pacs
 from irm_core.datasets.table import Table
+from irm_core.datasets.two_cues import TwoCues
 from irm_core.datasets.vlcs import Vlcs
 
 __all__ = ["DATASETS", "Dataset", "get", "register"]
@@ -19,7 +20,7 @@ DATASETS: Registry[Dataset] = Registry(
     "dataset",
     *(ColoredMnist(), ColoredFmnist(), CifarMnist(), ColoredObject(), CelebA(), Pacs(), Vlcs()),
     Folder(),
-    newer=[Table()],
+    newer=[Table(), TwoCues()],
 )
 
 

@@ -45,6 +45,9 @@ EXPERIMENTS = {
     "equal-betas": Experiment(["irmv1"], {"train_betas": (0.15, 0.15)}),
     "strong-penalty": Experiment(["irmv1"], {"penalty_weight": 1e5, "warmup": 0.0}),
     "weak-penalty": Experiment(["irmv1"], {"penalty_weight": 100.0}),
+    "playground": Experiment(
+        ["erm", "irmv1", "rex", "bloc-irm"], {"dataset": "two-cues"}, seeds=(0,)
+    ),
     "every-method": Experiment(list(methods.ORIGINAL)),
 }
 

@@ -22,6 +22,7 @@ class Page:
 
 PAGES = [
     Page("home", "Start", "home"),
+    Page("playground", "Playground", "scatter_plot"),
     Page("lessons", "Lessons", "school"),
     Page("train", "Train", "play_circle"),
     Page("run", "Run", "replay", listed=False),

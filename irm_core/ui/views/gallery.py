@@ -16,6 +16,7 @@ from irm_core.datasets.base import AGREE, DISAGREE
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import USUAL_TEST_BETA
 from irm_core.ui import controls, display
+from irm_core.ui.views import planes
 
 ROW_LENGTH = 10
 # The order in which a row's images turn as β rises: spread out, and across both labels.
@@ -41,6 +42,9 @@ class Tile(NamedTuple):
 
 
 def show(config: RunConfig) -> None:
+    if planes.can_draw(config):
+        planes.examples(config, _test_beta())
+        return
     dataset = datasets.get(config.dataset)
     by_beta = dataset.has_betas(config)
     tiles = _tiles(
@@ -57,7 +61,16 @@ def show(config: RunConfig) -> None:
     first, second = dataset.defaults(config)["train_betas"]
     for place, beta in enumerate((first, second)):
         _row(f"β = {beta:g} (train)", _mixed(tiles, place, beta))
-    chosen = st.slider(
+    chosen = _test_beta()
+    _row(f"β = {chosen:g} (like a test environment)", _mixed(tiles, 2, chosen))
+    st.caption(
+        f"{TERMS['beta']} In a framed image it disagrees. These are training images, "
+        "with their true labels: label noise is added later."
+    )
+
+
+def _test_beta() -> float:
+    chosen: float = st.slider(
         "Test β",
         0.0,
         1.0,
@@ -67,11 +80,7 @@ def show(config: RunConfig) -> None:
         width=420,
         **controls.bind("beta", USUAL_TEST_BETA, _read_beta, "{:g}".format),
     )
-    _row(f"β = {chosen:g} (like a test environment)", _mixed(tiles, 2, chosen))
-    st.caption(
-        f"{TERMS['beta']} In a framed image it disagrees. These are training images, "
-        "with their true labels: label noise is added later."
-    )
+    return chosen
 
 
 def _read_beta(text: str) -> float:
