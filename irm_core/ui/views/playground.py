@@ -1,0 +1,142 @@
+"""The Playground's two runs: training them unasked, and showing them while they train."""
+
+import streamlit as st
+
+from irm_core import methods
+from irm_core.common import InputError, checks
+from irm_core.config import RunConfig, parsing, presets
+from irm_core.config.command import train_command
+from irm_core.figures.planes import Model, scene
+from irm_core.results.comparison import group_by_seed
+from irm_core.results.glossary import TERMS
+from irm_core.results.library import baseline_config
+from irm_core.runs import estimate, run_id
+from irm_core.scores.checkpoint import MAX_STEPS
+from irm_core.sweep.jobs import Request
+from irm_core.ui import access, controls, display, live, shell, state, url
+from irm_core.ui.views import planes, results, sweeps
+
+_ASKED = "playground:asked"
+
+EXPERIMENTS = """
+- **Press Replay.** In the warm-up, both models lean on the shortcut. Watch the line turn upright
+  when the penalty starts.
+- **Make the two β values equal.** The environments then agree about the shortcut, so the penalty
+  has no reason to give it up.
+- **Take the label noise away.** The invariant cue becomes the better guide, and ERM prefers it too.
+- **Lower the penalty weight to 10.** The shortcut is then worth more than the penalty costs.
+"""
+
+
+def show(config: RunConfig) -> None:
+    erm = baseline_config(config).with_values(seed=config.seed)
+    # The chosen method is first in the queue, and last on the page.
+    wanted = {run_id(each): each for each in (config, erm)}
+    with display.problems():
+        _ask_for(wanted)
+    live.panel(wanted, above=lambda: _stage(config, wanted))
+    _offer_again(wanted)
+    st.caption(
+        f"{planes.POINTS} {planes.REGIONS} The thin grey line is where it was when the "
+        f"penalty started. {TERMS['beta']} {TERMS['average']} {TERMS['gap']}"
+    )
+    outcome, ideas = st.columns(2, gap="large")
+    with outcome:
+        _outcome(config, wanted)
+    with ideas:
+        st.subheader("Things to try", anchor=False)
+        st.markdown(EXPERIMENTS)
+
+
+def _missing(wanted: dict[str, RunConfig]) -> dict[str, RunConfig]:
+    return {key: config for key, config in wanted.items() if not state.library().get(key)}
+
+
+def _ask_for(wanted: dict[str, RunConfig]) -> None:
+    """Once for each position of the controls, so that a cancelled or failed run stays so."""
+    earlier: dict[str, bool] = st.session_state.get(_ASKED, {})
+    if earlier.keys() == wanted.keys() or access.is_read_only():
+        return
+    queue, who = state.queue(), access.who()
+    # What this page asked for has been overtaken, unless someone else is waiting for it too.
+    for job in queue.active():
+        if earlier.get(job.id) and job.id not in wanted and job.wanted_by == {Request(who)}:
+            queue.cancel(job.id, who)
+    asked_elsewhere = sweeps.own_queued() - {key for key, asked in earlier.items() if asked}
+    sweeps.submit(missing := _missing(wanted))
+    st.session_state[_ASKED] = {key: key in missing.keys() - asked_elsewhere for key in wanted}
+
+
+def _offer_again(wanted: dict[str, RunConfig]) -> None:
+    queued = {job.id for job in state.queue().active()}
+    if not (missing := _missing(wanted)).keys() - queued:
+        return
+    if access.is_read_only():
+        st.info(f"These settings have not been trained here. {access.READ_ONLY}")
+    elif st.button("Train again", type="primary", icon=":material/play_arrow:"):
+        with display.problems():
+            sweeps.submit(missing)
+            st.rerun()
+
+
+def _stage(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
+    url.redrawn()
+    with display.problems():
+        models = [_model(key, each) for key, each in reversed(wanted.items())]
+        plan, steps = estimate.plan_of(config), [each.step for each in models[-1].history]
+
+        def nearest(step: object) -> int | None:
+            """None stands for the end, and for wherever training has got to."""
+            asked = checks.whole("step", step, 0, MAX_STEPS)
+            found = min(steps, key=lambda known: abs(known - asked), default=None)
+            return None if found is None or found == steps[-1] else found
+
+        def keep(step: object) -> None:
+            found = nearest(step)
+            url.put("step", None if found is None else str(found))
+
+        shown, text = None, url.get("step")
+        try:
+            shown = nearest(parsing.value(text)) if text else None
+        except InputError as error:
+            st.warning(f"Ignored a part of the link. {display.plain(error)}")
+        player = {
+            "runs": " ".join(wanted),
+            "steps": plan.steps,
+            "penaltyStarts": plan.penalty_starts,
+            "step": shown,
+        }
+        planes.draw(scene(config, models) | {"player": player}, keep)
+
+
+def _model(key: str, config: RunConfig) -> Model:
+    # The queue is asked first: a run that leaves it is in the store by then.
+    job = state.queue().get(key)
+    progress, is_queued = job and job.progress, job is not None and job.outcome is None
+    if run := state.library().get(key):
+        return Model(config.method, run.history(), "" if run.score else "diverged")
+    if not is_queued:
+        return Model(config.method, remark="not trained")
+    if progress and progress.history:
+        return Model(config.method, progress.history, is_training=True)
+    return Model(config.method, remark="starting" if progress else "in the queue", is_training=True)
+
+
+def _outcome(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
+    st.subheader("At the end of training", anchor=False)
+    runs = state.library().found(reversed(wanted))
+    for run in runs:
+        title = display.plain(methods.title_of(run.config.method))
+        said = results.statement(run.score.judgement) if run.score else results.badges(None)
+        st.markdown(f"**{title}** {said} {display.plain(run.message)}")
+    with st.container(horizontal=True):
+        for run in runs:
+            title = display.plain(methods.title_of(run.config.method))
+            shell.link("run", f"The {title} run", icon="replay", id=run.id)
+    if not presets.tuning_of(config):
+        title = display.plain(methods.title_of(config.method))
+        st.caption(f"{title} is untuned on this dataset, so it may be able to do better.")
+    results.caveats(group_by_seed(runs))
+    with controls.panel("The same run as a command", "terminal") as is_open:
+        if is_open:
+            st.code(train_command(config), language=None, wrap_lines=True)
