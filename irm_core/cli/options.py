@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core import datasets, methods
+from irm_core.cli import output
 from irm_core.config import DATA_FIELDS, parsing, plugins, presets
 from irm_core.config.run_config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
 from irm_core.datasets.base import COLUMN_FIELDS
@@ -130,8 +131,12 @@ def _with_options(
         texts = {name: given.pop(name) for name in names}
         texts["drop"] = "\n".join(texts["drop"] or []) or None
         fields = {name: read_field(name, text) for name, text in texts.items() if text is not None}
-        own = parsing.assignments(settings or []).items()
-        command(fields | {"settings": {name: parsing.value(text) for name, text in own}}, **given)
+        own = {}
+        for name, (*earlier, last) in parsing.assignments(settings or []).items():
+            own[name] = parsing.value(last)
+            if set(earlier) - {last}:
+                output.note(f"--set {name} is given more than once; the last, {last}, is used.")
+        command(fields | {"settings": own}, **given)
 
     annotations = {name: _annotation(name) for name in names}
     annotations |= more | {"plugin": Plugins}
