@@ -117,7 +117,8 @@ class Chart {
     const value = (name) => look.getPropertyValue(`--st-${name}`);
     const [ground, line] = [value("background-color"), value("border-color")];
     const font = { family: value("font"), color: value("text-color") };
-    const axis = { automargin: true, gridcolor: line, zerolinecolor: line, title: { standoff: 12 } };
+    const title = { standoff: 12, font: { size: 14 } };
+    const axis = { automargin: true, gridcolor: line, zerolinecolor: line, title };
     return {
       layout: {
         font,
@@ -133,6 +134,7 @@ class Chart {
   save(format) {
     const { clientWidth: width, clientHeight: height } = this.plot;
     const scale = format === "png" ? 3 : 1;
-    window.Plotly.downloadImage(this.plot, { format, filename: this.data.name, width, height, scale });
+    const filename = this.data.name;
+    window.Plotly.downloadImage(this.plot, { format, filename, width, height, scale });
   }
 }

@@ -106,9 +106,10 @@ def sweep(
     many_runs.exit_if_any_failed(runs)
 
 
-def _axes(fields: Mapping[str, Any], lists: Mapping[str, str]) -> dict[str, list[Any]]:
+def _axes(fields: Mapping[str, Any], lists: Mapping[str, list[str]]) -> dict[str, list[Any]]:
     axes: dict[str, list[Any]] = {}
-    for name, text in lists.items():
+    for name, texts in lists.items():
+        text = ", ".join(texts)
         if name in fields or name in fields["settings"]:
             raise InputError(f"{name} is given both as one value and as the list {text}.")
         read = (options.read_field(name, item) for item in parsing.items(parsing.ungrouped(text)))

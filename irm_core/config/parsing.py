@@ -85,12 +85,11 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip().replace("-", "_"), rest
 
 
-def assignments(texts: Iterable[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
+def assignments(texts: Iterable[str]) -> dict[str, list[str]]:
+    """Every value of each name, in order."""
+    found: dict[str, list[str]] = {}
     for name, text in map(assignment, texts):
-        if found.setdefault(name, text) != text:
-            first, second = checks.shown(found[name]), checks.shown(text)
-            raise InputError(f"{name} is given twice, as {first} and as {second}. Give it once.")
+        found.setdefault(name, []).append(text)
     return found
 
 

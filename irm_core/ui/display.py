@@ -23,6 +23,7 @@ _PLOTLY = next(Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"
 _CHART = st.components.v2.component(
     "chart", js=(ASSETS / "chart.js").read_text(encoding="utf-8"), isolate_styles=False
 )
+_BUTTONS_HEIGHT = 18
 
 # Links, emoji, icons and arrows are found after escapes are removed, so those need breaking up.
 _BREAKS = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>=~])(?=[-<>=~]+(?:\s|$))", re.I)
@@ -46,7 +47,7 @@ def chart(figure: Figure, *, key: str | None = None, saves: bool = False) -> Non
     drawn["layout"].pop("template", None)  # the page's theme takes its place
     height = drawn["layout"].setdefault("height", 450)
     data = {"figure": json.loads(to_json_plotly(drawn)), "plotly": _PLOTLY}
-    _CHART(key=key, data=data | {"name": key, "saves": saves}, height=height)
+    _CHART(key=key, data=data | {"name": key, "saves": saves}, height=height + _BUTTONS_HEIGHT)
 
 
 def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:

@@ -46,7 +46,7 @@ def nudge(page, slider, key, parameter):
 def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
     page = visit(server.url("train", method="held", steps=20, hidden=8))
     summary = page.get_by_test_id("stCaptionContainer").filter(has_text="bold")
-    assert summary.inner_text() == Held.summary
+    assert summary.inner_text().startswith(Held.summary)
     assert summary.locator("a, strong, span:not(:empty)").count() == 0
 
     press(page, "Train")

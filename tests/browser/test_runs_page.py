@@ -13,13 +13,13 @@ ROW_HEIGHT = 33
 def click_table(page, x, row):
     """Row 0 is the header."""
     settle(page)
+    expect(first_name(page)).to_be_attached()
     grid = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
     grid.click(position={"x": x, "y": ROW_HEIGHT * (row + 0.5)}, delay=50)
 
 
 def sort_by_name(page):
-    click_table(page, 60, 0)
-    page.get_by_role("menuitem", name="Sort ascending").click()
+    click_table(page, 44, 0)
 
 
 def first_name(page):

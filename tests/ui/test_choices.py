@@ -43,16 +43,23 @@ def test_commands_read_grouped_thousands_too():
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "name"),
     [
-        "sweep --vary lr=0.1 --vary lr=0.2",
-        "sweep --batch-sizes 16 --vary batch-size=32",
-        "sweep --seeds 0 --vary seed=1",
-        "sweep --set lower_steps=1 --set lower_steps=2",
+        ("--vary hidden=16 --vary hidden=100,200", "hidden"),
+        ("--batch-sizes 16 --vary batch-size=100,200", "batch_size"),
+        ("--vary seed=16,100 --seeds 200", "seed"),
     ],
 )
-def test_a_setting_that_is_given_twice_is_refused(flags):
-    assert "is given twice" in irm_lab(*flags.split(), "--dry-run").err
+def test_two_lists_for_one_setting_are_joined(flags, name):
+    planned = irm_lab("sweep", *flags.split(), "--dry-run", "--json").json
+    assert [run["config"][name] for run in planned] == [16, 100, 200]
+
+
+def test_a_repeated_setting_keeps_the_last_and_says_so():
+    flags = ["--set", "lower_steps=1", "--set", "lower_steps=2"]
+    result = irm_lab("sweep", *flags, "--dry-run", "--json")
+    assert result.json[0]["config"]["settings"]["lower_steps"] == 2
+    assert "the last, 2, is used" in result.err
 
 
 def test_a_command_says_when_it_converts_a_length():
