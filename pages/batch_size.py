@@ -17,7 +17,7 @@ settings, view = st.columns([1, 2], gap="large")
 
 with settings:
     values = form.dataset()
-    methods = form.several_methods(["irmv1", "rex", "bloc-irm"])
+    methods = form.several_methods(list(experiments.EXPERIMENTS["batch-size-epochs"].methods))
     chosen = controls.choices(
         "Batch sizes",
         "batch_sizes",
@@ -29,7 +29,7 @@ with settings:
     with left:
         hold = batch_size.hold()
     with right:
-        seeds = form.seeds()
+        seeds = form.seeds("0-2")
     values |= form.train_betas(values)
     slider = st.container()
     values |= form.more_settings(values, methods)

@@ -29,18 +29,17 @@ class Experiment:
         return plan_sweep(self.base, axes, self.hold)
 
 
-def _over_batch_size(hold: str) -> Experiment:
-    # Two seeds, because one full-batch run of as many steps costs as much as twenty quick ones.
-    return Experiment(["irmv1"], axes={"batch_size": BATCH_SIZES}, hold=hold, seeds=(0, 1))
-
+_SIZES = {"batch_size": BATCH_SIZES}
 
 EXPERIMENTS = {
     "headline": Experiment(["erm", "irmv1", "bloc-irm"], with_weights=True),
     "grayscale": Experiment(["erm", "grayscale"]),
     "clean-labels": Experiment(["erm", "grayscale"], {"label_noise": 0.0}),
     "small-batch": Experiment(["irmv1"], {"batch_size": 256}, with_weights=True),
-    "batch-size-epochs": _over_batch_size("epochs"),
-    "batch-size-steps": _over_batch_size("steps"),
+    # The Batch size page opens on this one too.
+    "batch-size-epochs": Experiment(["irmv1"], axes=_SIZES, hold="epochs"),
+    # Two seeds, because one full-batch run of as many steps costs as much as twenty quick ones.
+    "batch-size-steps": Experiment(["irmv1"], axes=_SIZES, hold="steps", seeds=(0, 1)),
     "three-designs": Experiment(["irmv1", "irm-game", "bloc-irm"]),
     "equal-betas": Experiment(["irmv1"], {"train_betas": (0.15, 0.15)}),
     "strong-penalty": Experiment(["irmv1"], {"penalty_weight": 1e5, "warmup": 0.0}),

@@ -300,7 +300,9 @@ def test_a_task_without_a_baseline_offers_one(store):
 
 
 def test_a_batch_size_sweep_states_its_size_and_fills_in(store):
-    page = open_page("batch_size", methods="erm", batch_sizes="16,64", hold="steps", **TINY)
+    page = open_page(
+        "batch_size", methods="erm", batch_sizes="16,64", hold="steps", seeds="0", **TINY
+    )
     assert "2 runs, 0 done, about" in words(page)
     train(page, "Start the sweep")
     assert table(page)["Steps"].tolist() == ["20", "20"]
