@@ -1,5 +1,6 @@
 """The shipped runs are current, and bear out what the lessons and the first page say in words."""
 
+import re
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -137,3 +138,46 @@ def test_the_first_page_states_the_figures_of_its_chart():
     page = open_page("home")
     erm = next(trace for trace in charts(page)[0]["data"] if trace.get("name") == "ERM")
     assert f"ERM falls from {erm['y'][0]:.0f}% to {erm['y'][-1]:.0f}%" in words(page)
+
+
+# For each view: a phrase of its fixed text, the run that it is about, and the badges that fit it.
+CLAIMS = [
+    ("home", {}, "(ERM) learns the colour", "ERM", "Follows the shortcut"),
+    ("lessons", {}, "so ERM learns colour", "ERM", "Follows the shortcut"),
+    ("lessons", {"flipped": "false"}, "ERM leans on colour only slightly", "ERM", "Leans on"),
+    ("lessons", {"lesson": "one-test"}, "*opposes* colour", "batch 256", "Opposes|Leans against"),
+    ("lessons", {"lesson": "batch-size"}, "never leaves the shortcut", "full batch", "Follows"),
+    (
+        "lessons",
+        {"lesson": "batch-size", "hold": "steps"},
+        "drops most",
+        "full batch",
+        "Leans|Invariant",
+    ),
+    ("lessons", {"lesson": "break-it"}, "the model keeps it", "0.15, 0.15", "Follows"),
+    (
+        "lessons",
+        {"lesson": "break-it", "fault": "strong-penalty"},
+        "at chance",
+        "100,000",
+        "Collapsed",
+    ),
+    (
+        "lessons",
+        {"lesson": "break-it", "fault": "weak-penalty"},
+        "still follows",
+        "weight 100",
+        "Follows",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "parameters", "phrase", "label", "badge"), CLAIMS)
+def test_no_sentence_contradicts_the_badge_beside_it(name, parameters, phrase, label, badge):
+    page = open_page(name, **parameters)
+    rows = [" ".join(row[:2]) for table in page.table for row in table.value.to_numpy()]
+    lines = [*words(page).splitlines(), *(row.replace("\\", "") for row in rows)]
+    (line,) = [line for line in lines if "-badge[" in line and label in line.split(":")[0]]
+    assert phrase in words(page)
+    assert re.search(rf"-badge\[({badge})", line), line
+    assert "ignores" not in words(page)
