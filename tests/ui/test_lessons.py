@@ -28,10 +28,6 @@ def shipped(name):
     return group_by_seed(runs)
 
 
-def commonest(group):
-    return next(iter(group.verdicts()))
-
-
 def test_the_shipped_runs_are_those_of_todays_presets_and_code():
     runs = Store.of_shipped_runs().runs()
     assert {run.id for run in runs} == set(experiments.shipped_configs()), REMEDY
@@ -67,7 +63,7 @@ def test_with_true_labels_erm_does_well_and_the_ceiling_is_100():
 
 def test_a_model_that_opposes_colour_wins_at_one_test_and_each_model_wins_somewhere():
     (erm, irmv1, _), (opposing,) = shipped("headline"), shipped("small-batch")
-    assert commonest(opposing) == opposing.runs[0].verdict == "opposes-shortcut"
+    assert opposing.judgement.verdict == "opposes-shortcut"
     models = {"erm": erm, "irmv1": irmv1, "opposing": opposing}
     assert "opposing wins" in captions.winner(models, 0.9)
     sentences = " ".join(captions.winner(models, step / 20) for step in range(1, 20))
@@ -113,7 +109,7 @@ def test_by_default_the_consensus_is_one_gradient_step_on_the_mean_risk():
 )
 def test_each_fault_breaks_irm_as_described(fault, verdict):
     (broken,) = shipped(fault)
-    assert commonest(broken) == broken.runs[0].verdict == verdict
+    assert broken.judgement.verdict == broken.runs[0].verdict == verdict
     assert broken.worst().mean < shipped("headline")[1].worst().mean - 0.05
 
 

@@ -86,9 +86,8 @@ def one_test() -> None:
         results.finding(captions.winner(_titled(groups), beta))
         _footnotes(groups, "beta", "gap")
     with exercise:
-        shell.link(
-            "run", "Replay the model that opposes colour", icon="replay", id=groups[-1].runs[0].id
-        )
+        opposing = min(groups[-1].runs, key=lambda run: run.signed_gap)
+        shell.link("run", "Replay the seed that opposes colour most", icon="replay", id=opposing.id)
         keys = ",".join(group.key for group in groups)
         shell.link("invariance", "Judge all three over a range", icon="show_chart", runs=keys)
 
