@@ -15,7 +15,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     st.title("Playground", anchor=False, width="content")
     st.markdown(
         "Two models learn to tell circles from triangles. Left or right always helps; high or low "
-        "is a shortcut. Move a slider, and both train again.",
+        "is a shortcut. Move a slider to train again.",
         width="content",
     )
 if not planes.can_draw(RunConfig.of_dataset(TwoCues.name)):

@@ -110,7 +110,8 @@ class Stage {
         return { canvas, accuracy: add(frame, "span", "accuracy") };
       });
       add(planes[0].canvas.parentNode, "span", "upward", "shortcut →");
-      return { name: add(caption, "strong"), figures: add(caption, "span"), planes };
+      const [name, figures] = [add(caption, "strong"), add(caption, "span")];
+      return { name, figures, key: add(caption, "span", "key", "before the penalty"), planes };
     });
     environments.forEach(() => add(grid, "div", "across", "invariant cue →"));
     this.curve = player && add(add(body, "div", "curve"), "canvas");
@@ -212,6 +213,7 @@ class Stage {
       if (moment && model === this.lead && this.step > (player?.penaltyStarts ?? Infinity)) {
         regions.oldEdge = edgeOf(momentOf(model, player.penaltyStarts).logits);
       }
+      row.key.hidden = !regions?.oldEdge;
       row.planes.forEach(({ canvas, accuracy }, i) => {
         drawPlane(canvas, environments[i].points, reach, regions, theme);
         const right = moment && percent(accuracyAt(moment.frame.ends, environments[i].beta));

@@ -36,10 +36,7 @@ def show(config: RunConfig) -> None:
         _ask_for(wanted)
     live.panel(wanted, above=lambda: _stage(config, wanted))
     _offer_again(wanted)
-    st.caption(
-        f"{planes.POINTS} {planes.REGIONS} The thin grey line is where it was when the "
-        f"penalty started. {TERMS['beta']} {TERMS['average']} {TERMS['gap']}"
-    )
+    st.caption(f"{planes.REGIONS} {TERMS['beta']} {TERMS['average']} {TERMS['gap']}")
     outcome, ideas = st.columns(2, gap="large")
     with outcome:
         _outcome(config, wanted)
