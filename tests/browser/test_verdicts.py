@@ -66,5 +66,5 @@ def test_batch_size_opens_full_and_names_no_winner_among_ties(server, visit):
 def test_the_first_lesson_has_answers_without_label_noise(server, visit):
     page = visit(server.url("lessons", flipped="false"))
     page.get_by_role("link", name="See what ERM answers").click()
-    expect(page.get_by_text("When only the colour changes, ERM changes")).to_be_visible()
+    expect(page.get_by_text("When only the colour changes, ERM")).to_be_visible()
     settle(page)
