@@ -27,5 +27,5 @@ def remembered(name: str, compute: Callable[[], Any]) -> Any:
         return json.loads(path.read_bytes())
     value = compute()
     with suppress(IrmLabError), drafted(path) as draft:
-        draft.write_text(json.dumps(value))
+        draft.write_text(json.dumps(value), encoding="utf-8")
     return value

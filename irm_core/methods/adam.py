@@ -9,6 +9,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+# The weights of blank pixels and dead units decay without end. Below 1e-38 they are subnormal, and
+# a processor's arithmetic on them is many times slower, so they are made zero on the way there.
+NEGLIGIBLE, STEPS_BETWEEN_CLEARING = 1e-30, 64
+
 
 class Adam:
     def __init__(self, parameters: Sequence[Tensor]) -> None:
@@ -40,6 +44,9 @@ class Adam:
             for gradient, target, strides in zip(gradients, targets, self._strides, strict=True)
         ]
         self._steps += 1
+        if self._steps % STEPS_BETWEEN_CLEARING == 0 and self._counter.is_cpu:
+            for values in (*self.parameters, *self._means, *self._squares):
+                values.masked_fill_(values.abs() < NEGLIGIBLE, 0)
         torch._fused_adam_(
             targets,
             aligned,
