@@ -15,6 +15,7 @@ from benchmarks import (
     gpu,
     kills,
     listing,
+    own_data,
     playground,
     training,
     verdicts,
@@ -36,6 +37,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "playground": playground.playground,
     "audit": audit.auditing,
     "scan": audit.scanning,
+    "tables": own_data.tables,
+    "photographs": own_data.photographs,
     "kills": kills.kills,
 }
 ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
@@ -44,6 +47,8 @@ ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "against": training.against,
     "accuracy": accuracy.accuracy,
     "datasets": accuracy.other_datasets,
+    "heart": own_data.heart,
+    "dinov2": own_data.dinov2,
     "caveats": accuracy.caveats,
     "uneven": verdicts.uneven,
     "badges": verdicts.badges,

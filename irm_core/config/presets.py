@@ -17,6 +17,7 @@ from irm_core import datasets, methods
 from irm_core.common.files import drafted
 from irm_core.common.paths import ASSETS
 from irm_core.methods.plan import Config
+from irm_core.models.kinds import DEFAULT_BACKBONE
 
 TUNED_FOLDER = ASSETS / "presets"
 
@@ -191,7 +192,8 @@ def editing(config: Config) -> Iterator[dict[str, Any]]:
 def _searches(config: Config) -> list[Mapping[str, Any]]:
     """Results by method, those at the usual training β first. Only the usual network is tuned."""
     table = _tuned(config.dataset)
-    if not table or config.network not in (None, datasets.get(config.dataset).networks[0]):
+    is_usual = config.network in (None, datasets.get(config.dataset).networks[0])
+    if not (table and is_usual and config.backbone in (None, DEFAULT_BACKBONE)):
         return []
     wanted = tuning_key(config)
     return [table[key] for key in sorted(table) if key.partition(_AT)[0] == wanted]

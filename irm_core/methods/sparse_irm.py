@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from irm_core.common.lazy import Tensor, torch
@@ -90,8 +91,15 @@ class SparseIrm(IrmV1):
         temperature = FINAL_TEMPERATURE + (1 - FINAL_TEMPERATURE) * (1 - index / self.plan.steps)
         weights = self._masked_weights(((log_odds(self.chances) + noise) / temperature).sigmoid())
         head = Head(weights.pop("head.weight"), self.network.head.bias)
-        body = {name.removeprefix("body."): weight for name, weight in weights.items()}
-        return lambda inputs: torch.func.functional_call(self.network.body, body, (inputs,)), head
+        # Each layer is named once: torch would not restore one that a user's network uses twice.
+        of_weight = {id(self.masked[name]): weight for name, weight in weights.items()}
+        body = {
+            name: of_weight[id(weight)]
+            for prefix, layer in self.network.body.named_modules()
+            for name, weight in layer.named_parameters(prefix, recurse=False)
+            if id(weight) in of_weight
+        }
+        return partial(torch.func.functional_call, self.network.body, body, tie_weights=False), head
 
     def penalty(self, step: Step) -> Tensor:
         if self.base_penalty == "rex":

@@ -56,6 +56,11 @@ class Trainer:
         # Adam's kernel adds the L2 term at no cost, but a recipe must see it in the gradients.
         self._is_plain = type(self.recipe) is recipes.Recipe
         self.groups = self.method.parameter_groups()
+        if not all(group.parameters for group in self.groups):
+            raise InputError(
+                f"{config.method} trains the network's body apart from its head, and "
+                f"{config.network} has no weights to train. Add a layer, or choose another method."
+            )
         self._optimisers = [Adam(group.parameters) for group in self.groups]
         self._noise_source = generator(config.seed, f"{phase}/noise", device)
         self._draw_batches = partial(

@@ -15,7 +15,8 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import InputError, IrmLabError
 from irm_core.common.settings import declared_by
-from irm_core.config import RunConfig, parsing, presets, run_config
+from irm_core.config import DATA_FIELDS, RunConfig, parsing, presets, run_config
+from irm_core.datasets.base import OPTIONS
 from irm_core.methods import recipes
 from irm_core.methods.needs import in_words
 from irm_core.models.kinds import NETWORKS
@@ -50,13 +51,26 @@ _MORE: dict[str, Sequence[str]] = {
     "precision": run_config.PRECISIONS,
 }
 _OPTION_TITLES = {"true": "on", "false": "off", "oracle": "oracle (looks at test data)"}
-_DECIDE_THE_PRESET = ("dataset", "data", "held_out", "network", "preset", "recipe", "train_betas")
+_DECIDE_THE_PRESET = (
+    *DATA_FIELDS,
+    *OPTIONS,
+    "backbone",
+    "dataset",
+    "held_out",
+    "network",
+    "preset",
+    "recipe",
+    "train_betas",
+)
 
 
 def dataset() -> Values:
     name = data_choice.dataset(help=FIELD_HELP["dataset"])
     values = {"dataset": name} | data_choice.folder(name)
-    return values | data_choice.held_out(values)
+    values |= data_choice.reading(values)
+    values |= data_choice.held_out(values)
+    data_choice.what_was_read(values)
+    return values
 
 
 def method() -> str:
@@ -226,7 +240,7 @@ def _why_unused(name: str, values: Values, method_names: Sequence[str]) -> str:
     if name == "estimator" and not any(entry.squares_batch_mean for entry in chosen):
         return f"{subject} squares no batch mean."
     if name == "hidden" and not NETWORKS[values["network"]].has_hidden:
-        return "ResNet-18 has its own widths."
+        return "This network has its own widths."
     if name == "label_noise" and not has_betas(values):
         return "Natural domains keep their own labels."
     return ""

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 from PIL import Image
@@ -48,8 +48,7 @@ def show(config: RunConfig) -> None:
     dataset = datasets.get(config.dataset)
     by_beta = dataset.has_betas(config)
     tiles = _tiles(
-        config.dataset,
-        config.data,
+        config.to_dict(),
         3 * ROW_LENGTH if by_beta else ROW_LENGTH,
         dataset.files_fingerprint(config),
     )
@@ -88,9 +87,9 @@ def _read_beta(text: str) -> float:
 
 
 @st.cache_data(max_entries=16, show_spinner="Reading some images")
-def _tiles(name: str, data: str | None, count: int, fingerprint: str) -> dict[str, list[Tile]]:
+def _tiles(task: dict[str, Any], count: int, fingerprint: str) -> dict[str, list[Tile]]:
     """The fingerprint is here for the cache alone."""
-    samples = datasets.get(name).samples(RunConfig.of_dataset(name, data), count)
+    samples = datasets.get(task["dataset"]).samples(RunConfig.of_task(task), count)
     return {
         part: [_tile(Image.fromarray(sample.pixels), sample.caption) for sample in row]
         for part, row in samples.items()
