@@ -3,8 +3,8 @@
 import streamlit as st
 
 from irm_core import datasets
-from irm_core.config import RunConfig
 from irm_core.config.readiness import readiness
+from irm_core.datasets.table import Table
 from irm_core.ui import controls, display, shell, url
 from irm_core.ui.forms import data_choice, data_status
 from irm_core.ui.views import gallery
@@ -13,26 +13,29 @@ shell.set_up("Datasets")
 name = data_choice.dataset(controls.segments, label_visibility="collapsed")
 dataset = datasets.get(name)
 
-about, place = st.columns([3, 1])
+about, place = st.columns([2, 1] if name in ("table", "folder") else [3, 1], gap="medium")
 about.markdown(
     f":green-badge[Invariant] {dataset.invariant_feature} &emsp; "
     f":orange-badge[Spurious] {dataset.spurious_feature}"
 )
 with place:
     values = {"dataset": name} | data_choice.folder(name)
+    values |= data_choice.reading(values)
 
 with st.spinner("Looking at the files"):
-    found = readiness(name, values.get("data"))
+    found = readiness(
+        name, **{field: value for field, value in values.items() if field != "dataset"}
+    )
 with about:
     data_status.status(name, found)
 
-config = RunConfig.of_dataset(name, values.get("data"))
-if found.found:
+config = data_choice.task(values)
+if found.found and not isinstance(dataset, Table) and dataset.has_images(config):
     with display.problems():
         gallery.show(config)
 if found.ready:
-    folder = {"data": url.parameters()["data"]} if "data" in values else {}
-    shell.link("train", "Train on this dataset", icon="play_circle", dataset=name, **folder)
+    chosen = {field: text for field, text in url.parameters().items() if field in (*values, "by")}
+    shell.link("train", "Train on this dataset", icon="play_circle", **chosen | {"dataset": name})
     if not dataset.has_betas(config):
         with display.problems():
             data_status.leave_one_out(values)

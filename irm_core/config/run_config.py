@@ -162,7 +162,11 @@ class RunConfig:
     def of_task(cls, values: Mapping[str, Any]) -> RunConfig:
         """The same, from those of these fields that say what the data is."""
         names = (*DATA_FIELDS, *OPTIONS)
-        fields = {name: values[name] for name in names if name in values and name != "second_betas"}
+        fields = {
+            name: values[name]
+            for name in names
+            if name in values and name not in ("second_betas", "whole_split")
+        }
         return cls.of_dataset(values.get("dataset", cls.dataset), **fields)
 
     @classmethod

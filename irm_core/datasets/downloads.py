@@ -72,12 +72,13 @@ class _Bar:
     close = reset
 
 
-def fetch_backbone(backbone: HubBackbone) -> None:
+def fetch_backbone(backbone: HubBackbone, observer: Observer = ignore) -> None:
     """Hugging Face's client shows its own progress, and gives a file its name once it is whole."""
     from huggingface_hub import hf_hub_download
 
     backbone.check_library()
-    for name in backbone.files:
+    for done, name in enumerate(backbone.files):
+        observer(Progress(f"Downloading {backbone.label}", done, len(backbone.files)))
         try:
             if not (backbone.folder / name).is_file():
                 hf_hub_download(backbone.repository, name, local_dir=backbone.folder)

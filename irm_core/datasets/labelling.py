@@ -97,11 +97,11 @@ def _columns(table: Table, reading: Reading, usual_attributes: Sequence[str]) ->
     if "attribute" in columns:
         columns.pop("environment", None)
     if "label" not in columns:
-        wanted = "'label'. Name the column with the classes as --label"
+        wanted = "'label'. Say which column holds the classes (--label)"
     elif columns.keys().isdisjoint(["attribute", "environment"]):
         wanted = (
-            "'attribute' or 'environment'. Name the column with a shortcut as --attribute, or "
-            "the one with each row's domain as --environment"
+            "'attribute' or 'environment'. Say which column holds each row's domain "
+            "(--environment), or which holds a shortcut (--attribute)"
         )
     else:
         return columns

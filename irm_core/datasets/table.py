@@ -54,7 +54,7 @@ class Table(Dataset):
 
     def prepared(self, config: Task) -> Prepared:
         if config.data is None:
-            raise InputError("No table is chosen. Give its file as --data, or use from_arrays.")
+            raise InputError("Choose a table (--data). It needs a column with the label.")
         from irm_core.datasets.labelling import Reading
         from irm_core.datasets.tabular.prepared import prepared
 

@@ -99,6 +99,14 @@ def on_hub(name: str | None) -> HubBackbone | None:
     return NAMED.get(name) or HubBackbone(name, name, name)
 
 
+def offered() -> dict[str, str]:
+    """Titles by name: ours, and the timm models that have been downloaded."""
+    ours = {backbone.folder for backbone in NAMED.values()}
+    folders = sorted(set((data_folder() / "backbones").glob("timm--*")) - ours)
+    names = (folder.name.replace("--", "/", 1) for folder in folders)
+    return TITLES | {name: name for name in names if _TIMM_NAME.fullmatch(name)}
+
+
 def weights_hash(name: str | None) -> str:
     """Raises InputError if the weights are not there."""
     return backbone.hash() if (backbone := on_hub(name)) else pretrained.weights_hash()

@@ -122,11 +122,12 @@ def load(architecture: Mapping[str, Any], weights: Path) -> nn.Module:
 def _blank(architecture: Architecture, source: torch.Generator) -> Network:
     kind = NETWORKS.named(architecture.network)
     make = _BODIES[kind.body] if isinstance(kind.body, str) else kind.body
-    members = [
-        OwnBody(architecture, source) if kind.factory else make(architecture)
-        for _ in range(architecture.members)
-    ]
-    return Network(members[0] if len(members) == 1 else SideBySide(members), architecture)
+    with torch.random.fork_rng(devices=[]):  # a new layer draws from the global generator
+        members = [
+            OwnBody(architecture, source) if kind.factory else make(architecture)
+            for _ in range(architecture.members)
+        ]
+        return Network(members[0] if len(members) == 1 else SideBySide(members), architecture)
 
 
 def _revision_of(network: Network) -> str:

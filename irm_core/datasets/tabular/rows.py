@@ -71,12 +71,12 @@ def rows_of(table: Table, reading: Reading) -> Rows:
             left_out[name] = reason
         elif column.is_mostly_numbers():
             values = numbers_of(column)
-            if np.isnan(values).all():
-                left_out[name] = "left out, because it is empty"
-            elif _counts_rows(values):
+            if _counts_rows(values):
                 left_out[name] = AN_ID
             else:
                 numbers[name] = values
+        elif column.missing().all():
+            left_out[name] = "left out, because it is empty"
         elif form := dates.format_of(column):
             numbers[name], formats[name] = dates.days(column, form), form
         else:

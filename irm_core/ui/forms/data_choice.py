@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,15 +12,26 @@ from irm_core.common import IrmLabError
 from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.dataset import NO_DOMAIN
+from irm_core.datasets.folder import Folder
 from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.models.kinds import NETWORKS
+from irm_core.datasets.table import Table
+from irm_core.models import backbones
+from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.ui import controls, display
+from irm_core.ui import controls, display, url
+from irm_core.ui.forms import data_table
 
 Values = dict[str, Any]
 
-_OF_ONE_DATASET = ("data", "held_out", "network", "environment_size")
+_OF_ONE_DATASET = (
+    "data",
+    "network",
+    "backbone",
+    "augment",
+    "environment_size",
+    *data_table.OF_ONE_FILE,
+)
 
 
 def dataset(control: Callable[..., str] = controls.choice, **options: Any) -> str:
@@ -47,55 +59,123 @@ def offered_folders() -> list[str]:
 
 def folder(name: str) -> Values:
     entry = datasets.get(name)
+    if isinstance(entry, Table):
+        return data_table.file()
     if not isinstance(entry, Photographs):
         return {}
     chosen = controls.optional_choice(
         "Folder",
         "data",
         {found: found for found in offered_folders()},
+        forgets=data_table.OF_ONE_FILE,
         placeholder=entry.usual_location().name,
         help=f"One of the folders in {display.plain(data_folder())}.",
     )
     return {"data": str(data_folder() / chosen)} if chosen else {}
 
 
+def reading(values: Values) -> Values:
+    """How to read the user's own data: a table's columns, or the levels of a tree."""
+    entry, config = datasets.get(values["dataset"]), task(values)
+    if isinstance(entry, Table):
+        is_file = config.data and Path(config.data).is_file()
+        return data_table.columns(Path(values["data"])) if is_file else {}
+    if not isinstance(entry, Folder):
+        return {}
+    try:
+        listing = entry.listing(config)
+        metadata = entry.table_name(config, listing)
+    except IrmLabError:  # the view beside the form says why
+        return {}
+    if metadata:
+        return data_table.columns(listing.root / metadata, of_images=True)
+    levels = controls.text(
+        "Levels", "levels", placeholder="domain/class", help=FIELD_HELP["levels"]
+    )
+    return {"levels": levels} if levels else {}
+
+
+def what_was_read(values: Values) -> None:
+    """Of a table, before it is trained on."""
+    if not isinstance(entry := datasets.get(values["dataset"]), Table):
+        return
+    with contextlib.suppress(IrmLabError):
+        contents = entry.contents(task(values).with_values(held_out=values.get("held_out")))
+        st.caption(display.plain(contents.summary))
+        for note in contents.notes:
+            st.caption(f":material/info: {display.plain(note)}")
+        with controls.panel("How each column is read", "table") as is_open:
+            if is_open:
+                data_table.treatments(contents.columns)
+
+
 def held_out(values: Values) -> Values:
     domains: list[str] = []
+    usual = None
     with contextlib.suppress(IrmLabError):  # the view beside the form says why
         domains = datasets.get(values["dataset"]).domains(task(values))
+        usual = (
+            datasets.get(values["dataset"]).defaults(task(values))["held_out"] if domains else None
+        )
     if not domains:
         return {}
     titles = {NO_DOMAIN: "none: train on all"} | {domain: domain for domain in domains}
     help_text = FIELD_HELP["held_out"]
     return {
-        "held_out": controls.choice("Held out", "held_out", titles, domains[-1], help=help_text)
+        "held_out": controls.choice(
+            "Held out", "held_out", titles, usual or domains[-1], help=help_text
+        )
     }
 
 
 def network(values: Values) -> Values:
-    names = datasets.get(values["dataset"]).networks
-    summaries = "\n".join(f"- **{NETWORKS[n].title}:** {NETWORKS[n].summary}" for n in names)
+    entry = datasets.get(values["dataset"])
+    names = entry.all_networks()
+    if isinstance(entry, Table) and not entry.has_images(task(values)):
+        names = [name for name in names if name not in entry.networks[1:]]
+    summaries = "\n".join(
+        f"- **{display.plain(NETWORKS[n].title)}:** {display.plain(NETWORKS[n].summary)}"
+        for n in names
+    )
     titles = {name: NETWORKS[name].title for name in names}
-    return {"network": controls.choice("Network", "network", titles, help=summaries)}
+    chosen: Values = {"network": controls.choice("Network", "network", titles, help=summaries)}
+    if NETWORKS[chosen["network"]].frozen:
+        explanation = "Whose features the network gets. DINOv2 is usually the most accurate."
+        backbone = controls.choice("Backbone", "backbone", backbones.offered(), help=explanation)
+        chosen |= {} if backbone == DEFAULT_BACKBONE else {"backbone": backbone}
+    elif "augment" in entry.options and controls.toggle(
+        "Augment", "augment", help=FIELD_HELP["augment"]
+    ):
+        chosen["augment"] = True
+    return chosen
 
 
 def environment_size(values: Values) -> Values:
     if not datasets.get(values["dataset"]).has_groups(task(values)):
         return {}
+    is_table = isinstance(datasets.get(values["dataset"]), Table)
+    usual = is_table and not url.get("train_betas")
+    whole = "whole_split" in datasets.get(values["dataset"]).options and controls.toggle(
+        "Whole training split", "whole_split", usual, help=FIELD_HELP["whole_split"]
+    )
+    if whole:
+        return {"whole_split": True}
     text = controls.text(
-        "Images in each environment",
+        f"{'Rows' if is_table else 'Images'} in each environment",
         "environment_size",
         placeholder="automatic",
         help=FIELD_HELP["environment_size"],
     )
-    return {"environment_size": parsing.value(text)} if text else {}
+    size = {"environment_size": parsing.value(text)} if text else {}
+    return size | ({"whole_split": False} if is_table else {})
 
 
 def caveats(values: Values, method_names: Sequence[str]) -> None:
     """What the estimate of time leaves out, and which presets are untuned."""
     if NETWORKS[values["network"]].frozen:
         st.caption("The first run on new images also computes their features, which takes minutes.")
-    deciding = {name: values[name] for name in ("held_out", "network", "preset") if name in values}
+    names = ("held_out", "network", "backbone", "preset")
+    deciding = {name: values[name] for name in names if name in values}
     with contextlib.suppress(IrmLabError):
         tuned = presets.tuned_methods(task(values).with_values(**deciding))
         if untuned := [methods.title_of(name) for name in method_names if name not in tuned]:
@@ -103,4 +183,4 @@ def caveats(values: Values, method_names: Sequence[str]) -> None:
 
 
 def task(values: Values) -> RunConfig:
-    return RunConfig.of_dataset(values["dataset"], values.get("data"))
+    return RunConfig.of_task(values)

@@ -1,5 +1,7 @@
 """What the Datasets page says about getting data, and its leave-one-domain-out action."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,12 +10,13 @@ from irm_core import datasets
 from irm_core.common import InputError
 from irm_core.config import parsing
 from irm_core.config.readiness import Readiness, readiness
-from irm_core.datasets.downloads import DOWNLOADS, Download
+from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.progress import Progress
+from irm_core.models import backbones
+from irm_core.progress import Observer, Progress
 from irm_core.results import held_out
-from irm_core.ui import access, display, live, state
-from irm_core.ui.forms import data_choice, form
+from irm_core.ui import access, controls, display, live, state
+from irm_core.ui.forms import data_choice, data_table, form
 from irm_core.ui.views import results, sweeps
 
 
@@ -25,6 +28,7 @@ def status(name: str, found: Readiness) -> None:
         st.caption(f":material/info: {display.plain(note)}")
     if found.problem:
         st.warning(f"**Not ready.** {display.plain(found.problem)}")
+    data_table.treatments(found.columns)
     if not isinstance(dataset, Photographs):
         return
     if not found.found:
@@ -34,12 +38,17 @@ def status(name: str, found: Readiness) -> None:
     for download in DOWNLOADS.values():
         wanted = download.dataset is None or (download.dataset == name and not found.found)
         if wanted and not download.path.exists():
-            _offer(download)
+            _offer(download.label, download.fetch)
+    absent = [hub for hub in backbones.NAMED.values() if not hub.is_present]
+    if found.found and absent:
+        with controls.panel("Stronger backbones", "download") as is_open:
+            for hub in absent if is_open else []:
+                _offer(hub.label, partial(fetch_backbone, hub))
 
 
-def _offer(download: Download) -> None:
+def _offer(what: str, fetch: Callable[[Observer], None]) -> None:
     refusal = access.why_not_manage()
-    label = f"Download {download.label}"
+    label = f"Download {what}"
     pressed = st.button(label, icon=":material/download:", disabled=bool(refusal), help=refusal)
     if pressed and not refusal:
         bar = st.empty()
@@ -49,7 +58,7 @@ def _offer(download: Download) -> None:
 
         with display.problems():
             try:
-                download.fetch(show)
+                fetch(show)
             finally:
                 bar.empty()
             st.rerun()
@@ -70,7 +79,7 @@ def overview() -> None:
 
 def leave_one_out(values: dict[str, Any]) -> None:
     st.subheader("Leave one domain out", anchor=False)
-    st.markdown("Train once without each domain, and test on all of its images.")
+    st.markdown("Train once without each domain, and test on all of its examples.")
     left, middle, right = st.columns([2, 2, 1])
     with left:
         methods = form.several_methods(["erm"])

@@ -1,0 +1,160 @@
+"""The controls that choose a user's table and name its columns, and what was read from it."""
+
+import contextlib
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from irm_core.common import InputError
+from irm_core.common.files import drafted
+from irm_core.common.paths import cache_folder, data_folder
+from irm_core.datasets.base import OPTIONS
+from irm_core.datasets.images.listing import is_hidden, mark
+from irm_core.datasets.table import SUFFIXES
+from irm_core.datasets.tabular.arrays import INDEX_FILE
+from irm_core.datasets.tabular.rows import USUAL_ATTRIBUTES
+from irm_core.results.glossary import FIELD_HELP
+from irm_core.tables import header_key, read_table, roles
+from irm_core.ui import access, controls, display, url
+
+Values = dict[str, Any]
+
+OF_ONE_FILE = (*OPTIONS, "by", "held_out", "sheet", "encoding")
+"""The URL's parameters that another file or folder makes meaningless."""
+_ROLES = {"environment": "Environment", "attribute": "Attribute"}
+_MOST_LISTED = 60
+
+
+def offered() -> dict[str, Path]:
+    """A visitor may choose only among these: the data folder's tables, and the cache's arrays."""
+    found = {}
+    with contextlib.suppress(OSError):
+        root = data_folder().resolve()
+        for path in sorted(data_folder().iterdir()):
+            is_table = path.suffix.lower() in SUFFIXES and not is_hidden(path.name)
+            if is_table and path.name.isprintable() and path.resolve().is_relative_to(root):
+                found[path.name] = path
+    for index in sorted((cache_folder() / "arrays").glob(f"*/{INDEX_FILE}")):
+        found[f"arrays/{index.parent.name}"] = index.parent
+    return found
+
+
+def file() -> Values:
+    tables = offered()
+    chosen = controls.optional_choice(
+        "Table",
+        "data",
+        {name: name for name in tables},
+        forgets=OF_ONE_FILE,
+        placeholder="choose" if tables else "none yet",
+        help=f"One of the tables in {display.plain(data_folder())}.",
+    )
+    if chosen:
+        return {"data": str(tables[chosen])}
+    if not access.why_not_manage():
+        upload = st.file_uploader(
+            "Or upload one",
+            [suffix[1:] for suffix in SUFFIXES],
+            help="It is kept in the data folder, where every visitor can train on it.",
+        )
+        if upload:
+            with display.problems():
+                url.put("data", keep(upload.name, upload.getvalue()))
+                st.rerun()
+    return {}
+
+
+def keep(name: str, contents: bytes) -> str:
+    """Put an upload in the data folder, and return its name there. No other file is replaced."""
+    read_table(contents, name=name)  # refuses what is no table
+    given = Path(re.split(r"[\\/]", name)[-1])
+    stem = re.sub(r"[^\w -]+", "_", given.stem)[:60].strip() or "table"
+    suffix = given.suffix.lower() if given.suffix.lower() in SUFFIXES else ".csv"
+    path = data_folder() / f"{stem}{suffix}"
+    if path.exists() and not (path.is_file() and path.read_bytes() == contents):
+        path = path.with_stem(f"{stem}-{hashlib.sha256(contents).hexdigest()[:8]}")
+    with drafted(path) as draft:
+        draft.write_bytes(contents)
+    return path.name
+
+
+def columns(path: Path, *, of_images: bool = False) -> Values:
+    """A folder's metadata usually names its own columns, so there all of this is folded away."""
+    with contextlib.ExitStack() as folded:
+        if of_images:
+            folded.enter_context(controls.panel("Columns of the metadata", "view_column"))
+        names = _names(str(path), mark(path)[1], url.get("sheet"), url.get("encoding"))
+        chosen = _roles(names, roles.ATTRIBUTE if of_images else USUAL_ATTRIBUTES) if names else {}
+        if not of_images:
+            folded.enter_context(controls.panel("More about the table", "view_column"))
+        chosen["split"] = _column(
+            "Split", "split", names, _usual(names, roles.SPLIT) or "automatic"
+        )
+        if not of_images:
+            keys = {name.replace(",", "%2C"): name for name in names}
+            dropped = controls.choices("Leave out", "drop", keys, help=FIELD_HELP["drop"])
+            chosen["drop"] = [keys[key] for key in dropped]
+        for name, cell in zip(("sheet", "encoding"), controls.cells(2), strict=True):
+            with cell:
+                look = {"placeholder": "automatic", "help": FIELD_HELP[name]}
+                chosen[name] = controls.text(name.capitalize(), name, **look)
+        chosen["skip_incomplete"] = controls.toggle(
+            "Skip incomplete rows", "skip_incomplete", help=FIELD_HELP["skip_incomplete"]
+        )
+    return {name: value for name, value in chosen.items() if value}
+
+
+def _roles(names: Sequence[str], usual_attributes: Sequence[str]) -> Values:
+    usual = {
+        "attribute": _usual(names, usual_attributes),
+        "environment": _usual(names, roles.ENVIRONMENT),
+    }
+    has_attribute = url.get("attribute") or (usual["attribute"] and not url.get("environment"))
+    role = controls.segments(
+        "Group the rows by",
+        "by",
+        _ROLES,
+        "attribute" if has_attribute else "environment",
+        forgets=(*_ROLES, "held_out", "whole_split", "train_betas"),
+        help="An environment is where a row comes from, such as a hospital. An attribute is a "
+        "shortcut that goes with the label.",
+    )
+    left, right = controls.cells(2)
+    with left:
+        label = _column("Label", "label", names, _usual(names, roles.LABEL) or "choose")
+    with right:
+        group = _column(_ROLES[role], role, names, usual[role] or "choose", forgets=["held_out"])
+    is_overruled = role == "environment" and usual["attribute"]
+    return {"label": label, role: group or (usual[role] if is_overruled else None)}
+
+
+def _column(title: str, role: str, names: Sequence[str], usual: str, **more: Any) -> str | None:
+    titles = {name: name for name in names}
+    return controls.optional_choice(
+        title, role, titles, placeholder=usual, help=FIELD_HELP[role], **more
+    )
+
+
+def _usual(names: Sequence[str], wanted: Sequence[str]) -> str | None:
+    by_key = {header_key(name): name for name in names}
+    return next(filter(None, map(by_key.get, wanted)), None)
+
+
+@st.cache_data(max_entries=16, show_spinner="Reading the table")
+def _names(path: str, marked: str, sheet: str | None, encoding: str | None) -> tuple[str, ...]:
+    """The mark is here for the cache alone."""
+    with contextlib.suppress(InputError):  # the view beside the form says why
+        return read_table(path, roles.LABEL, sheet=sheet or None, encoding=encoding or None).names
+    return ()
+
+
+def treatments(found: Sequence[tuple[str, str]]) -> None:
+    rows = [[display.plain(name), display.plain(text)] for name, text in found[:_MOST_LISTED]]
+    if rows:
+        display.table(rows, "How each column is read", ["Column", "Read as"])
+    if len(found) > _MOST_LISTED:
+        st.caption(f"`irm-lab data` lists all {len(found):,} columns.")
