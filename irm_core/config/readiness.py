@@ -38,6 +38,9 @@ class Readiness:
     def tuning(self) -> str:
         if not self.tuned:
             return "Its presets are untuned."
+        if len(self.tuned) < len(self.untuned):
+            titles = ", ".join(map(methods.title_of, self.tuned))
+            return f"The quick preset is tuned only for {titles}."
         titles = ", ".join(map(methods.title_of, self.untuned))
         return f"The quick preset is tuned for every method{f' but {titles}' if titles else ''}."
 

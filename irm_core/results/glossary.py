@@ -92,7 +92,7 @@ TERMS = {
     "balanced": "Balanced accuracy counts every label equally.",
     "flips": "Flips are the test images whose answer changes when only the shortcut is repainted.",
     "held out": "Held-out is the accuracy on the domain that training never saw.",
-    "tuned": "Presets were tuned on validation images at shifted β, which a practitioner may not "
+    "tuned": "Presets were tuned on validation data at shifted β, which a practitioner may not "
     "have.",
     "oracle": "Oracle selection picks the checkpoint on test data, so its figures are optimistic.",
     "straight": "The lines are straight because a test environment is only a mix of examples where "
