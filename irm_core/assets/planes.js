@@ -1,6 +1,6 @@
 // Draws the scenes of irm_core/figures/planes.py, and plays through their checkpoints.
 // Plotly cannot redraw six contour plots at a screen's rate, so these are canvases.
-const LABEL_COLOURS = ["#D97A00", "#7B52D3"];
+const LABEL_COLOURS = ["#D97A00", "#845CDE"];
 const TRIANGLE = [[0, -1.3], [1.25, 0.9], [-1.25, 0.9]];
 const GUIDE = "#858B98";
 // Seconds between two checkpoints. The picture lingers where the gap changes.

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from irm_core import InputError, RunConfig, train
+from irm_core.config.readiness import readiness
 from irm_core.datasets import two_cues
 from irm_core.training.loop import load_data
 
@@ -71,3 +72,8 @@ def test_the_recorded_regions_are_the_stored_models_from_the_bottom_left():
 def test_what_it_cannot_honour_is_refused(fields, cause):
     with pytest.raises(InputError, match=cause):
         config(**fields)
+
+
+def test_it_is_ready_and_names_the_methods_that_are_tuned():
+    found = readiness("two-cues")
+    assert found.ready and found.tuning.endswith("tuned only for IRMv1, REx, BLOC-IRM.")
