@@ -228,6 +228,6 @@ def test_only_methods_that_can_train_are_called_untuned(data):
     made_up.tree(data / "pacs", ("art_painting", "cartoon", "photo", "sketch"))
     pacs = readiness("pacs")
     assert "grayscale" not in pacs.tuned
-    assert pacs.tuning == "The quick preset is tuned for every method."
+    assert set(pacs.untuned) == {"xrm", "jtt", "dfr", "reweight", "eqrm", "coral"}
     partly = Readiness(found=True, tuned=("erm",), untuned=("rex", "groupdro"))
     assert partly.tuning == "The quick preset is tuned for every method but REx, GroupDRO."
