@@ -20,8 +20,8 @@ BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}
 FIXED: dict[str, dict[str, Any]] = {"irm-game": {"epochs": 50}, "bloc-irm": {"epochs": 40}}
 # On these digits every pair of twins flips about as many labels, so one pair will do.
 FIXED["xrm"] = {"settings": {"twin_tries": 1}}
-# The methods that the paper's tables do not cover have a smaller search on Colored-MNIST.
-LATER_BUDGET = (12, 2)
+# The methods after the first twelve are tuned only when named, and with a smaller search.
+LATER_BUDGET = (8, 2)
 # BLOC-IRM's gap varies so much between seeds that three chose values that failed on others.
 MORE_SEEDS = {"bloc-irm": 6}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
@@ -79,7 +79,7 @@ def best_for_close_betas(config: RunConfig) -> Tuning:
 
 def main(dataset: str, preset: str, names: list[str], close: bool) -> None:
     domains: list[str | None] = [*datasets.get(dataset).domains(RunConfig(dataset=dataset))]
-    for name in names or methods.BUILT_IN:
+    for name in names or methods.ORIGINAL:
         for held_out in domains or [None]:
             config = RunConfig(dataset=dataset, preset=preset, method=name, held_out=held_out)
             if close:

@@ -40,11 +40,13 @@ class Selected(Environment):
 class Validation:
     _set: EvaluationSet
     _config: Task
+    _training_sizes: tuple[int, ...] = ()
 
     def like_training(self) -> Environment:
         """Examples in which the shortcut holds as often as in training, without attributes."""
         betas = self._config.train_betas
-        return self._drawn(fmean(betas) if betas else None)[0]
+        sizes = self._training_sizes if self._config.whole_split else None
+        return self._drawn(fmean(betas, sizes) if betas else None)[0]
 
     def with_attributes(self) -> Environment:
         """Every example, with its attribute or domain. Repainted ones are drawn at β = 0.5."""

@@ -8,7 +8,7 @@ from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Setting
 from irm_core.methods import groups
-from irm_core.methods.base import OPTIMISER_SEARCH, Method
+from irm_core.methods.erm import Erm
 from irm_core.methods.needs import Need
 from irm_core.methods.outputs import Head
 
@@ -46,7 +46,7 @@ def balanced_rows(cells: Tensor, source: torch.Generator) -> Tensor:
     return torch.cat([rows[:count] for rows in members])
 
 
-class Dfr(Method):
+class Dfr(Erm):
     name = "dfr"
     title = "DFR"
     summary = "Trains as usual, then refits the last layer on validation data with equal cells."
@@ -55,10 +55,7 @@ class Dfr(Method):
     in_paper = False
     needs = (Need.VALIDATION_ATTRIBUTES,)
 
-    penalised = False
-    min_environments = 1
     cost = 1.3
-    search = OPTIMISER_SEARCH
 
     heads = Setting(20, "How many new last layers are averaged.", low=1, high=1_000)
 

@@ -1,8 +1,8 @@
 """Empirical risk minimisation: the baseline."""
 
-from irm_core.common.lazy import Tensor, torch
+from irm_core.common.lazy import Tensor
 from irm_core.methods.base import OPTIMISER_SEARCH, EarlierPhase, Method
-from irm_core.methods.groups import labels_of, pooled_weights
+from irm_core.methods.groups import natural_weights
 
 
 class Erm(Method):
@@ -19,8 +19,4 @@ class Erm(Method):
     search = OPTIMISER_SEARCH
 
     def example_weights(self, train: EarlierPhase) -> list[Tensor] | None:
-        """In a whole split each example counts once. Equal environments would balance it."""
-        if not self.config.whole_split:
-            return None
-        ones = torch.ones_like(labels_of(self.environments), dtype=torch.float32)
-        return pooled_weights(ones, self.environments)
+        return natural_weights(self.environments, self.config)

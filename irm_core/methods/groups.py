@@ -76,6 +76,14 @@ def pooled_weights(weights: Tensor, environments: Sequence[Environment]) -> list
     return [part * (len(part) * len(parts) / len(weights)) for part in parts]
 
 
+def natural_weights(environments: Sequence[Environment], config: Config) -> list[Tensor] | None:
+    """In a whole split each example counts once. Equal environments would balance the attribute."""
+    if not config.whole_split:
+        return None
+    ones = torch.ones_like(labels_of(environments), dtype=torch.float32)
+    return pooled_weights(ones, environments)
+
+
 def first_phase(config: Config, **fields: Any) -> Config:
     """Plain ERM with the same data and network."""
     return config.with_values(method="erm", recipe="plain", settings={}, **fields)

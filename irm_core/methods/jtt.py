@@ -37,7 +37,7 @@ class Jtt(groups.Weighted, groups.Probing):
         if not (mistakes := int(wrong.sum())) or mistakes == len(wrong):
             share = "every" if mistakes else "no"
             self.run_notes.append(f"JTT's first model got {share} example wrong: all count once.")
-            return None
+            return groups.natural_weights(self.environments, self.config)
         odds = self.error_share / (1 - self.error_share)
         times = self.upweight or odds * (len(wrong) - mistakes) / mistakes
         return groups.pooled_weights(1 + (times - 1) * wrong, self.environments)

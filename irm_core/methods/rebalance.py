@@ -6,7 +6,14 @@ and assumes that the shortcut is what a weak model learns first.
 
 from irm_core.common.lazy import Tensor
 from irm_core.methods.base import EarlierPhase
-from irm_core.methods.groups import Probing, Weighted, balancing_weights, by_environment, labels_of
+from irm_core.methods.groups import (
+    Probing,
+    Weighted,
+    balancing_weights,
+    by_environment,
+    labels_of,
+    pooled_weights,
+)
 from irm_core.methods.needs import Need
 
 
@@ -19,4 +26,5 @@ class Rebalance(Weighted, Probing):
 
     def example_weights(self, train: EarlierPhase) -> list[Tensor]:
         weights = balancing_weights(self.probe_answers(train), labels_of(self.environments))
-        return by_environment(weights, self.environments)
+        split = pooled_weights if self.config.whole_split else by_environment
+        return split(weights, self.environments)

@@ -64,8 +64,10 @@ class Twins(Method):
 
         losses = penalties.losses(own, penalties.targets_of(labels, own))
         cells = owners * classes + labels
-        sizes = losses.new_zeros(2 * classes).index_add_(0, cells, torch.ones_like(losses.detach()))
-        risk = (losses / sizes[cells]).sum()
+        given = [outputs.weights for outputs, _ in pairs if outputs.weights is not None]
+        weights = torch.cat(given) if given else torch.ones_like(losses)
+        sizes = weights.new_zeros(2 * classes).index_add_(0, cells, weights)
+        risk = (losses * weights / sizes[cells]).sum()
         return Objective(risk[None], state=(rows, torch.where(flips, answers, labels)))
 
     def commit(self, state: tuple[Tensor, Tensor], index: int) -> None:

@@ -15,6 +15,7 @@ from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.datasets.validation import Validation
 from irm_core.methods.base import M, Objective
+from irm_core.methods.groups import natural_weights
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
 from irm_core.models.network import Network
@@ -66,7 +67,7 @@ def fit(
     with torch.enable_grad(), source.training():
         trainer = Trainer(config, data, device)
         method = trainer.method
-        method.validation_data = Validation(data.validation, config)
+        method.validation_data = Validation(data.validation, config, tuple(map(len, data.train)))
         trainer.example_weights = method.example_weights(_EarlierPhase(data, device, observer))
         picks = config.selection == "last" and method.picks_checkpoint(config)
         selector = Selector(config, data.validation, method.validation_score if picks else None)
@@ -106,6 +107,7 @@ class _EarlierPhase:
     def with_method(self, method: type[M], config: Config) -> M:
         resolved = RunConfig(**config.to_dict()).resolve()
         trainer = Trainer(resolved, self.data, self.device, phase="earlier", method=method)
+        trainer.example_weights = natural_weights(self.data.train, resolved)
         steps, started = trainer.plan.steps, time.perf_counter()
         for done in range(steps):
             self.observer(Progress("First phase", done, steps, time.perf_counter() - started))

@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from irm_core import InputError, Method, RunConfig, methods, register, train
+from irm_core import InputError, Method, RunConfig, from_arrays, methods, register, train
 from irm_core.datasets.environments import Data, ShiftSet, TensorEnvironment
 from irm_core.datasets.validation import Validation
 from irm_core.methods import Step, dfr, groups
@@ -212,6 +212,26 @@ def test_xrm_reads_no_attribute_and_keeps_the_best_checkpoint_by_its_groups():
     best, last = (fitted("xrm", data, {"checkpoint": c}, **unsteady) for c in ("best", "last"))
     assert best.selected.step < last.selected.step == 80
     assert best.validation_score > last.validation_score
+
+
+@pytest.mark.parametrize("name", ["xrm", "jtt", "dfr", "rebalance"])
+def test_no_phase_balances_a_whole_split_by_its_attribute(name, monkeypatch):
+    """Its environments are the attribute's values, which these methods are not given."""
+    rows = torch.arange(400)
+    attributes, labels = (rows % 4 == 0).long(), (rows % 8 < 2).long() | (rows % 16 == 4).long()
+    data = from_arrays(torch.eye(2)[labels] + rows[:, None] / 400, labels, attribute=attributes)
+    step, shares = Trainer.step, []
+
+    def watched(trainer):
+        totals = [float(weights.mean()) for weights in trainer.example_weights]
+        shares.append(totals[0] / sum(totals))
+        return step(trainer)
+
+    monkeypatch.setattr(Trainer, "step", watched)
+    own = {"xrm": {"twin_steps": 1}, "dfr": {"heads": 1}}.get(name, {"probe_steps": 1})
+    fields = {"dataset": "table", "data": data, "whole_split": True, "steps": 1, "hidden": 4}
+    assert train(RunConfig(method=name, settings=own, **fields)).status == "finished"
+    assert shares[0] == pytest.approx(0.75, abs=0.03)
 
 
 def test_an_empty_group_is_named():
