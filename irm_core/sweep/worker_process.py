@@ -12,6 +12,7 @@ import time
 from typing import IO, Any
 
 from irm_core.common import describe
+from irm_core.common.text import clean_logged_warnings
 from irm_core.progress import Cancelled, Progress
 
 CANCEL = "cancel"
@@ -29,6 +30,7 @@ def serve() -> None:
     # What a plugin reads or prints must not pass through the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    clean_logged_warnings()
     calls = queue.SimpleQueue[bytes]()
     cancelled = threading.Event()
     threading.Thread(target=_listen, args=(requests, calls, cancelled), daemon=True).start()
