@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO, cast
 
 from irm_core.common import InputError, IrmLabError
-from irm_core.common.text import printable_lines
+from irm_core.common.text import clean_logged_warnings, printable_lines
 
 
 @contextmanager
@@ -18,6 +18,7 @@ def guarded() -> Iterator[None]:
         # Windows would write a file in its local code page, which has no β.
         keep = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
         sys.stdout.reconfigure(encoding=None if keep else "utf-8", errors="replace")
+    clean_logged_warnings()
     output = _Output(sys.stdout or io.StringIO())
     try:
         with redirect_stdout(cast(TextIO, output)):

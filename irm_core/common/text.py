@@ -1,5 +1,6 @@
 """Text from users' files, made safe to show."""
 
+import logging
 import re
 
 # Control characters, line separators, overrides of the writing direction, and the surrogates
@@ -19,3 +20,14 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return printable_lines(text).replace("\n", "�").replace("\t", "�")
+
+
+def clean_logged_warnings() -> None:
+    """For a process of our own: they go to standard error, and may quote users' data."""
+    if logging.lastResort:
+        logging.lastResort.setFormatter(_Printable())
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))

@@ -3,6 +3,7 @@
 import csv
 import errno
 import io
+import logging
 import os
 import subprocess
 import sys
@@ -87,3 +88,9 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(monkeypatch):
     with pytest.raises(SystemExit):
         main()
     assert "β" in file.buffer.getvalue().decode()
+
+
+def test_a_logged_warning_is_cleaned_too(monkeypatch):
+    logger = logging.Logger("without pytest's handlers")
+    monkeypatch.setattr(Store, "runs", lambda self: logger.warning("Column %s", HOSTILE) or [])
+    assert irm_lab("runs").err == f"Column {printable(HOSTILE)}\n"
