@@ -34,8 +34,6 @@ def draw(grid: Grid) -> None:
         results.table(groups, grid)
         results.replay_links(results.labelled(groups))
         results.terms(groups, grid)
-        cells.side_by_side(results.labelled(groups))
-        results.caveats(groups)
     else:
         st.info("Choose some runs, or train one.")
         shell.link("train", "Train a run", icon="play_circle")
@@ -44,6 +42,9 @@ def draw(grid: Grid) -> None:
 with view:
     groups = results.opened(groups)
     controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
+    if groups:
+        cells.side_by_side(results.labelled(groups))
+        results.caveats(groups)
 
 with settings:
     if None in baselines:

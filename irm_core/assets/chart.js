@@ -11,7 +11,9 @@ export default async function ({ data, parentElement }) {
   if (name) named.set(name, chart);
   if (chart.frame.parentElement !== parentElement) parentElement.append(chart.frame);
   chart.take(data);
-  await import(new URL(data.plotly, document.querySelector("script[type=module][src]").src));
+  if (!window.Plotly) {
+    await import(new URL(data.plotly, document.querySelector("script[type=module][src]").src));
+  }
   await chart.draw();
 }
 

@@ -50,6 +50,13 @@ def chart(figure: Figure, *, key: str | None = None, saves: bool = False) -> Non
     _CHART(key=key, data=data | {"name": key, "saves": saves}, height=height + _BUTTONS_HEIGHT)
 
 
+def prepare_charts() -> None:
+    """Have the browser fetch and compile Plotly while the page is still being drawn."""
+    address = f"new URL('{_PLOTLY}', document.querySelector('script[type=module][src]').src)"
+    link = f"document.createElement('link'), {{rel: 'modulepreload', href: {address}}}"
+    script(f"window.Plotly || document.head.append(Object.assign({link}))")
+
+
 def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:
     """Rows are lists under a header, or mappings. Their cells are Markdown."""
     st.table(pd.DataFrame(rows, columns=header), border="horizontal", hide_index=True, alt=alt)

@@ -4,7 +4,12 @@ import os
 import time
 from pathlib import Path
 
+from irm_core.common import devices
 from irm_core.methods.irmv1 import IrmV1
+
+if __name__.startswith("irm_lab_plugin"):
+    # One worker on any machine, so that a second job has to wait.
+    devices.cores, devices.usable_gpus = lambda: 2, lambda: ()
 
 
 class Held(IrmV1):

@@ -72,7 +72,7 @@ def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(serv
         worker.kill()
     expect(page.get_by_text(re.compile("Held, seed 1.* failed. Its worker"))).to_be_visible()
     server.release(1, 2)
-    # With more cores seed 2 was training too, and died with the rest.
+    expect(page.get_by_role("row", name="Held")).to_be_visible()  # seed 2, by a new worker
     press(page, "Train")
     expect(page.get_by_role("row", name="Held")).to_contain_text("±")
     expect(page.get_by_role("progressbar")).to_have_count(0)
