@@ -53,12 +53,12 @@ took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
 st.caption(display.plain(f"Run {run.id}: {phrase('steps', run.steps)}{took}; {machine}."))
 results.caveats([alone])
 with controls.panel("Every setting") as is_open:
-    rows = [
-        [display.plain(text) for text in (FIELD_TITLES.get(name, name), number_text(value))]
-        + [FIELD_HELP.get(name, "A setting of this method or recipe.")]
-        for name, value in flat_values(run.config).items()
-    ]
     if is_open:
+        rows = [
+            [display.plain(text) for text in (FIELD_TITLES.get(name, name), number_text(value))]
+            + [FIELD_HELP.get(name, "A setting of this method or recipe.")]
+            for name, value in flat_values(run.config).items()
+        ]
         display.table(rows, "Settings", ["Setting", "Value", "Meaning"])
 
 siblings = library.listing().groups.get(run.group_key, alone).runs

@@ -49,7 +49,10 @@ class Worker:
 
         Its errors, and the worker's death, are raised as IrmLabError.
         """
-        process = self._running()
+        try:
+            process = self._running()
+        except OSError as error:
+            raise IrmLabError(f"Cannot start a worker process: {error.strerror}.") from error
         assert process.stdin and process.stdout
         files, device = plugins.loaded_files(), devices.for_worker(self.slot, self.device)
         call = partial(_call, pickle.dumps(work), files, device, self.threads)

@@ -5,8 +5,7 @@ import pytest
 from irm_core import InputError, RunConfig
 from irm_core.config import parsing
 from irm_core.runs import run_id
-from irm_core.ui import display, state
-from irm_core.ui.forms import links
+from irm_core.ui import display, links, state
 from tests.commands import irm_lab
 from tests.pages import TINY, charts, open_page, press, words
 

@@ -8,8 +8,7 @@ from irm_core.common import plurals
 from irm_core.config import RunConfig
 from irm_core.results.comparison import SeedGroup, group_by_seed
 from irm_core.runs import Run
-from irm_core.ui import access, display, shell, state, url
-from irm_core.ui.forms import links
+from irm_core.ui import access, display, links, shell, state, url
 
 _MOST_LISTED = 6
 
