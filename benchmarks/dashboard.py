@@ -234,10 +234,12 @@ def _visit(page: Page, url: str, process: psutil.Process) -> float:
         visitor.set_default_timeout(120_000)
         open_page(visitor, f"{url}/train")
         wait_for(visitor, CHART)
-    spent = -1.0
-    while spent + 0.02 < (spent := cpu_seconds(process) - before):
+    while True:
+        spent = cpu_seconds(process) - before
         time.sleep(0.3)
-    return spent
+        is_importing = any(child.status() == psutil.STATUS_RUNNING for child in process.children())
+        if cpu_seconds(process) - before < spent + 0.015 and not is_importing:
+            return spent
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ with pictures:
 
 with curves:
     if groups := results.prepared("headline"):
-        display.chart(beta_curves(series_of(groups)))
+        display.chart(beta_curves(series_of(groups)), key="headline")
         by_label = results.labelled(groups)
         results.verdict_line(by_label)
         results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")

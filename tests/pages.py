@@ -11,7 +11,7 @@ launch.skip_search_for_components()
 # Each test has a queue of its own, and a worker process would import torch for each.
 state.Pool = lambda device: None
 
-PANELS = ("More settings", "Every setting")
+PANELS = ("More settings", "Every setting", "As tables, with intervals")
 TINY = {"steps": "20", "hidden": "8"}
 
 

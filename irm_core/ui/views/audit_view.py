@@ -114,7 +114,9 @@ def _cells(audit: Audit) -> None:
     pairing = audits.pairing_sentence(audit)
     results.finding(f"The worst group is outlined. {pairing}")
     exporting.chart(cells_figure(audit.score.cells, audits.group_title(audit)), "cells")
-    with st.expander("As tables, with intervals", icon=":material/table:"):
+    with controls.panel("As tables, with intervals", "table") as is_open:
+        if not is_open:
+            return
         cells = audits.cells(audit, 200)
         exporting.table(dataclasses.replace(cells, header=[display.plain(h) for h in cells.header]))
         exporting.table(audits.groups(audit))
