@@ -14,6 +14,8 @@ from irm_core.paper.designs import TABLE1_METHODS
 from irm_core.sweep import tuning
 
 PRESET = "full-batch"
+# With LALR, IRMv0 collapses at all three values, so it also tries smaller ones.
+FURTHER = {("irmv0", "lalr"): ({"trust": 0.3}, {"trust": 0.1})}
 
 
 def main(*names: str) -> None:
@@ -22,12 +24,13 @@ def main(*names: str) -> None:
             config = RunConfig(preset=PRESET, method=method, recipe=name)
             if not recipe.tried or name in presets.tuning_of(config).get("recipes", {}):
                 continue
+            tried = (*recipe.tried, *FURTHER.get((method, name), ()))
             trials = [
                 tuning.validate(config.with_values(settings=values), "worst-case", seeds=1)
-                for values in recipe.tried
+                for values in tried
             ]
             scores = [round(trial["score"], 4) for trial in trials]
-            best = {"values": {"settings": recipe.tried[scores.index(max(scores))]}}
+            best = {"values": {"settings": tried[scores.index(max(scores))]}}
             with presets.editing(config) as entry:
                 entry.setdefault("recipes", {})[name] = best | {"scores": scores}
             print(method, name, best, scores, flush=True)

@@ -65,6 +65,7 @@ def filled(config: Config) -> dict[str, Any]:
             if factor != 1 and None in (config.penalty_weight, config.loss_gain):
                 _say_if_inherited(method, config.train_betas, factor)
             values |= scaled
+        values |= method.for_environments(values, len(config.train_betas))
     preset, values = values["settings"], merged(values, config.to_dict())
     for name, setting in declared.items():
         # Against a preset that turns it on, "off" must stay, or resolving again would undo it.

@@ -201,6 +201,11 @@ class Method:
         return plain
 
     @classmethod
+    def for_environments(cls, defaults: Mapping[str, Any], count: int) -> dict[str, Any]:
+        """The defaults that change with this number of training β values."""
+        return {}
+
+    @classmethod
     def data_config(cls, config: Config) -> Config:
         """The config whose environments are trained on. Only an oracle changes it."""
         return config
