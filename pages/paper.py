@@ -1,25 +1,35 @@
-"""The paper's claims, each with our finding and the results behind it."""
+"""The paper's claims: three plain answers, and below them the results behind each."""
 
 import streamlit as st
 
-from irm_core.paper import claims, designs, records, tables
+from irm_core.paper import charts, claims, findings, records, tables
 from irm_core.results.glossary import TERMS
-from irm_core.ui import controls, exporting, shell
+from irm_core.ui import controls, display, exporting, shell
 from irm_core.ui.views import paper_charts
 
 shell.set_up(
     "The paper's claims, tested",
-    "*What Is Missing in IRM Training and Evaluation?* (Zhang et al., ICLR 2023) came without "
-    "code. These are real runs of our own implementation, beside the figures on its poster.",
+    "*What Is Missing in IRM Training and Evaluation?* (Zhang et al., ICLR 2023) makes three "
+    "claims, and came without code. These answers are from real runs of our own implementation.",
 )
-titles = {name: f"{n} · {claim.title}" for n, (name, claim) in enumerate(claims.CLAIMS.items(), 1)}
-claim = claims.CLAIMS[controls.segments("Claim", "claim", titles, label_visibility="collapsed")]
-evidence = {name: records.shipped(name) for name in designs.NAMES}
-tests = list(claim.tests(evidence))
+evidence = records.all_shipped()
+tested = {name: list(claim.tests(evidence)) for name, claim in claims.CLAIMS.items()}
 
-st.markdown(f"**The paper:** {claim.statement}  \n**Our finding:** {claims.finding(tests)}")
-exporting.table(claims.table(tests))
-st.caption(f"{claims.METHOD} {claim.caveat}")
+for column, (name, claim) in zip(st.columns(3, border=True), claims.CLAIMS.items(), strict=True):
+    with column:
+        st.markdown(f"**{claim.question}**")
+        st.subheader(findings.headline(tested[name]), anchor=False)
+        display.chart(charts.OF_CLAIM[name](evidence))
+        st.markdown(claim.answer(tested[name]))
+
+st.subheader("The comparisons behind each answer", anchor=False)
+titles = {name: f"{n} · {claim.title}" for n, (name, claim) in enumerate(claims.CLAIMS.items(), 1)}
+chosen = controls.segments("Claim", "claim", titles, label_visibility="collapsed")
+claim, tests = claims.CLAIMS[chosen], tested[chosen]
+
+st.markdown(f"**The paper:** {claim.statement}  \n**Our finding:** {findings.tally(tests)}")
+exporting.table(findings.table(tests))
+st.caption(claim.caveat)
 
 for name in claim.sources:
     for summary in tables.summaries(name, evidence[name]):

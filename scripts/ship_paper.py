@@ -9,12 +9,12 @@ from irm_core.paper import designs, document, records
 
 
 def main() -> None:
-    stored = Store().runs()
+    known = [*records.shipped_runs().values(), *Store().runs()]
     for name in designs.NAMES:
         arms, before = designs.arms(name), records.shipped(name)
         # Those of a dataset that is not on this machine cannot be checked, and stay.
         elsewhere = {place: runs for place, runs in before.items() if place not in arms}
-        found = records.arranged(arms, [*records.runs_in(before), *stored])
+        found = records.arranged(arms, known)
         records.ship(name, found | (elsewhere if name == "table2" else {}))
         wanted = sum(len(arm.configs) for arm in arms.values())
         print(f"{name}: {len(records.runs_in(found))} of {wanted}")

@@ -12,7 +12,11 @@ from irm_core.sweep import Sweep
 
 def reproduce(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="table1 to table3, figure1, figure2 or figure5.")
+        str,
+        typer.Argument(
+            metavar="NAME",
+            help="table1 to table3, figure1, figure2, figure5, one-test or close-betas.",
+        ),
     ],
     dry_run: many_runs.DryRun = False,
     fresh: Annotated[
@@ -23,7 +27,7 @@ def reproduce(
     as_json: options.Json = False,
 ) -> None:
     """Make one of the paper's tables or figures. It resumes if stopped."""
-    from irm_core.paper import claims, designs, records, tables
+    from irm_core.paper import claims, designs, findings, records, tables
     from irm_core.sweep.workers import MAX_WORKERS
 
     checks.whole("--workers", workers, 1, MAX_WORKERS)
@@ -32,7 +36,7 @@ def reproduce(
     if name == "table2":
         _name_absent(set(designs.TABLE2_DATASETS) - {place[0] for place in arms})
     plan = Sweep({key: config for arm in arms.values() for key, config in arm.configs.items()})
-    shipped = {} if fresh else {run.id: run for run in records.runs_in(records.shipped(name))}
+    shipped = {} if fresh else records.shipped_runs()
     found = {key: run for key in plan.configs if (run := store.get(key) or shipped.get(key))}
     output.note(plan.describe(store, workers, done=found))
     if dry_run:
@@ -48,11 +52,11 @@ def reproduce(
         results = records.arranged(arms, runs)
         evidence = {other: results if other == name else {} for other in designs.NAMES}
         tests = [test for claim in claims.CLAIMS.values() for test in claim.tests(evidence)]
-        findings = claims.table([test for test in tests if test.source == name])
-        for summary in [*tables.summaries(name, results), findings]:
+        found_here = findings.table([test for test in tests if test.source == name])
+        for summary in [*tables.summaries(name, results), found_here]:
             print(summary.title)
             output.print_table(summary.header, summary.rows)
-            print(output.printable(summary.note or claims.METHOD), end="\n\n")
+            print(output.printable(summary.note), end="\n\n")
     many_runs.exit_if_any_failed(runs)
 
 

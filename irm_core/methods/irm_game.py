@@ -55,6 +55,15 @@ class IrmGame(Method):
         fixed = config.settings["features"] == "fixed"
         return dataclasses.replace(plain, members=environments if fixed else 1)
 
+    @classmethod
+    def for_environments(cls, defaults: Mapping[str, Any], count: int) -> dict[str, Any]:
+        """Play swings after so many turns of each player, and more players get fewer turns."""
+        ratio = max(count / len(defaults["train_betas"]), 1)
+        if "steps" in defaults:
+            return {"steps": round(defaults["steps"] * ratio)}
+        # They also share the examples, so an epoch has fewer steps.
+        return {"epochs": round(defaults["epochs"] * ratio**2)}
+
     def set_up(self) -> None:
         count, head = len(self.environments), self.network.head.requires_grad_(False)
         weights = head.weight.chunk(count, 1) if self.features == "fixed" else [head.weight] * count

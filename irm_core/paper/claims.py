@@ -1,126 +1,111 @@
-"""The paper's three claims as paired comparisons. Each is written so that above 0 means "holds"."""
+"""The paper's three claims: the comparisons that test each, and its answer in plain words."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from statistics import fmean
 
 from irm_core import methods
-from irm_core.common import plurals
 from irm_core.config import ESTIMATORS
-from irm_core.exports.summaries import Summary
 from irm_core.methods import recipes
-from irm_core.paper import designs
-from irm_core.paper.designs import Place
-from irm_core.paper.measures import BySeed, at_usual_test, by_seed, difference, mean_of
-from irm_core.paper.records import Results
+from irm_core.paper import designs, failures
+from irm_core.paper.designs import AT_ONE_TEST, LAST, OVER_RANGE, WITH_DECAY, Place
+from irm_core.paper.findings import FAILS, HOLDS_UP, UNCLEAR, Pairs, Test, compare, made
+from irm_core.paper.measures import at_usual_test, by_seed
+from irm_core.paper.records import Evidence
 from irm_core.results import comparison
-from irm_core.results.differences import Difference
 from irm_core.scores.evaluation import Score
-from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.sweep.grid import HOLDS
 
-HOLDS_UP, FAILS, UNCLEAR, NOT_RUN = "holds", "does not hold", "cannot be told apart", "not run"
 SMALL_BATCH = "1024"
-
-Evidence = Mapping[str, Results]
-
-
-@dataclass(frozen=True)
-class Test:
-    source: str
-    """The table or figure whose runs it reads."""
-    question: str
-    difference: Difference | None
-
-    @property
-    def finding(self) -> str:
-        if self.difference is None:
-            return NOT_RUN
-        if not self.difference.is_clear:
-            return UNCLEAR
-        return HOLDS_UP if self.difference.mean > 0 else FAILS
+_VERBS = {HOLDS_UP: "beats", FAILS: "loses to", UNCLEAR: "cannot be told apart from"}
 
 
 @dataclass(frozen=True)
 class Claim:
     title: str
+    question: str
     statement: str
     sources: tuple[str, ...]
     tests: Callable[[Evidence], Iterator[Test]]
+    answer: Callable[[Sequence[Test]], str]
+    """Of the shipped records, in which no comparison that it quotes is missing."""
     caveat: str
 
 
-def finding(tests: Sequence[Test]) -> str:
-    """The tests' findings in a sentence."""
-    counts = Counter(test.finding for test in tests)
-    parts = [f"{name} in {counts[name]}" for name in (HOLDS_UP, FAILS, UNCLEAR) if counts[name]]
-    made = len(tests) - counts[NOT_RUN]
-    if not made:
-        return "It has not been tested here."
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    left = f" Not run: {counts[NOT_RUN]} more." if counts[NOT_RUN] else ""
-    return f"Of {plurals.count(made, 'comparison')}, the claim {listed}.{left}"
+def _each_method(names: Sequence[str], first: Place, second: Place) -> Pairs:
+    return {methods.title_of(name): ((*first, name), (*second, name)) for name in names}
 
 
-def table(tests: Sequence[Test]) -> Summary:
-    rows = [
-        [test.question, test.difference.points() if test.difference else "", test.finding]
-        for test in tests
-    ]
-    return Summary("Findings", ["Comparison", "Points (95% interval)", "Finding"], rows)
+def _on(topic: str, tests: Sequence[Test]) -> list[Test]:
+    return [test for test in made(tests) if test.topic == topic]
 
 
-def _over(results: Results, start: Place, names: Sequence[str]) -> BySeed:
-    return by_seed(results, [(*start, name) for name in names])
+def _wins(tests: Sequence[Test]) -> str:
+    return f"{sum(test.finding == HOLDS_UP for test in tests) or 'none'} of {len(tests)}"
 
 
 def _small_batches(evidence: Evidence) -> Iterator[Test]:
     for hold, estimator in product(HOLDS, ESTIMATORS):
-        small, full = (
-            _over(evidence["figure1"], (hold, estimator, size), designs.FIGURE1_METHODS)
-            for size in (SMALL_BATCH, "full")
-        )
+        small, large = (hold, estimator, SMALL_BATCH), (hold, estimator, "full")
         question = f"Batch 1,024 beats the full batch at equal {hold}, {estimator} estimator"
-        yield Test("figure1", question, difference(small, full))
-    small, *large = (
-        _over(evidence["table1"], (column,), designs.TABLE1_METHODS)
-        for column in designs.TABLE1_COLUMNS
-    )
-    for column, theirs in zip(list(designs.TABLE1_COLUMNS)[1:], large, strict=True):
+        pairs = _each_method(designs.FIGURE1_METHODS, small, large)
+        yield compare(evidence, "figure1", question, pairs, topic=f"{hold} {estimator}")
+    for column in list(designs.TABLE1_COLUMNS)[1:]:
         remedy = f" with {recipes.get(column).title}" if column in recipes.RECIPES else ""
-        question = f"Batch 1,024 beats a full batch that has its own tuning{remedy}"
-        yield Test("table1", question, difference(small, theirs))
+        question = f"Batch 1,024 beats a tuned full batch{remedy}"
+        pairs = _each_method(designs.TABLE1_METHODS, ("small_batch",), (column,))
+        yield compare(evidence, "table1", question, pairs, topic="remedy" if remedy else "")
 
 
-def _gap_of_winner(results: Results, hold: str, judge: Callable[[Score], float]) -> BySeed:
-    """For each seed, the gap at the batch size that `judge` prefers, as a mean over methods."""
-    columns = []
-    for method in designs.FIGURE1_METHODS:
-        places = [(hold, "plain", str(size), method) for size in BATCH_SIZES]
-        merits = {place: by_seed(results, [place], judge) for place in places}
-        winners = {
-            seed: max((merits[place][seed], place) for place in places)[1]
-            for seed in by_seed(results, places)
-        }
-        columns.append({s: by_seed(results, [place], Score.gap)[s] for s, place in winners.items()})
-    return mean_of(columns)
+def _small_batches_answer(tests: Sequence[Test]) -> str:
+    def outcome(hold: str) -> str:
+        (test,) = _on(f"{hold} plain", tests)
+        figures = f"{test.first.mean():.1f}% against {test.second.mean():.1f}%"
+        return f"{_VERBS[test.finding]} the full batch ({figures})"
+
+    return (
+        f"After equal epochs, batch 1,024 {outcome('epochs')}, which gets only 30 steps. After "
+        f"equal steps, it {outcome('steps')}. It clearly beats {_wins(_on('remedy', tests))} "
+        "remedies for large batches."
+    )
 
 
 def _one_test_misleads(evidence: Evidence) -> Iterator[Test]:
-    places = [("quick", method) for method in designs.IRM_METHODS]
-    tuned = partial(by_seed, evidence["figure2"], places)
-    question = "The tuned IRM methods look better at β = 0.9 than on average"
-    yield Test("figure2", question, difference(tuned(at_usual_test), tuned(Score.average)))
-    for hold in HOLDS:
-        winner = partial(_gap_of_winner, evidence["figure1"], hold)
-        question = (
-            f"The batch size that wins at β = 0.9 has a larger gap than the one that wins on "
-            f"average, at equal {hold}"
-        )
-        yield Test("figure1", question, difference(winner(at_usual_test), winner(Score.average)))
+    pairs = _each_method(designs.ONE_TEST_METHODS, (AT_ONE_TEST,), (OVER_RANGE,))
+    picked = partial(compare, evidence, "one-test", pairs=pairs)
+    start = "Chosen at β = 0.9 alone, a model"
+    rival = "than one chosen over the range"
+    yield picked(f"{start} scores higher there {rival}", measure=at_usual_test, topic="score")
+    yield picked(f"{start} has a larger gap {rival}", measure=Score.gap, topic="gap")
+
+
+def _one_test_answer(tests: Sequence[Test]) -> str:
+    (score,), (gap,) = _on("score", tests), _on("gap", tests)
+    names = dict.fromkeys(methods.title_of(run.config.method) for run in gap.first.runs)
+    return (
+        f"A model chosen at β = 0.9 alone scores {score.first.mean():.1f}% there, and has a "
+        f"gap of {gap.first.mean():.1f} points. One chosen over the whole range scores "
+        f"{score.second.mean():.1f}% there, and has a gap of {gap.second.mean():.1f}. "
+        f"These are means for {', '.join(names)}."
+    )
+
+
+def _against_best(evidence: Evidence, source: str, ours: Place, who: str, where: str) -> Test:
+    """Against the best of the methods in the same column, IRM-Game apart."""
+    results = evidence[source]
+    places = {n: (ours[0], n) for n in designs.TABLE1_METHODS if n != "irm-game"}
+    failed = {n: failures.causes(results.get(place, [])) for n, place in places.items()}
+    means = {n: fmean(by_seed(results, [place]).values() or [0]) for n, place in places.items()}
+    best = max(places, key=lambda name: (not failed[name], means[name]))
+    named = "" if failed[best] else f" ({methods.title_of(best)})"
+    question = f"{who} beats the best other method{named} {where}"
+    test = compare(evidence, source, question, {who: (ours, places[best])}, topic="best")
+    if failed[best]:
+        return replace(test, left_out={"All of them": failed[best]})
+    rivals = {methods.title_of(name): causes for name, causes in failed.items() if causes}
+    return replace(test, left_out={**test.left_out, **rivals})
 
 
 def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
@@ -129,61 +114,74 @@ def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
         *(("table3", key, "at " + comparison.phrase("train_betas", betas))
           for key, betas in designs.TABLE3_BETAS.items()),
         *(("table2", name, "on " + comparison.phrase("dataset", name))
-          for name in designs.TABLE2_DATASETS),
+          for name in designs.TABLE2_DATASETS if (name, "bloc-irm") in evidence["table2"]),
     ]  # fmt: skip
     for source, task, where in tasks:
-        figures = {name: by_seed(evidence[source], [(task, name)]) for name in designs.IRM_METHODS}
-        ours, game = figures.pop("bloc-irm"), figures.pop("irm-game")
-        if source == "table2" and not ours:
-            continue
-        yield Test(source, f"BLOC-IRM beats IRM-Game {where}", difference(ours, game))
-        best = max(figures, key=lambda name: fmean(figures[name].values() or [0]))
-        question = f"BLOC-IRM beats the best other method ({methods.title_of(best)}) {where}"
-        yield Test(source, question, difference(ours, figures[best]))
-    ours, theirs = (by_seed(evidence["figure2"], [("paper", m)]) for m in ("bloc-irm", "irmv1"))
-    yield Test("figure2", "BLOC-IRM beats IRMv1 at the paper preset", difference(ours, theirs))
+        ours, game = (task, "bloc-irm"), (task, "irm-game")
+        failed = "BLOC-IRM" if failures.causes(evidence[source].get(ours, [])) else "IRM-Game"
+        question = f"BLOC-IRM beats IRM-Game {where}"
+        yield compare(evidence, source, question, {failed: (ours, game)}, topic="game")
+        yield _against_best(evidence, source, ours, "BLOC-IRM", where)
+    close = "at " + comparison.phrase("train_betas", designs.CLOSE_BETAS)
+    with_decay = (LAST, WITH_DECAY, "bloc-irm")
+    yield _against_best(evidence, "close-betas", with_decay, "BLOC-IRM with decay", close)
+    pair = (("paper", "bloc-irm"), ("paper", "irmv1"))
+    yield compare(evidence, "figure2", "BLOC-IRM beats IRMv1 at the paper preset", {"Both": pair})
     for rival in ("irm-game", "irmv1"):
-        ours, theirs = (
-            by_seed(evidence["figure5"], [(str(width), name) for width in designs.WIDTHS])
-            for name in ("bloc-irm", rival)
-        )
-        question = f"BLOC-IRM beats {methods.title_of(rival)} over all widths"
-        yield Test("figure5", question, difference(ours, theirs))
+        widths = {f"Width {w}": ((str(w), "bloc-irm"), (str(w), rival)) for w in designs.WIDTHS}
+        question = f"BLOC-IRM beats {methods.title_of(rival)} over the widths"
+        yield compare(evidence, "figure5", question, widths, topic="game" * (rival == "irm-game"))
+
+
+def _bloc_irm_answer(tests: Sequence[Test]) -> str:
+    game, best = _on("game", tests), _on("best", tests)
+    return (
+        f"It clearly beats IRM-Game in {_wins(game)} comparisons, and the best other method in "
+        f"{_wins(best)}. On Colored-MNIST it averages {game[0].first.mean():.1f}%, against "
+        f"{game[0].second.mean():.1f}% for IRM-Game and {best[0].second.mean():.1f}% for "
+        f"{methods.title_of(best[0].second.runs[0].config.method)}."
+    )
 
 
 CLAIMS = {
     "batch-size": Claim(
         "Small batches",
+        "Do small batches train better?",
         "Large batches train IRM badly, and small batches beat the remedies LSGD, LALR and SAM.",
         ("figure1", "table1"),
         _small_batches,
-        "Differences are in average accuracy, as a mean over the methods. Figure 1 keeps the "
-        "settings that were tuned at batch 1,024 with the plain estimator, which favours that "
-        "point. In Table 1 the full batch has its own, from a smaller search. A remedy keeps "
-        "those, and tries only three values of its main setting, which counts against it.",
+        _small_batches_answer,
+        "Differences are in average accuracy, as a mean over the methods. At equal epochs the "
+        "full batch gets only 30 steps and learns only the colour, so that comparison is "
+        "about the number of steps. Figure 1 keeps the settings that were tuned at batch 1,024 "
+        "with the plain estimator, which favours that point. In Table 1 the full batch has its "
+        "own, from a smaller search. A remedy keeps those, and tries only a few values of its main "
+        "setting, which counts against it. Most of the runs that failed had the full batch, so "
+        "leaving them out counts for it.",
     ),
     "one-test": Claim(
         "One test misleads",
+        "Does one test mislead?",
         "Testing only at β = 0.9 gives a false sense of invariance.",
-        ("figure2",),
+        ("one-test", "figure2"),
         _one_test_misleads,
-        "Our presets were tuned for the worst β, not for 0.9, so they have little to hide there. "
-        "The other comparisons show what choosing by that one test does: both of their winners "
-        "are picked on test data, as an oracle would.",
+        _one_test_answer,
+        "Each method's settings were searched twice on validation images, once for the accuracy "
+        "at β = 0.9 and once for the worst accuracy over the range. The same rule then picked the "
+        "checkpoint. The figures are from test images and other seeds, as a mean over the methods. "
+        "Each search ran once, so the intervals do not cover its luck.",
     ),
     "bloc-irm": Claim(
         "BLOC-IRM wins",
+        "Does BLOC-IRM beat the rest?",
         "BLOC-IRM beats IRM-Game and the other methods.",
-        ("table3", "table2", "figure5"),
+        ("table3", "close-betas", "table2", "figure5"),
         _bloc_irm_wins,
+        _bloc_irm_answer,
         "Differences are in average accuracy. The best other method is picked on the same results, "
         "which counts against BLOC-IRM; its longer runs and larger search count for it. "
-        "IRM-Game's stopping rule was tuned for two environments, and fails with three. "
+        "With three environments, IRM-Game's stopping rule sometimes ends a run on a dip in which "
+        "the model is little better than guessing. "
         "The paper's code is unpublished, so this tests our reading of each method.",
     ),
 }
-METHOD = (
-    "Each difference is paired by seed and has Student's 95% interval, not corrected for the "
-    "number of comparisons. A claim holds if the interval lies above 0, and does not hold if it "
-    "lies below."
-)

@@ -1,23 +1,28 @@
 """The generated part of docs/paper.md."""
 
 from irm_core.exports.markup import markdown
-from irm_core.paper import claims, designs, records, tables
+from irm_core.paper import claims, findings, records, tables
 
-MARK = "<!-- scripts/ship_paper.py writes everything below from the shipped records. -->"
+START = "<!-- From here, scripts/ship_paper.py writes the page from the shipped records. -->"
+END = "<!-- End of what scripts/ship_paper.py writes. -->"
 
 
 def with_results(document: str) -> str:
-    evidence = {name: records.shipped(name) for name in designs.NAMES}
-    parts = [document.partition(MARK)[0] + MARK, claims.METHOD]
-    for number, claim in enumerate(claims.CLAIMS.values(), start=1):
-        tests = list(claim.tests(evidence))
+    """The text before the first mark and after the second stays."""
+    evidence = records.all_shipped()
+    tested = [(claim, list(claim.tests(evidence))) for claim in claims.CLAIMS.values()]
+    parts = [document.partition(START)[0] + START]
+    for claim, tests in tested:
+        parts.append(f"**{claim.question} {findings.headline(tests)}.** {claim.answer(tests)}")
+    for number, (claim, tests) in enumerate(tested, start=1):
         parts += [
             f"## Claim {number}: {claim.statement}".removesuffix("."),
-            f"**{claims.finding(tests)}**",
-            markdown(claims.table(tests)),
+            f"**{findings.tally(tests)}**",
+            markdown(findings.table(tests)),
             claim.caveat,
         ]
         for name in claim.sources:
             for summary in tables.summaries(name, evidence[name]):
                 parts += [f"### {summary.title}", markdown(summary)]
+    parts.append(END + document.partition(END)[2])
     return "\n\n".join(part.strip() for part in parts) + "\n"

@@ -17,6 +17,10 @@ def at_usual_test(score: Score) -> float:
     return score.average([USUAL_TEST_BETA])
 
 
+def signed_gap(score: Score) -> float:
+    return score.signed_gap()
+
+
 def by_seed(results: Results, places: Iterable[Place], measure: Measure = Score.average) -> BySeed:
     """The mean over these places and their held-out domains, for the seeds that finished in all."""
     columns: list[BySeed] = []

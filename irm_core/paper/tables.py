@@ -8,16 +8,17 @@ from irm_core import methods
 from irm_core.config import ESTIMATORS, presets
 from irm_core.exports.summaries import Summary
 from irm_core.methods import recipes
-from irm_core.paper import designs
-from irm_core.paper.designs import Place
-from irm_core.paper.measures import Measure, at_usual_test, by_seed
-from irm_core.paper.records import FOLDER, Results, runs_in
+from irm_core.paper import designs, failures
+from irm_core.paper.designs import AT_ONE_TEST, FOLDER, LAST, OVER_RANGE, WITH_DECAY, Place
+from irm_core.paper.measures import Measure, at_usual_test, by_seed, difference, signed_gap
+from irm_core.paper.records import Results, runs_in
 from irm_core.results import comparison
 from irm_core.results.comparison import Spread
 from irm_core.scores.evaluation import Score
 from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.sweep.grid import HOLDS
 
+RULES = {AT_ONE_TEST: "At β = 0.9 alone", OVER_RANGE: "Over the range"}
 _PAIRS = "Average accuracy in % / gap in points, as means over the seeds."
 _SPREADS = "Our ± is one standard deviation over the seeds."
 _THEIR_SPREADS = "The paper does not define its ±."
@@ -32,25 +33,35 @@ def summaries(name: str, results: Results) -> list[Summary]:
     return _TABLES[name](results)
 
 
+def _failed(results: Results, place: Place) -> list[str]:
+    return failures.causes(results.get(place, []))
+
+
 def _figure(results: Results, place: Place, measure: Measure, *, spread: bool = True) -> str:
     values = list(by_seed(results, [place], measure).values())
     if not values:
         return "diverged" if place in results else "not run"
     found = Spread.of(values)
     text = found.percent() if spread else f"{100 * found.mean:.1f}"
-    return text + "†" * any(run.score is None for run in results[place])
+    if any(run.score is None for run in results[place]):
+        return f"{text}†"
+    return text + "‡" * bool(_failed(results, place))
 
 
 def _pair(results: Results, place: Place) -> str:
-    figures = (_figure(results, place, m, spread=False) for m in (Score.average, Score.gap))
-    return " / ".join(figures) if by_seed(results, [place]) else _figure(results, place, Score.gap)
+    average, gap = (_figure(results, place, m, spread=False) for m in (Score.average, Score.gap))
+    return f"{average.rstrip('†‡')} / {gap}" if by_seed(results, [place]) else gap
 
 
 def _note(results: Results, *sentences: str) -> str:
     counts = sorted({len({run.config.seed for run in runs}) for runs in results.values()})
     seeds = f"{' or '.join(map(str, counts))} seeds." if counts else ""
     diverged = any(run.score is None for run in runs_in(results))
-    return " ".join(filter(None, [*sentences, seeds, "† Without seeds that diverged." * diverged]))
+    marks = ["† Without seeds that diverged." * diverged]
+    if causes := {cause for place in results for cause in _failed(results, place)} - {"diverged"}:
+        listed = " or ".join(name for name in failures.CAUSES if name in causes)
+        marks.append(f"‡ At least one run failed to train ({listed}), so no finding uses these.")
+    return " ".join(filter(None, [*sentences, seeds, *marks]))
 
 
 def _figure1(results: Results) -> list[Summary]:
@@ -65,10 +76,7 @@ def _figure1(results: Results) -> list[Summary]:
 
 def _figure2(results: Results) -> list[Summary]:
     measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap)
-    places = [
-        *(("quick", name) for name in methods.ORIGINAL),
-        *(("paper", name) for name in designs.PAPER_PRESET_METHODS),
-    ]
+    places = [(preset, name) for preset, names in designs.FIGURE2_METHODS.items() for name in names]
     rows = [
         [methods.title_of(place[1]), place[0], *(_figure(results, place, m) for m in measures)]
         for place in places
@@ -150,6 +158,70 @@ def _table3(results: Results) -> list[Summary]:
     ]
 
 
+def _one_test(results: Results) -> list[Summary]:
+    measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap, signed_gap)
+    rows = [
+        [methods.title_of(method), RULES[rule]]
+        + [_figure(results, (rule, method), measure) for measure in measures]
+        for method, rule in product(designs.ONE_TEST_METHODS, RULES)
+    ]
+    header = ["Method", "Chosen", "At β = 0.9, %", "Average %", "Gap", "Signed gap"]
+    trials = designs.searched("one-test")[AT_ONE_TEST]["irmv1"]["trials"]
+    note = _note(
+        results,
+        f"Each search had {trials} trials of one seed.",
+        "A negative signed gap means that the model opposes the colour.",
+        _SPREADS,
+    )
+    return [Summary("Choosing by one test", header, rows, note)]
+
+
+def _change(results: Results, after: Place, before: Place, measure: Measure) -> str:
+    if _failed(results, after) or _failed(results, before):
+        return "left out"
+    found = difference(by_seed(results, [after], measure), by_seed(results, [before], measure))
+    return found.points() if found else "not run"
+
+
+def _what_decay_does(results: Results) -> str:
+    if not (search := designs.searched("close-betas")):
+        return "BLOC-IRM's lower-level weight decay has not been searched."
+    values, places = search["values"], ((LAST, WITH_DECAY, "bloc-irm"), (LAST, "bloc-irm"))
+    average, gap = (_change(results, *places, m) for m in (Score.average, Score.gap))
+    return (
+        f"For BLOC-IRM's lower-level weight decay, one search of {search['trials']} trials chose "
+        f"a decay of {values['settings']['lower_decay']:g}, a lower rate of "
+        f"{values['settings']['lower_rate']:g} and a weight of {values['penalty_weight']:,g}. "
+        f"At the last checkpoint, that changes the average by {average} and the gap by {gap}."
+    )
+
+
+def _close_betas(results: Results) -> list[Summary]:
+    kinds: dict[str, Place] = {methods.title_of(name): (name,) for name in designs.IRM_METHODS}
+    kinds["BLOC-IRM with decay"] = (WITH_DECAY, "bloc-irm")
+    measures: Sequence[Measure] = (Score.average, Score.gap)
+    rows = [
+        [title, _pair(results, (LAST, *kind)), _pair(results, (OVER_RANGE, *kind))]
+        + [_change(results, (OVER_RANGE, *kind), (LAST, *kind), measure) for measure in measures]
+        for title, kind in kinds.items()
+    ]
+    header = [
+        "Method",
+        "Last checkpoint",
+        "Picked checkpoint",
+        "Change in average",
+        "Change in gap",
+    ]
+    note = _note(
+        results,
+        _what_decay_does(results),
+        "The picked checkpoint has the best worst case on validation images.",
+        _PAIRS,
+        "Changes are paired by seed, with 95% intervals.",
+    )
+    return [Summary("Weight decay and checkpoints at train β 0.1, 0.15", header, rows, note)]
+
+
 _TABLES: dict[str, Callable[[Results], list[Summary]]] = {
     "figure1": _figure1,
     "figure2": _figure2,
@@ -157,4 +229,6 @@ _TABLES: dict[str, Callable[[Results], list[Summary]]] = {
     "table1": _table1,
     "table2": _table2,
     "table3": _table3,
+    "one-test": _one_test,
+    "close-betas": _close_betas,
 }

@@ -1,12 +1,16 @@
 """The shipped records are current, and the findings follow from them."""
 
 import re
+from collections import defaultdict
+from statistics import fmean
 
 import pytest
 
 from irm_core import RunConfig, datasets, methods, train
 from irm_core.config import presets
-from irm_core.paper import claims, designs, document, measures, records, tables
+from irm_core.paper import claims, designs, document, findings, measures, records, tables
+from irm_core.runs import estimate
+from irm_core.runs.run import identifying_values, short_hash
 from irm_core.sweep import plan_sweep
 from tests.commands import ROOT, irm_lab
 from tests.pages import charts, open_page, words
@@ -31,6 +35,40 @@ def test_shipped_records_are_of_todays_code_and_presets(name):
         assert name == "table2" or [run.id for run in runs] == list(arms[place].configs), REMEDY
 
 
+def test_one_config_has_one_result_whether_its_length_is_in_epochs_or_steps():
+    results = defaultdict(set)
+    for name in designs.NAMES:
+        for run in records.runs_in(records.shipped(name)):
+            values = identifying_values(run.config) | {"epochs": None, "steps": run.steps}
+            results[short_hash(values)].add((run.avg_acc, run.signed_gap))
+    assert {len(found) for found in results.values()} == {1}
+
+
+def test_irm_game_reaches_its_swing_with_three_environments():
+    runs = records.shipped("table3")["0.1 0.15 0.2", "irm-game"]
+    assert [run.epochs < run.config.epochs for run in runs] == [True] * 5
+    assert fmean(run.avg_acc for run in runs) >= 0.59
+    assert fmean(run.acc_gap for run in runs) <= 0.12
+
+
+@pytest.mark.parametrize(("preset", "length"), [("quick", "epochs"), ("full-batch", "steps")])
+def test_each_player_of_irm_game_gets_as_many_turns_in_a_larger_game(preset, length):
+    def turns(*betas, **fields):
+        config = RunConfig(method="irm-game", preset=preset, train_betas=betas, **fields)
+        return estimate.plan_of(config.resolve()).steps / len(betas)
+
+    assert turns(0.1, 0.15, 0.2) == pytest.approx(turns(0.1, 0.2), rel=0.02)
+    assert turns(0.1, 0.15, 0.2, 0.25) == pytest.approx(turns(0.1, 0.2), rel=0.02)
+    assert turns(0.1, 0.15, 0.2, **{length: 3}) <= 16
+
+
+def test_the_searches_had_equal_budgets_and_change_no_preset():
+    searches = designs.searched("one-test")
+    for rule, goal in ((designs.AT_ONE_TEST, "beta-0.9"), (designs.OVER_RANGE, "worst-case")):
+        assert {(s["goal"], s["trials"]) for s in searches[rule].values()} == {(goal, 16)}
+    assert "lower_decay" not in RunConfig(train_betas=designs.CLOSE_BETAS).resolve().settings
+
+
 def test_a_shipped_run_trains_again_to_the_same_figures():
     # Another processor or thread count rounds differently, and training magnifies that.
     shipped = records.shipped("figure2")["quick", "irmv1"][0]
@@ -47,37 +85,6 @@ def test_the_docs_page_is_that_of_the_records():
 
 def seeds(method, accuracies, **fields):
     return [record(a, a, method=method, seed=seed, **fields) for seed, a in enumerate(accuracies)]
-
-
-@pytest.mark.parametrize(
-    ("ours", "finding"),
-    [
-        ([0.62, 0.721, 0.82], "holds"),
-        ([0.58, 0.681, 0.78], "does not hold"),
-        ([0.65, 0.68, 0.81], "cannot be told apart"),
-        ([0.99], "not run"),
-    ],
-)
-def test_a_finding_is_paired_by_seed(ours, finding):
-    results = {
-        ("paper", "bloc-irm"): seeds("bloc-irm", ours),
-        ("paper", "irmv1"): seeds("irmv1", [0.6, 0.7, 0.8]),
-    }
-    evidence = {name: results if name == "figure2" else {} for name in designs.NAMES}
-    (test,) = (t for t in claims.CLAIMS["bloc-irm"].tests(evidence) if "preset" in t.question)
-    assert test.finding == finding
-
-
-def test_the_winner_at_one_test_is_compared_with_the_winner_on_average():
-    curves = {"64": (0.5, 0.8), "256": (0.7, 0.69), "1024": (0.6, 0.6), "4096": (0.8, 0.4)}
-    results = {
-        ("epochs", "plain", size, method): [record(*curve, seed=seed) for seed in range(3)]
-        for size, curve in (curves | {"full": (1, 0)}).items()
-        for method in designs.FIGURE1_METHODS
-    }
-    tests = list(claims.CLAIMS["one-test"].tests({"figure1": results, "figure2": {}}))
-    assert tests[1].difference.mean == pytest.approx(0.9 * (0.3 - 0.01))
-    assert claims.finding(tests) == "Of 1 comparison, the claim holds in 1. Not run: 2 more."
 
 
 def test_a_seed_that_diverged_anywhere_is_left_out_and_marked():
@@ -127,13 +134,23 @@ def test_the_page_counts_the_findings_of_its_table_and_each_follows_from_its_int
     rows = page.table[0].value.map(
         lambda cell: re.sub(r"\\|:red\[\]", "", cell).replace("\xa0", " ")
     )
-    made = rows[rows["Finding"] != "not run"]
+    made = rows[~rows["Finding"].isin(["left out", "not run"])]
     assert f"**Our finding:** Of {len(made)} comparison" in words(page)
-    for points, finding in zip(made.iloc[:, -2], made["Finding"], strict=True):
+    for points, finding in zip(made["Points (95% interval)"], made["Finding"], strict=True):
         low, high = map(float, re.search(r"\((\S+) to (\S+)\)", points).groups())
         assert {"holds": low >= 0, "does not hold": high <= 0}.get(finding, low <= 0 <= high)
         assert f"{finding} in {(made['Finding'] == finding).sum()}" in words(page)
-    assert charts(page)
+    assert all(made["First"]) and all(made["Second"])
+
+
+def test_the_page_leads_with_three_answers_and_a_chart_for_each():
+    columns = open_page("paper").columns[:3]
+    for column, claim in zip(columns, claims.CLAIMS.values(), strict=True):
+        tests = list(claim.tests(records.all_shipped()))
+        assert column.subheader[0].value == findings.headline(tests)
+        assert column.markdown[-1].value == claim.answer(tests)
+        assert len(charts(column)) == 1
+        assert not column.table
 
 
 def test_figure2_draws_the_mean_of_the_recorded_seeds():

@@ -1,0 +1,144 @@
+"""A finding: two sets of runs compared seed by seed, without those that failed to train."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from irm_core.common import plurals
+from irm_core.exports.summaries import Summary
+from irm_core.paper import failures
+from irm_core.paper.designs import Place
+from irm_core.paper.measures import Measure, at_usual_test, by_seed, difference
+from irm_core.paper.records import Evidence
+from irm_core.results.differences import Difference
+from irm_core.runs import Run
+from irm_core.scores.evaluation import Score
+
+HOLDS_UP, FAILS, UNCLEAR = "holds", "does not hold", "cannot be told apart"
+LEFT_OUT, NOT_RUN = "left out", "not run"
+
+METHOD = (
+    "Each difference is paired by seed and has Student's 95% interval, not corrected for the "
+    "number of comparisons. A claim holds if the interval lies above 0, and does not hold if it "
+    "lies below. If any run of a method failed to train, that method is left out of both sides."
+)
+
+Pairs = Mapping[str, tuple[Place, Place]]
+"""For each part of a comparison, such as a method, its name and its place on either side."""
+
+
+@dataclass(frozen=True)
+class Side:
+    runs: tuple[Run, ...]
+    measure: Measure
+
+    def mean(self, measure: Measure | None = None) -> float:
+        """In percent."""
+        return 100 * fmean((measure or self.measure)(run.score) for run in self.runs if run.score)
+
+    def text(self) -> str:
+        """For example "68.4 / 2.6", and the figure compared if it is neither of those."""
+        if not self.runs:
+            return ""
+        pair = f"{self.mean(Score.average):.1f} / {self.mean(Score.gap):.1f}"
+        return f"{pair}, {self.mean():.1f} at 0.9" if self.measure is at_usual_test else pair
+
+
+@dataclass(frozen=True)
+class Test:
+    """Above 0 means that the claim holds."""
+
+    source: str
+    """The table or figure whose runs it reads."""
+    question: str
+    difference: Difference | None
+    first: Side
+    second: Side
+    left_out: Mapping[str, Sequence[str]]
+    """For each part that failed to train or was not run, the causes."""
+    topic: str = ""
+    """How the claim's plain answer finds it."""
+
+    @property
+    def finding(self) -> str:
+        if self.difference is None:
+            return LEFT_OUT if self.left_out else NOT_RUN
+        if not self.difference.is_clear:
+            return UNCLEAR
+        return HOLDS_UP if self.difference.mean > 0 else FAILS
+
+
+def compare(
+    evidence: Evidence,
+    source: str,
+    question: str,
+    pairs: Pairs,
+    measure: Measure = Score.average,
+    *,
+    topic: str = "",
+) -> Test:
+    """A failed seed takes its whole part out, since keeping the others would flatter it."""
+    results = evidence[source]
+    failed = {
+        name: failures.causes(run for place in pair for run in results.get(place, []))
+        for name, pair in pairs.items()
+    }
+    absent = [name for name, pair in pairs.items() if not all(place in results for place in pair)]
+    if len(absent) < len(pairs):
+        failed |= {name: [NOT_RUN] for name in absent}
+    kept = [pair for name, pair in pairs.items() if not failed[name]]
+    places = [[pair[side] for pair in kept] for side in (0, 1)]
+    ours, theirs = (by_seed(results, side, measure) for side in places)
+    seeds = ours.keys() & theirs.keys()
+    first, second = (
+        Side(tuple(r for p in side for r in results.get(p, []) if r.config.seed in seeds), measure)
+        for side in places
+    )
+    left_out = {name: causes for name, causes in failed.items() if causes}
+    return Test(source, question, difference(ours, theirs), first, second, left_out, topic)
+
+
+def made(tests: Sequence[Test]) -> list[Test]:
+    return [test for test in tests if test.difference]
+
+
+def headline(tests: Sequence[Test]) -> str:
+    """Whether the claim holds, in a word or two."""
+    found = {test.finding for test in made(tests)}
+    if HOLDS_UP in found:
+        return "Yes" if found == {HOLDS_UP} else "In part"
+    return "No" if FAILS in found else "Not clearly" if found else "Not tested"
+
+
+def tally(tests: Sequence[Test]) -> str:
+    """The tests' findings in a sentence."""
+    counts = Counter(test.finding for test in tests)
+    parts = [f"{name} in {counts[name]}" for name in (HOLDS_UP, FAILS, UNCLEAR) if counts[name]]
+    if not parts:
+        return "It has not been tested here."
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    rest = (f" {n.capitalize()}: {counts[n]} more." for n in (LEFT_OUT, NOT_RUN) if counts[n])
+    return f"Of {plurals.count(len(made(tests)), 'comparison')}, the claim {listed}.{''.join(rest)}"
+
+
+def table(tests: Sequence[Test]) -> Summary:
+    rows = [
+        [
+            test.question,
+            test.first.text(),
+            test.second.text(),
+            test.difference.points() if test.difference else "",
+            test.finding,
+            ", ".join(f"{name} ({', '.join(causes)})" for name, causes in test.left_out.items()),
+        ]
+        for test in tests
+    ]
+    header = ["Comparison", "First", "Second", "Points (95% interval)", "Finding", "Left out"]
+    columns = len(header) if any(test.left_out for test in tests) else len(header) - 1
+    causes = (name for test in tests for names in test.left_out.values() for name in names)
+    note = (
+        "First and Second are the two sides, as average accuracy in % / gap in points. "
+        f"{METHOD} {failures.explained(causes)}"
+    )
+    return Summary("Findings", header[:columns], [row[:columns] for row in rows], note.strip())
