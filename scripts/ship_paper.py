@@ -1,6 +1,7 @@
 """Ship the results of `irm-lab reproduce`, and write docs/paper.md from them. It trains nothing.
 
-Runs come from the user's store. Shipped records that the designs still ask for are kept.
+Runs come from the user's store. Shipped records that the designs still ask for are kept. A cell
+is shipped once it has all of its seeds.
 """
 
 from irm_core import Store
@@ -15,6 +16,7 @@ def main() -> None:
         # Those of a dataset that is not on this machine cannot be checked, and stay.
         elsewhere = {place: runs for place, runs in before.items() if place not in arms}
         found = records.arranged(arms, known)
+        found = {p: runs for p, runs in found.items() if len(runs) == len(arms[p].configs)}
         records.ship(name, found | (elsewhere if name == "table2" else {}))
         wanted = sum(len(arm.configs) for arm in arms.values())
         print(f"{name}: {len(records.runs_in(found))} of {wanted}")
