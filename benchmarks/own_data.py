@@ -44,11 +44,11 @@ usage = lambda: resource.getrusage(resource.RUSAGE_SELF)
 data, base = sys.argv[1], usage().ru_maxrss
 if data.isdecimal():
     x, y, site = made_up(int(data))
-started = time.perf_counter()
+started = time.process_time()
 if data.isdecimal():
     data = from_arrays(x, y, environment=site)
 run = train(RunConfig(dataset="table", data=data, method="erm"), device="cpu")
-print(time.perf_counter() - started, usage().ru_maxrss - base, run.held_out_acc)
+print(time.process_time() - started, usage().ru_maxrss - base, run.held_out_acc)
 """
 
 
@@ -76,7 +76,7 @@ def tables() -> Iterator[Figure]:
             seconds, peak, accuracy = map(float, output.split())
             found.append((seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)))
             name = f"{rows:,} rows of {COLUMNS} columns, from {form}"
-            yield Figure(f"{name}: time", seconds, "s")
+            yield Figure(f"{name}: CPU time", seconds, "s")
             yield Figure(f"{name}: memory", found[-1][1], "MB")
             yield Figure(f"{name}: held out", 100 * accuracy, "%", at_least=80)
         for what, small, large in zip(("time", "memory"), *found, strict=True):

@@ -30,7 +30,7 @@ with about:
     data_status.status(name, found)
 
 config = data_choice.task(values)
-if found.found and not isinstance(dataset, Table) and dataset.has_images(config):
+if found.found and not isinstance(dataset, Table):
     with display.problems():
         gallery.show(config)
 if found.ready:

@@ -15,6 +15,9 @@ from irm_core import InputError, train
 from irm_core.batches.batching import batches, index_stream
 from irm_core.datasets.images import loading
 from irm_core.datasets.images.inspection import FilePictures
+from irm_core.runs import run_id
+from irm_core.sweep.jobs import JobQueue
+from irm_core.sweep.pool import Pool
 from tests.commands import wait_for
 from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load
@@ -114,6 +117,19 @@ def test_a_worker_process_can_have_loaders_and_they_end_when_it_is_killed():
             return True
 
     wait_for(lambda: all(map(has_ended, loaders)))
+
+
+@forks
+def test_the_dashboards_worker_decodes_in_processes_of_its_own(root, store, monkeypatch):
+    asked = config(root=root, batch_size=3)
+    monkeypatch.setenv(loading.WORKERS_VARIABLE, "2")
+    queue = JobQueue(store, device="cpu", pool=Pool("cpu"))
+    try:
+        queue.submit(asked)
+        assert queue.wait_until_idle(300)
+    finally:
+        queue.close(60)
+    assert store.get(run_id(asked)).status == "finished"
 
 
 def test_workers_start_only_where_they_help_and_are_safe(monkeypatch):

@@ -36,6 +36,12 @@ def test_semicolons_and_decimal_commas_give_the_same_run(saved):
     assert run_id(config(saved(frame().replace({"sex": {"male": "m"}})))) != run_id(config(plain))
 
 
+def test_spellings_of_one_word_are_one_value(saved):
+    rows = frame()
+    rows.loc[::3, "sex"] = rows.sex.str.upper() + ". "
+    assert run_id(config(saved(rows))) == run_id(config(saved(frame())))
+
+
 def test_numbers_are_scaled_and_filled_from_training_rows_alone(saved):
     rows = frame().astype({"pressure": object})
     rows.loc[::7, "pressure"] = "?"
@@ -87,7 +93,10 @@ def test_each_kind_of_column_has_its_stated_treatment(saved):
     assert "120 rows of 263 inputs" in found.summary
 
 
-@pytest.mark.parametrize("form", ["%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%Y/%m/%d", "%Y-%m-%dT00:00"])
+@pytest.mark.parametrize(
+    "form",
+    ["%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y-%m-%dT00:00"],
+)
 def test_dates_are_the_same_days_however_they_are_written(saved, form):
     days = pd.date_range("2024-01-01", periods=120)
     written, usual = (load(config(saved(frame(seen=d)))) for d in (days.strftime(form), days))

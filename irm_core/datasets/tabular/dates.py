@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from irm_core.tables import Column
 
-ISO = "ISO8601"
+ISO, WITH_NAMES = "ISO8601", "mixed"
 
 _TIME = r"(?:[T ]\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"\d{{4}}([-/])\d\d?\1\d\d?{_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
+_NAMED = re.compile(rf"(\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -](\d{{4}}|\d\d){_TIME}", re.I)
 _GLANCE = 200
 
 
@@ -21,6 +23,8 @@ def format_of(column: Column) -> str:
     glance = [text for text in texts if text][:_GLANCE]
     if sum(bool(_YEAR_FIRST.fullmatch(text)) for text in glance) > 0.9 * len(glance):
         return ISO
+    if sum(bool(_NAMED.fullmatch(text)) for text in glance) > 0.9 * len(glance):
+        return WITH_NAMES
     if sum(bool(_YEAR_LAST.fullmatch(text)) for text in glance) <= 0.9 * len(glance):
         return ""
     found = list(filter(None, map(_YEAR_LAST.fullmatch, dict.fromkeys(texts))))
@@ -43,11 +47,12 @@ def days(column: Column, form: str) -> NDArray[np.float64]:
     texts = pd.Series(_texts(column))
     times = pd.to_datetime(texts, format=ISO, errors="coerce", utc=True)
     if form != ISO:
-        own = pd.to_datetime(texts, format=form, exact=False, errors="coerce", utc=True)
+        dates = texts if form == WITH_NAMES else texts.str.replace(r"[T ].*", "", regex=True)
+        own = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
         times = times.where(texts.str.match(r"\d{4}"), own)
     if (faulty := times.isna() & (texts != "")).any():
         column.refuse(int(faulty.argmax()), "but the rest of the column is dates.")
-    return ((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(np.float64)
+    return np.asarray((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), np.float64)
 
 
 def _texts(column: Column) -> list[str]:

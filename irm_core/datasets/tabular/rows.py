@@ -99,7 +99,7 @@ def numbers_of(column: Column) -> NDArray[np.float64]:
 
 def words_of(column: Column) -> list[str]:
     """Each value in one spelling, and empty where there is none."""
-    keys = {cell: value_key(cell) for cell in set(column.cells)}
+    keys = {cell: value_key(cell.strip().rstrip(".,;") or cell) for cell in set(column.cells)}
     pairs = zip(column.cells, column.missing().tolist(), strict=True)
     return ["" if missing else keys[cell] for cell, missing in pairs]
 
