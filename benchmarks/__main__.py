@@ -18,6 +18,7 @@ from benchmarks import (
     listing,
     own_data,
     playground,
+    shortcuts,
     training,
     verdicts,
 )
@@ -40,6 +41,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "scan": audit.scanning,
     "tables": own_data.tables,
     "photographs": own_data.photographs,
+    "stress": shortcuts.stress_time,
     "kills": kills.kills,
 }
 ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
@@ -55,6 +57,7 @@ ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "xrm": later_methods.xrm_elsewhere,
     "uneven": verdicts.uneven,
     "badges": verdicts.badges,
+    "marked": shortcuts.marked,
     "scan-errors": audit.scan_errors,
 }
 

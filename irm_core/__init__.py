@@ -2,6 +2,7 @@
 
 from irm_core import moved, penalties
 from irm_core.auditing import Audit, audit
+from irm_core.auditing.stressing import stress
 from irm_core.common import InputError
 from irm_core.common import __version__ as __version__
 from irm_core.common.settings import Range, Setting
@@ -33,6 +34,7 @@ __all__ = [
     "penalties",
     "register",
     "register_network",
+    "stress",
     "train",
 ]
 

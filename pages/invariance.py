@@ -7,7 +7,7 @@ from irm_core.results.comparison import task_of
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
 from irm_core.ui import controls, display, live, shell, state
-from irm_core.ui.views import cells, picker, results, sweeps
+from irm_core.ui.views import cells, picker, results, shortcuts, sweeps
 
 shell.set_up("Invariance")
 settings, view = st.columns([1, 2], gap="large")
@@ -43,6 +43,7 @@ with view:
     groups = results.opened(groups)
     controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
     if groups:
+        shortcuts.side_by_side(results.labelled(groups))
         cells.side_by_side(results.labelled(groups))
         results.caveats(groups)
 

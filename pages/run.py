@@ -10,7 +10,7 @@ from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.runs import run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import controls, display, live, shell, state, url
-from irm_core.ui.views import cells, examples, planes, replay, results
+from irm_core.ui.views import cells, examples, planes, replay, results, shortcuts, stress
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
@@ -42,8 +42,10 @@ def frame(now: Checkpoint) -> None:
 with display.problems():
     history = run.history()
     replay.player(run, history, frame)
-live.panel([run.id])
+shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
+stress.of_run(run)
+live.panel([run.id, *stress.errand_ids(run)])
 
 st.subheader("Reproduce it", anchor=False)
 st.code(train_command(run.config), language=None, wrap_lines=True)

@@ -13,6 +13,7 @@ from irm_core.cli import (
     listing,
     reproduce,
     streams,
+    stress,
     sweep,
     train,
     tune,
@@ -33,6 +34,7 @@ app.command()(sweep.sweep)
 app.command()(tune.tune)
 app.command()(compare.compare)
 app.command()(listing.runs)
+app.command()(stress.stress)
 app.command()(audit.audit)
 app.command()(data.data)
 app.command()(reproduce.reproduce)

@@ -43,7 +43,8 @@ def runs(
 
 
 def _print_runs(stored: list[Run], grid: Grid) -> None:
-    among = (measures.HELD_OUT, measures.AVERAGE, measures.GAP, measures.WORST_GROUP)
+    among: tuple[measures.Measure, ...] = (measures.HELD_OUT, measures.AVERAGE, measures.GAP)
+    among += (measures.SECOND_GAP, measures.WORST_GROUP)
     shown = measures.present((run.score for run in stored if run.score), grid, among)
     data = data_names(run.config for run in stored)
     rows = []

@@ -12,6 +12,7 @@ from irm_core.config import parsing
 from irm_core.results import held_out
 from irm_core.runs import Run, Store
 from irm_core.sweep import HOLDS, plan_sweep
+from irm_core.sweep.grid import BETA_FIELDS
 from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
 from irm_core.training.recounting import with_cells
 
@@ -30,6 +31,15 @@ def sweep(
     recipes: Annotated[str | None, _list_of("recipes")] = None,
     penalty_weights: Annotated[str | None, _list_of("penalty weights")] = None,
     estimators: Annotated[str | None, _list_of("estimators")] = None,
+    train_beta_sets: Annotated[
+        str | None,
+        typer.Option(
+            metavar="B,B/B,B/...", help="Several sets of training β, with their defaults."
+        ),
+    ] = None,
+    second_beta_sets: Annotated[
+        str | None, typer.Option(metavar="B,B/B,B/...", help="The same for a second shortcut.")
+    ] = None,
     vary: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=A,B,...", help="Several values of any other setting."),
@@ -62,10 +72,22 @@ def sweep(
     named = [f"{name}={text}" for name, text in lists.items() if text is not None]
     named += [*(vary or []), *([f"seed={seeds}"] if seeds else [])]
     axes = _axes(fields, parsing.assignments(named))
+    given = zip(BETA_FIELDS, (train_beta_sets, second_beta_sets), strict=True)
+    sets = {name: parsing.beta_sets(text) for name, text in given if text is not None}
+    if twice := sorted(sets.keys() & {*fields, *axes}):
+        raise InputError(f"{twice[0]} is given both by a list of sets and by another option.")
+    if "train_betas" in axes:
+        output.note(
+            "The penalty stays as at the usual β. With --train-beta-sets its defaults follow."
+        )
+    axes = sets | axes
     if leave_one_out and "held_out" in {*fields, *axes}:
         raise InputError("--leave-one-out holds out every domain in turn, so do not name one.")
     domains = held_out.every_domain(fields) if leave_one_out else axes.pop("held_out", [])
-    plan = held_out.plan(fields, domains, axes, hold) if domains else plan_sweep(fields, axes, hold)
+    if domains:
+        plan = held_out.plan(fields, domains, axes, hold)
+    else:
+        plan = plan_sweep(fields, axes, hold, defaults_follow=sets)
     checks.whole("--workers", workers, 1, MAX_WORKERS)
     if cluster:
         devices.check_name(device)  # its nodes may have a GPU that this machine lacks
@@ -112,6 +134,14 @@ def _axes(fields: Mapping[str, Any], lists: Mapping[str, list[str]]) -> dict[str
         text = ", ".join(texts)
         if name in fields or name in fields["settings"]:
             raise InputError(f"{name} is given both as one value and as the list {text}.")
+        if name in BETA_FIELDS and _are_sets(text):
+            axes[name] = list(parsing.beta_sets("/".join(texts)))
+            continue
         read = (options.read_field(name, item) for item in parsing.items(parsing.ungrouped(text)))
         axes[name] = parsing.seeds(text) if name == "seed" else list(read)
     return axes
+
+
+def _are_sets(text: str) -> bool:
+    """Commas part the values of --vary, but in "0.1,0.2;0.1,0.4" they are plainly inside sets."""
+    return "/" in text or len({item.count(";") for item in parsing.items(text)}) > 1

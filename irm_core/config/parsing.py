@@ -62,6 +62,20 @@ def betas(text: str) -> list[Value]:
     return values(re.sub(r"[;\s]+", ",", text))
 
 
+def beta_sets(text: str) -> list[tuple[Value, ...]]:
+    """Read "0.1, 0.2; 0.05, 0.25", or the same with / or | between the sets."""
+    if re.search(r"(?<![\d.])0,\d+(?![\d.])", text) and "." not in text:
+        raise InputError(f"{checks.shown(text)} is ambiguous. Write sets as 0.1, 0.2; 0.05, 0.25.")
+    parts = [part for part in re.split(r"[;/|]", text) if part.strip()]
+    found = list(dict.fromkeys(tuple(betas(part)) for part in parts or [text]))
+    if parts == [text] and len(found[0]) > 3:
+        raise InputError(
+            f"{checks.shown(text)} is one set of {len(found[0])} environments. Put a semicolon "
+            "between sets, as in 0.1, 0.2; 0.05, 0.25, or after this one if it is meant."
+        )
+    return found
+
+
 def seeds(text: str) -> list[Value]:
     """Read "0,1,2" or "0-2"."""
     found: list[Value] = []

@@ -168,6 +168,8 @@ def used_shifted_data(config: Config) -> bool:
 
 
 def tuned_methods(config: Config) -> tuple[str, ...]:
+    if not _tuned(config.dataset):
+        return ()  # whatever it borrows
     return tuple(name for name in methods.BUILT_IN if any(name in t for t in _searches(config)))
 
 
@@ -192,8 +194,9 @@ def editing(config: Config) -> Iterator[dict[str, Any]]:
 
 def _searches(config: Config) -> list[Mapping[str, Any]]:
     """Results by method, those at the usual training β first. Only the usual network is tuned."""
-    table = _tuned(config.dataset)
-    is_usual = config.network in (None, datasets.get(config.dataset).networks[0])
+    dataset = datasets.get(config.dataset)
+    table = _tuned(dataset.name) or _tuned(dataset.borrows_presets_of or dataset.name)
+    is_usual = config.network in (None, dataset.networks[0])
     if not (table and is_usual and config.backbone in (None, DEFAULT_BACKBONE)):
         return []
     wanted = tuning_key(config)

@@ -9,6 +9,7 @@ from irm_core.datasets.colored_fmnist import ColoredFmnist
 from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.colored_object import ColoredObject
 from irm_core.datasets.folder import Folder
+from irm_core.datasets.marked_mnist import MarkedMnist
 from irm_core.datasets.pacs import Pacs
 from irm_core.datasets.table import Table
 from irm_core.datasets.two_cues import TwoCues
@@ -20,7 +21,7 @@ DATASETS: Registry[Dataset] = Registry(
     "dataset",
     *(ColoredMnist(), ColoredFmnist(), CifarMnist(), ColoredObject(), CelebA(), Pacs(), Vlcs()),
     Folder(),
-    newer=[Table(), TwoCues()],
+    newer=[Table(), TwoCues(), MarkedMnist()],
 )
 
 

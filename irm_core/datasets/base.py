@@ -92,6 +92,8 @@ class Dataset(ABC):
     """Raise it when results change, so that stored runs are not reused."""
     colour_is_channel: ClassVar[bool] = False
     """Whether summing the channels removes the spurious attribute."""
+    borrows_presets_of: ClassVar[str] = ""
+    """A dataset whose tuned values serve this one too. Here they count as untuned."""
 
     @abstractmethod
     def defaults(self, config: Task) -> dict[str, Any]:

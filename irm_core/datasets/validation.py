@@ -14,7 +14,14 @@ from torch import Tensor
 
 from irm_core.common.randomness import generator
 from irm_core.datasets.base import Task
-from irm_core.datasets.environments import DomainSet, Environment, EvaluationSet, ShiftSet
+from irm_core.datasets.environments import (
+    DomainSet,
+    Environment,
+    EvaluationSet,
+    ShiftSet,
+    TwoShortcutSet,
+)
+from irm_core.datasets.shifts.colouring import flipped
 
 
 class Selected(Environment):
@@ -44,6 +51,8 @@ class Validation:
 
     def like_training(self) -> Environment:
         """Examples in which the shortcut holds as often as in training, without attributes."""
+        if isinstance(self._set, TwoShortcutSet):
+            return self._crossed(self._set, self._set.betas)[0]
         betas = self._config.train_betas
         sizes = self._training_sizes if self._config.whole_split else None
         return self._drawn(fmean(betas, sizes) if betas else None)[0]
@@ -51,9 +60,21 @@ class Validation:
     def with_attributes(self) -> Environment:
         """Every example, with its attribute or domain. Repainted ones are drawn at β = 0.5."""
         repainted = isinstance(self._set, ShiftSet) and self._set.pairing is not None
-        examples, attributes = self._drawn(0.5 if repainted else None)
+        if isinstance(self._set, TwoShortcutSet):
+            examples, attributes = self._crossed(self._set, (0.5, 0.5))
+        else:
+            examples, attributes = self._drawn(0.5 if repainted else None)
         examples.attributes = attributes.to(examples.labels.device)
         return examples
+
+    def _crossed(self, both: TwoShortcutSet, betas: Sequence[float]) -> tuple[Environment, Tensor]:
+        parts, orders = zip(*both.passes(), strict=True)
+        clean, source = parts[0].labels.cpu()[orders[0]], generator(self._config.seed, "validation")
+        labels = flipped(clean, both.label_noise, source)
+        first, second = (flipped(labels, beta, source) for beta in betas)
+        part = 2 * (first ^ clean) + (second ^ clean)
+        rows = part * len(clean) + torch.stack(orders).gather(0, part[None])[0]
+        return Selected(parts, rows, labels), 2 * first + second
 
     def _drawn(self, beta: float | None) -> tuple[Environment, Tensor]:
         if isinstance(self._set, DomainSet):

@@ -15,6 +15,12 @@ from irm_core.datasets.shifts.bundled import COLOUR_NAMES, BundledDataset, inked
 Grey = NDArray[np.uint8]
 
 _ROW_LENGTH = 10
+_WRONG_ONES = {
+    (0, 0): "both right",
+    (1, 0): "colour wrong",
+    (0, 1): "mark wrong",
+    (1, 1): "both wrong",
+}
 _WRONG = "font-weight:700;text-decoration:underline wavy #D9534F;text-underline-offset:3px"
 
 
@@ -40,6 +46,23 @@ def environment(dataset: BundledDataset, beta: float, skip: int = 0) -> str:
         f"Images at β = {beta:g}. Of ten that are {dataset.label_names[1]}, "
         f"{_ROW_LENGTH - odd_count} are {COLOUR_NAMES[1]}; of ten that are "
         f"{dataset.label_names[0]}, {_ROW_LENGTH - odd_count} are {COLOUR_NAMES[0]}."
+    )
+    return f'<div role="img" aria-label="{html.escape(description)}">{_grid(rows)}</div>'
+
+
+def two_shortcuts(dataset: BundledDataset) -> str:
+    """An image of each label, with each shortcut right and wrong."""
+    rows = [[_heading(""), *(f"<span>{title}</span>" for title in _WRONG_ONES.values())]]
+    for label in (1, 0):
+        image, tiles = examples(dataset, label, 1), []
+        for colour, mark in _WRONG_ONES:
+            tiles.append(
+                _tile(dataset.with_marks(image, np.array([label ^ mark]))[0], label ^ colour)
+            )
+        rows.append([_heading(dataset.label_names[label]), *tiles])
+    description = (
+        f"The label {dataset.label_names[1]} is usually {COLOUR_NAMES[1]} and marked on the right, "
+        f"and {dataset.label_names[0]} is usually {COLOUR_NAMES[0]} and marked on the left."
     )
     return f'<div role="img" aria-label="{html.escape(description)}">{_grid(rows)}</div>'
 

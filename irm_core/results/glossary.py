@@ -69,6 +69,8 @@ TERMS = {
     "average": "Average is the mean accuracy over the test β range.",
     "gap": "Gap is the best minus the worst accuracy over the test β range; "
     "an invariant model's is near 0.",
+    "second gap": "Of two shortcuts, the curve and the other figures are the colour's, with the "
+    "mark as reliable as in training. Mark gap is the mark's, and the verdict goes by the larger.",
     "worst": "Worst is the lowest accuracy over the test β range.",
     "chance": "Chance is the accuracy of always answering the commoner class.",
     "ceiling": "The ceiling is the most that a model can score without the shortcut, "

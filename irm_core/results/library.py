@@ -51,6 +51,14 @@ class Library:
         except IrmLabError:  # its data is gone
             return None
 
+    def baseline_with_weights(self, run: Run) -> Run | None:
+        """A run of that ERM to test beside this one: of the same seed, if it has weights."""
+        group = self.baseline(run.config)
+        if not group or group.key == run.group_key:
+            return None
+        usable = [erm for erm in group.runs if erm.score and erm.has_weights]
+        return min(usable, key=lambda erm: erm.config.seed != run.config.seed, default=None)
+
     def version(self) -> Hashable:
         """Changes when any process adds or removes a run, and is cheap enough to poll."""
         # A run that is still being copied in reads as damaged, and changes again when complete.

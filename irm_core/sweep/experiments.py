@@ -10,8 +10,11 @@ from typing import Any
 from irm_core import methods
 from irm_core.config import BatchSize, RunConfig
 from irm_core.sweep import Sweep, plan_sweep
+from irm_core.sweep.grid import BETA_FIELDS
 
 BATCH_SIZES: tuple[BatchSize, ...] = (64, 256, 1024, 4096, "full")
+# Their mean is always 0.15, so the pooled data is the same and only their distance changes.
+BETA_SETS = ((0.15, 0.15), (0.14, 0.16), (0.125, 0.175), (0.1, 0.2), (0.05, 0.25))
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,11 @@ class Experiment:
 
     def sweep(self) -> Sweep:
         axes = {"method": self.methods, **self.axes, "seed": self.seeds}
-        return plan_sweep(self.base, axes, self.hold)
+        return plan_sweep(self.base, axes, self.hold, defaults_follow=BETA_FIELDS)
 
 
 _SIZES = {"batch_size": BATCH_SIZES}
+_MARKED = {"dataset": "marked-mnist"}
 
 EXPERIMENTS = {
     "headline": Experiment(["erm", "irmv1", "bloc-irm"], with_weights=True),
@@ -44,6 +48,7 @@ EXPERIMENTS = {
     "equal-betas": Experiment(["irmv1"], {"train_betas": (0.15, 0.15)}),
     "strong-penalty": Experiment(["irmv1"], {"penalty_weight": 1e5, "warmup": 0.0}),
     "weak-penalty": Experiment(["irmv1"], {"penalty_weight": 100.0}),
+    "marked": Experiment(["erm", "bloc-irm"], _MARKED, seeds=(0,), with_weights=True),
     "playground": Experiment(
         ["erm", "irmv1", "rex", "bloc-irm"], {"dataset": "two-cues"}, seeds=(0,)
     ),

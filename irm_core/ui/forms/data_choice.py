@@ -26,6 +26,7 @@ Values = dict[str, Any]
 
 _OF_ONE_DATASET = (
     "data",
+    "second_betas",
     "network",
     "backbone",
     "augment",

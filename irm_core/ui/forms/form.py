@@ -23,6 +23,7 @@ from irm_core.models.kinds import NETWORKS
 from irm_core.results.comparison import flat_values, number_text
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
 from irm_core.sweep import Sweep, plan_sweep
+from irm_core.sweep.grid import BETA_FIELDS
 from irm_core.ui import controls, display, url
 from irm_core.ui.forms import data_choice
 from irm_core.ui.forms.data_choice import Values
@@ -109,21 +110,24 @@ def batch_size_titles(linked: Iterable[str]) -> dict[str, str]:
     return {text: number_text(parsing.value(text)) for text in ordered}
 
 
-def train_betas(values: Values) -> Values:
-    applies = has_betas(values)
-    text = controls.text(
-        FIELD_TITLES["train_betas"],
-        "train_betas",
-        placeholder=_placeholder("train_betas", _usual(values, ["erm"])) if applies else "not used",
-        help=FIELD_HELP["train_betas"] if applies else TERMS["domains"],
-        disabled=not applies,
-    )
-    if not (text and applies):
-        return {}
-    try:
-        return {"train_betas": parsing.betas(text)}
-    except InputError:
-        return {"train_betas": text}
+def train_betas(values: Values, leave_out: Collection[str] = ()) -> Values:
+    """A box for the training β values, and one for a second shortcut's if the dataset has one."""
+    applies, chosen = has_betas(values), Values()
+    second = ["second_betas"] * ("second_betas" in datasets.get(values["dataset"]).options)
+    for name in (name for name in ("train_betas", *second) if name not in leave_out):
+        usual = _usual(values | chosen, ["erm"])
+        text = controls.text(
+            FIELD_TITLES[name],
+            name,
+            placeholder=_placeholder(name, usual) if applies else "not used",
+            help=FIELD_HELP[name] if applies else TERMS["domains"],
+            disabled=not applies,
+        )
+        if text and applies:
+            chosen[name] = text
+            with contextlib.suppress(InputError):
+                chosen[name] = parsing.betas(text)
+    return chosen
 
 
 def seeds(default: str = "0") -> str:
@@ -172,7 +176,7 @@ def plan(
             f"A page shows at most {MAX_RUNS} runs; these choices make {count:,}. "
             "Use irm-lab sweep for larger grids."
         )
-    return plan_sweep(values, every_axis, hold)
+    return plan_sweep(values, every_axis, hold, defaults_follow=BETA_FIELDS)
 
 
 def has_betas(values: Values) -> bool:

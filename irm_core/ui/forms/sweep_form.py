@@ -8,16 +8,19 @@ from typing import Any
 
 import streamlit as st
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
 from irm_core.config import parsing
 from irm_core.methods import recipes
 from irm_core.results import slices
+from irm_core.results.comparison import number_text
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.sweep import Sweep
+from irm_core.sweep import Sweep, experiments
+from irm_core.sweep.grid import BETA_FIELDS
 from irm_core.ui import controls, display, url
 from irm_core.ui.forms import form
+from irm_core.ui.forms.data_choice import Values
 from irm_core.ui.views import batch_size
 
 MAX_VALUES = 12
@@ -48,7 +51,8 @@ class Request:
 def draw() -> Request:
     values = form.dataset()
     method_names = form.several_methods(["erm", "irmv1", "bloc-irm"])
-    suggested = _SUGGESTED | {
+    suggested = _SUGGESTED | _beta_sets(values)
+    suggested |= {
         name: str(setting.default).lower()
         for name, setting in declared_by(*map(methods.get, method_names)).items()
     }
@@ -74,7 +78,7 @@ def draw() -> Request:
     if "batch_size" in names and "steps" not in names:
         with right:
             hold = batch_size.hold()
-    values |= form.train_betas(values)
+    values |= form.train_betas(values, leave_out=names)
     if "batch_size" not in names:
         values |= form.batch_size(values, method_names)
     values |= form.more_settings(
@@ -83,19 +87,33 @@ def draw() -> Request:
 
     @cache
     def plan() -> Sweep:
-        axes = {name: _read(titles[name], text) for name, text in texts.items()}
+        axes = {name: _read(name, titles[name], text) for name, text in texts.items()}
         return form.plan(values, method_names, seeds, axes, hold)
 
     return Request(names, form.has_betas(values), plan)
 
 
+def _beta_sets(values: Values) -> dict[str, str]:
+    second = "second_betas" in datasets.get(values["dataset"]).options
+    names = BETA_FIELDS[: 1 + second] if form.has_betas(values) else ()
+    return dict.fromkeys(names, "; ".join(map(number_text, experiments.BETA_SETS)))
+
+
 def _values(name: str, title: str, suggested: str) -> str:
-    explanation = f"{FIELD_HELP.get(name, '')} Put commas between the values."
+    between = "semicolons between the sets" if name in BETA_FIELDS else "commas between the values"
+    explanation = f"{FIELD_HELP.get(name, '')} Put {between}."
     label = f"Values of {display.plain(title.lower())}"
     return controls.text(label, f"values.{name}", suggested, help=explanation)
 
 
-def _read(title: str, text: str) -> Sequence[Any]:
+def _read(name: str, title: str, text: str) -> Sequence[Any]:
+    found = parsing.beta_sets(text) if name in BETA_FIELDS else _numbers(text)
+    if len(found) > MAX_VALUES:
+        raise InputError(f"Give at most {MAX_VALUES} values of {title.lower()}; got {len(found)}.")
+    return found
+
+
+def _numbers(text: str) -> Sequence[Any]:
     """Read "0.1, 0.2", "0,1; 0,2", or "100, 10,000" as the page itself writes such numbers."""
     text = parsing.ungrouped(text)
     mixed = re.search(r",\s", text) and re.search(r"\d,\d", text)
@@ -104,7 +122,4 @@ def _read(title: str, text: str) -> Sequence[Any]:
             f"The commas in {checks.shown(text)} could be decimal, group thousands or part the "
             "values. Write decimals with a point, and numbers without commas inside them."
         )
-    found = list(dict.fromkeys(parsing.betas(text.lower())))
-    if len(found) > MAX_VALUES:
-        raise InputError(f"Give at most {MAX_VALUES} values of {title.lower()}; got {len(found)}.")
-    return found
+    return list(dict.fromkeys(parsing.betas(text.lower())))

@@ -9,6 +9,7 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.datasets.colored_mnist import ColoredMnist
+from irm_core.datasets.marked_mnist import MarkedMnist
 from irm_core.datasets.shifts.bundled import PROBE_LABELS, BundledDataset
 from irm_core.figures import digits
 from irm_core.runs import Run
@@ -27,6 +28,10 @@ def shift() -> None:
         with st.container(gap="xsmall"):
             st.markdown(heading)
             st.html(digits.environment(ColoredMnist(), beta, skip))
+
+
+def marks() -> None:
+    st.html(digits.two_shortcuts(MarkedMnist()))
 
 
 def answers(run: Run, now: Checkpoint | None = None) -> None:

@@ -69,18 +69,18 @@ def own_queued() -> set[str]:
     return {job.id for job in state.queue().active() if job.is_wanted_by(access.who())}
 
 
-def offer_baseline(config: RunConfig) -> None:
+def offer_baseline(config: RunConfig, name: str = "ERM baseline") -> None:
     """For a task on which ERM has not been trained."""
     with display.problems():
         erm = baseline_config(config)
-        offer(Sweep({run_id(erm): erm}), "ERM baseline", "Train ERM to compare", primary=False)
+        offer(Sweep({run_id(erm): erm}), name, "Train ERM to compare", primary=False)
 
 
-def offer_again(run: Run) -> None:
+def offer_again(run: Run, key: str | None = None) -> None:
     """For a shipped run, whose copy in the user's store will have weights."""
     if not run.shipped or access.is_read_only():
         return
-    if st.button("Train this run", icon=":material/play_arrow:"):
+    if st.button("Train this run", key=key, icon=":material/play_arrow:"):
         with display.problems():
             submit({run.id: run.config})
             st.rerun()

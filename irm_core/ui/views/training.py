@@ -17,7 +17,7 @@ from irm_core.runs import run_id
 from irm_core.scores.evaluation import Grid
 from irm_core.sweep import Sweep
 from irm_core.ui import access, display, live, shell, state, url
-from irm_core.ui.views import results, sweeps
+from irm_core.ui.views import results, shortcuts, sweeps
 
 CHART_HEIGHT = 350
 
@@ -91,6 +91,7 @@ def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
         )
     results.table([*beside, group], grid)
     results.terms([*beside, group], grid)
+    shortcuts.side_by_side({group.title: group})
 
 
 def _in_training(sweep: Sweep) -> dict[str, Series]:
