@@ -14,7 +14,7 @@ from irm_core.auditing.result import Audit, Scan
 from irm_core.common import InputError, checks
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import DomainScore, Score
-from irm_core.scores.judged import Shortcut
+from irm_core.scores.shortcuts import Shortcut
 from irm_core.tables import Categories, Column, Source, Table, header_key, roles
 
 MAX_PARTS = 100

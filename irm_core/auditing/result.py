@@ -10,8 +10,9 @@ from irm_core.common import checks, plurals
 from irm_core.scores import intervals
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score, Tally
 from irm_core.scores.intervals import Interval
-from irm_core.scores.judged import Judged, Shortcut
+from irm_core.scores.judged import Judged
 from irm_core.scores.judgement import Estimate, Judgement
+from irm_core.scores.shortcuts import Shortcut
 from irm_core.scores.uncertainty import Uncertainty
 
 SMALL_GROUP = 30
@@ -126,7 +127,7 @@ class Audit(Judged):
 
     @property
     def shortcuts(self) -> list[dict[str, Any]] | None:
-        return [shortcut.to_json() for shortcut in self.by_shortcut] or None
+        return [shortcut.to_json() for shortcut in self.by_shortcut] or super().shortcuts
 
     @property
     def scan(self) -> list[dict[str, Any]] | None:
@@ -174,12 +175,13 @@ class Audit(Judged):
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
-        return self.figures(grid) | {
+        figures = self.figures(grid)
+        return figures | {
             "intervals": self.intervals(grid) | {"curve": self.uncertainty.curve(grid)},
             "rows": self.rows,
             "groups": [group.to_json() for group in self.groups],
             "pairing": dict(self.pairing),
             "columns": list(self.columns),
-            "shortcuts": [shortcut.to_json(grid) for shortcut in self.by_shortcut] or None,
+            "shortcuts": [s.to_json(grid) for s in self.by_shortcut] or figures["shortcuts"],
             "scan": self.scan,
         }

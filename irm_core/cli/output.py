@@ -12,6 +12,7 @@ from irm_core.results import comparison, measures, verdicts
 from irm_core.runs import Run, needs
 from irm_core.scores import cells
 from irm_core.scores.evaluation import Grid, Score
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 
 def note(text: str) -> None:
@@ -40,6 +41,9 @@ def print_score(score: Score, grid: Grid) -> None:
         f"Average {percent(score.average(grid))}%, gap {percent(score.gap(grid))} points, "
         f"worst {percent(score.worst(grid))}%"
     )
+    if isinstance(score, TwoShortcutScore):
+        gaps = (f"{name} {percent(own.gap(grid))}" for name, own in score.by_shortcut)
+        print(f"Gaps: {', '.join(gaps)}. The curve is the {score.by_shortcut[0].name}'s.")
     if score.cells:
         print(_worst_group(score))
     print(f"{verdicts.statement(score.judgement)}\n")

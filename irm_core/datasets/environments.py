@@ -56,6 +56,30 @@ class ShiftSet:
     label y and there are two of each."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class TwoShortcutSet(ShiftSet):
+    """Two labels and two repainted shortcuts. As a ShiftSet, it has the second as in training."""
+
+    by_second: tuple[ShiftSet, ShiftSet]
+    """The same images with the second shortcut agreeing, and with it disagreeing."""
+    names: tuple[str, str]
+    second_names: tuple[str, str]
+    betas: tuple[float, float]
+    """The mean training β of each shortcut."""
+
+    def passes(self) -> list[tuple[Environment, Tensor]]:
+        """With both agreeing, the first only, the second only, and neither.
+
+        Each comes with the indices that put its images in one shared order.
+        """
+        return [
+            ((own.agree, own.disagree)[side], own.pairing[side].cpu())
+            for side in (0, 1)
+            for own in self.by_second
+            if own.pairing
+        ]
+
+
 @dataclass(frozen=True)
 class DomainSet:
     domains: dict[str, Environment]

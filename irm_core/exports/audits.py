@@ -12,7 +12,7 @@ from irm_core.exports.summaries import Summary
 from irm_core.results import measures, verdicts
 from irm_core.results.comparison import SeedGroup
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, ShiftScore
-from irm_core.scores.judged import Shortcut
+from irm_core.scores.shortcuts import Shortcut
 
 HEADLINES = {
     "held_out_acc": ("Held out", "Accuracy in the environment that the model did not train on."),

@@ -64,8 +64,11 @@ def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
 def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
     record = run.to_json(grid)
     settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
-    if run.config.train_betas:
-        settings["train_betas"] = _spaced(run.config.train_betas)
+    for name in ("train_betas", "second_betas"):
+        if betas := getattr(run.config, name):
+            settings[name] = _spaced(betas)
+    for shortcut in record["shortcuts"] or ():
+        settings[f"{shortcut['name']}_gap"] = shortcut["acc_gap"]
     if run.drawn_betas:
         settings["drawn_betas"] = _spaced(run.drawn_betas)
     if run.config.data:

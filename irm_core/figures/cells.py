@@ -12,8 +12,8 @@ from irm_core.scores.cells import Cell
 MOST_LABELS, MOST_GROUPS = 12, 8
 
 # From orange to blue, which colour-blind viewers can tell apart. All take dark text.
-_COLOURS = [[0, "#E0764F"], [0.5, "#F7EBD0"], [1, "#6FB1DE"]]
-_INK = "#1B2030"
+COLOURS = [[0, "#E0764F"], [0.5, "#F7EBD0"], [1, "#6FB1DE"]]
+INK = "#1B2030"
 _LONGEST_NAME = 18
 
 
@@ -35,12 +35,12 @@ def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
         "text": [[_text(cell) if cell else "" for cell in row] for row in table],
         "hovertext": [[style.plain(_sentence(c)) if c else "" for c in row] for row in table],
         "texttemplate": "%{text}",
-        "textfont": {"color": _INK, "size": 13 if len(groups) <= 4 else 11},
+        "textfont": {"color": INK, "size": 13 if len(groups) <= 4 else 11},
         "hovertemplate": "%{hovertext}<extra></extra>",
         "hoverongaps": False,
         "zmin": 0,
         "zmax": 100,
-        "colorscale": _COLOURS,
+        "colorscale": COLOURS,
         "showscale": False,
         "xgap": 3,
         "ygap": 3,

@@ -1,13 +1,16 @@
 """Sentences about runs. Every figure and every comparison in them is computed from those runs."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-from irm_core.results import measures
+from irm_core.results import measures, slices
 from irm_core.results.comparison import SeedGroup, phrase
 from irm_core.results.glossary import TERMS
 from irm_core.runs.run import rounding_note
 from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, ShiftScore
 from irm_core.scores.intervals import is_over
+from irm_core.scores.judgement import SLIGHT_LIMIT
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 # Two accuracies closer than this print as the same whole percent, or nearly.
 TIE = 0.005
@@ -71,6 +74,14 @@ def flips(labelled: Mapping[str, SeedGroup]) -> str:
     return f"When only the shortcut is repainted, {_listed(clauses)}."
 
 
+def both_wrong(scores: Sequence[TwoShortcutScore]) -> str:
+    right, wrong = (fmean(score.accuracy_at(beta, beta) for score in scores) for beta in (0, 1))
+    return (
+        f"It scores {percent(right)} where both shortcuts are right, and {percent(wrong)} where "
+        "both are wrong."
+    )
+
+
 def _listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
@@ -97,6 +108,20 @@ def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
     return (
         f"{verdict} Yet its worst case is {percent(worst[best])}, while {_listed(safest)} "
         f"{'keeps' if len(safest) == 1 else 'keep'} {percent(max(worst.values()))}."
+    )
+
+
+def least_distance(groups: Sequence[SeedGroup]) -> str:
+    """For each method, the closest training β values from which on its gap stays small."""
+    clauses = []
+    for line in slices.slices(groups, ["train_betas"]):
+        gaps = {slices.distance(betas): own.gap().mean for (betas,), own in line.groups.items()}
+        large = [distance for distance, gap in gaps.items() if is_over(gap, SLIGHT_LIMIT)]
+        enough = [distance for distance in gaps if distance > max(large, default=-1)]
+        clauses.append(f"{min(enough):g} for {line.label}" if enough else f"none for {line.label}")
+    return (
+        f"Of the distances tried, the least from which on the gap stays within "
+        f"{100 * SLIGHT_LIMIT:.0f} points is {_listed(clauses)}."
     )
 
 
@@ -154,6 +179,7 @@ def terms(shown: Sequence[measures.Measure]) -> list[str]:
     """What the columns beyond average, gap and worst mean."""
     names = {
         measures.HELD_OUT: "held out",
+        measures.SECOND_GAP: "second gap",
         measures.WORST_GROUP: "cells",
         measures.BALANCED: "balanced",
         measures.FLIPS: "flips",

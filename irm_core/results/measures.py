@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irm_core.results.comparison import SeedGroup, Spread
 from irm_core.scores.evaluation import Grid, Score
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 
 class Measure(NamedTuple):
@@ -24,15 +25,20 @@ class Measure(NamedTuple):
         return spread.percent() if (spread := self.over_seeds(group, grid)) else ""
 
 
+def _second_gap(score: Score, grid: Grid) -> float | None:
+    return score.by_shortcut[1].score.gap(grid) if isinstance(score, TwoShortcutScore) else None
+
+
 HELD_OUT = Measure("held_out_acc", "Held-out %", lambda score, _: score.held_out_acc)
 AVERAGE = Measure("avg_acc", "Average %", Score.average)
 GAP = Measure("acc_gap", "Gap", Score.gap)
+SECOND_GAP = Measure("second_gap", "Mark gap", _second_gap)
 WORST = Measure("worst_acc", "Worst %", Score.worst)
 WORST_GROUP = Measure("worst_group_acc", "Worst group %", lambda score, _: score.worst_group_acc)
 BALANCED = Measure("balanced_acc", "Balanced %", lambda score, _: score.balanced_acc)
 FLIPS = Measure("flip_rate", "Flips %", lambda score, _: score.flip_rate)
 
-EVERY = (HELD_OUT, AVERAGE, GAP, WORST, WORST_GROUP, BALANCED, FLIPS)
+EVERY = (HELD_OUT, AVERAGE, GAP, SECOND_GAP, WORST, WORST_GROUP, BALANCED, FLIPS)
 # Balanced accuracy is close to the average on most tasks, so tables of several runs leave it out.
 USUAL = tuple(measure for measure in EVERY if measure is not BALANCED)
 

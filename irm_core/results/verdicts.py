@@ -90,7 +90,35 @@ def words(judgement: Judgement | None) -> Verdict:
     if judgement.strength == "slight" and judgement.verdict in _SLIGHT:
         name, meaning = _SLIGHT[judgement.verdict]
         found = replace(found, title=name, meaning=meaning, colour="yellow")
+    if judgement.shortcut:
+        found = _naming(found, judgement)
     return replace(found, colour="gray") if _is_a_guess(judgement) else found
+
+
+def _naming(found: Verdict, judgement: Judgement) -> Verdict:
+    """Of two shortcuts, the words say which one they are about."""
+    name = f"the {judgement.shortcut}"
+    meaning = found.meaning.replace("the shortcut", name).replace(" β", f" {name}'s β")
+    found = replace(found, title=found.title.replace("the shortcut", name), meaning=meaning)
+    if judgement.verdict != "follows-shortcut":
+        return found
+    advice = (
+        "A penalty can only remove a shortcut whose β differs between the training environments. "
+        "Let both differ, or try Reweight, which is told both."
+    )
+    return replace(found, advice=advice, advice_without_penalty=advice)
+
+
+def above_ceiling(judgement: Judgement) -> str:
+    """It is empty unless accuracy at β = 0.5 is clearly more than the label noise allows."""
+    first = (judgement.by_shortcut or [judgement])[0]
+    if not (first.at_half and first.beats_ceiling):
+        return ""
+    name = f"the {first.shortcut or 'shortcut'}"
+    return (
+        f"At β = 0.5, where {name} is no help, it scores {first.at_half.value:.1%}. Label noise "
+        f"allows only {first.ceiling:.0%} without a shortcut, so it is using another one."
+    )
 
 
 def _is_a_guess(judgement: Judgement) -> bool:
@@ -140,12 +168,18 @@ def explanation(judgement: Judgement, erm: Judgement | None = None) -> str:
         )
     if (share := share_gone(judgement, erm)) is not None:
         parts.append(f"{share:.0%} of ERM's gap is gone.")
-    return " ".join(parts)
+    parts += [
+        f"The {other.shortcut}'s gap is {100 * other.gap.value:.1f} points."
+        for other in judgement.by_shortcut
+        if other.shortcut != judgement.shortcut
+    ]
+    return " ".join(filter(None, [*parts, above_ceiling(judgement)]))
 
 
 def _size(judgement: Judgement) -> str:
     several = judgement.seeds > 1
-    subject = f"Over {judgement.seeds} seeds, the mean gap" if several else "The gap"
+    whose = f"{judgement.shortcut}'s " if judgement.shortcut else ""
+    subject = f"Over {judgement.seeds} seeds, the {whose}mean gap" if several else f"The {whose}gap"
     size = f"{subject} is {100 * judgement.gap.value:.1f} points"
     if not (interval := judgement.gap_interval):
         return f"{size}."
@@ -164,10 +198,14 @@ def remarks(group: SeedGroup, erm: Judgement | None = None) -> list[str]:
     """What a table adds to a verdict: its interval, what is gone, and seeds that failed."""
     if not (judgement := group.judgement):
         return []
-    found = [f"gap {span.percent()}"] if (span := judgement.gap_interval) else []
+    found = (
+        [f"{judgement.shortcut} gap {span.percent()}".strip()]
+        if (span := judgement.gap_interval)
+        else []
+    )
     if (share := share_gone(judgement, erm)) is not None:
         found.append(f"{share:.0%} of ERM's gap gone")
-    return found + failures(group)
+    return found + ["above the ceiling"] * bool(above_ceiling(judgement)) + failures(group)
 
 
 def failures(group: SeedGroup) -> list[str]:

@@ -179,7 +179,9 @@ class Run(Judged):
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
-        no_figures = dict.fromkeys([*FIGURES, "strength", "certain", "cells"])
+        no_figures = dict.fromkeys(
+            [*FIGURES, "strength", "certain", "cells", "shortcuts", "above_ceiling"]
+        )
         return {
             "id": self.id,
             "name": self.name,

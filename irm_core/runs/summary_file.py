@@ -10,6 +10,7 @@ from irm_core.config import RunConfig
 from irm_core.runs.run import HISTORY_FILE, SUMMARY_FILE, WEIGHTS_FILE, Run
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import score_from_dict
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 FORMAT = 1
 
@@ -76,6 +77,8 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
         has_betas, counted = config.train_betas is not None, summary.get("counts")
         counts = None if counted is None else Counts.from_dict(counted, has_betas=has_betas)
         score = score_from_dict(summary["score"], has_betas=has_betas, counts=counts)
+        if counts and counts.crossing:
+            score = TwoShortcutScore.of_counts(counts)
     return Run(
         **{name: summary[name] for name in _PLAIN_FIELDS},
         config=config,

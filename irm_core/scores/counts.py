@@ -12,6 +12,7 @@ from irm_core.common import InputError, checks
 from irm_core.scores import cells as sums
 from irm_core.scores import intervals
 from irm_core.scores.cells import Cell
+from irm_core.scores.crossing import Crossing
 from irm_core.scores.intervals import Interval, Tally
 from irm_core.scores.judgement import Estimate
 from irm_core.scores.uncertainty import DomainUncertainty
@@ -31,6 +32,8 @@ class Counts:
     """If each image was scored both ways: how many were (right if agreeing, right if not)."""
     flips: int | None = None
     """How many of those images got two different answers."""
+    crossing: Crossing | None = None
+    """If there are two shortcuts, and each image was scored all four ways."""
 
     @cached_property
     def noisy_cells(self) -> tuple[Cell, ...]:
@@ -97,7 +100,7 @@ class Counts:
             "label_noise": self.label_noise,
             "pairs": self.pairs and [self.pairs[outcome] for outcome in OUTCOMES],
             "flips": self.flips,
-        }
+        } | ({"crossing": self.crossing.to_dict()} if self.crossing else {})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], *, has_betas: bool) -> Counts:
@@ -111,7 +114,8 @@ class Counts:
             raise InputError("its flips are no count of its test images")
         if has_betas and {cell.agrees for cell in cells} != {True, False}:
             raise InputError("some of its cells must agree with their label, and the rest disagree")
-        return cls(cells, noise, has_betas, pairs, flips)
+        crossing = Crossing.from_dict(values["crossing"]) if "crossing" in values else None
+        return cls(cells, noise, has_betas, pairs, flips, crossing)
 
 
 def _halved(tally: Tally) -> Tally:

@@ -15,7 +15,7 @@ from irm_core.common import InputError, checks
 from irm_core.scores import cells as cell_sums
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
-from irm_core.scores.intervals import ROUNDING, Interval, is_over, proportion
+from irm_core.scores.intervals import ROUNDING, Interval, proportion
 from irm_core.scores.intervals import Tally as Tally
 from irm_core.scores.judgement import VERDICT_MARGIN as VERDICT_MARGIN
 from irm_core.scores.judgement import Estimate, Judgement
@@ -113,6 +113,11 @@ class Score(ABC):
     def held_out_acc(self) -> float | None:
         return None
 
+    @property
+    def beats_ceiling(self) -> bool:
+        """Whether accuracy at β = 0.5 of the curve shows that another shortcut is in use."""
+        return False
+
     def average(self, grid: Grid = DEFAULT_GRID) -> float:
         return fmean(self.accuracies(grid))
 
@@ -155,6 +160,8 @@ class Score(ABC):
             **self.judgement.to_json(),
             "curve": self.curve(grid),
             "cells": [cell.to_json() for cell in self.cells] or None,
+            "shortcuts": None,
+            "above_ceiling": self.beats_ceiling,
         }
 
 
@@ -247,19 +254,14 @@ class ShiftScore(Score):
 
     @cached_property
     def judgement(self) -> Judgement:
-        if self.counts:
-            lead = self.counts.lead
-        else:
-            average = Estimate(
-                self.average(), lambda: u.at(0.5) if (u := self.uncertainty) else None
-            )
-            lead = average.above(self.chance)
-        return Judgement(self._gap_estimate(), lead, self.cells, slope=self.signed_gap())
+        half = Estimate(self.accuracy(0.5), lambda: u.at(0.5) if (u := self.uncertainty) else None)
+        lead = self.counts.lead if self.counts else half.above(self.chance)
+        gap, slope = self._gap_estimate(), self.signed_gap()
+        return Judgement(gap, lead, self.cells, slope, ceiling=self.ceiling, at_half=half)
 
     @property
     def beats_ceiling(self) -> bool:
-        """At β = 0.5 this shortcut is no help, so only another one can beat the label noise."""
-        return bool(self.uncertainty and is_over(self.uncertainty.at(0.5).low, self.ceiling))
+        return (self.judgement.by_shortcut or [self.judgement])[0].beats_ceiling
 
     def to_dict(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.compare}

@@ -1,42 +1,15 @@
 """The figures that a run and an audit both have."""
 
-import dataclasses
 import math
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from irm_core.scores.cells import Cell
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score, checked_grid
+from irm_core.scores.evaluation import Score, checked_grid
 from irm_core.scores.intervals import Interval
-from irm_core.scores.judgement import Judgement
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Shortcut(NamedTuple):
-    """One of several shortcuts that a model is judged by."""
-
-    name: str
-    score: Score
-    """As this shortcut alone varies. Its cells are by label and this shortcut."""
-
-    def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
-        gaps = {"acc_gap": self.score.gap(grid), "signed_gap": self.score.signed_gap(grid)}
-        return {"name": self.name, **gaps, "verdict": self.score.verdict}
-
-    @staticmethod
-    def leading(shortcuts: Sequence["Shortcut"]) -> "Shortcut":
-        """The one with the largest gap; of equal ones, the first."""
-        return max(shortcuts, key=lambda shortcut: shortcut.score.gap())
-
-    @staticmethod
-    def overall(shortcuts: Sequence["Shortcut"], crossed: Sequence[Cell]) -> Judgement:
-        """That of the leading one. With no gap, any uneven cells still count, crossed or not."""
-        found = Shortcut.leading(shortcuts).score.judgement
-        choices = (crossed, *(shortcut.score.cells for shortcut in shortcuts))
-        judgements = (dataclasses.replace(found, cells=cells) for cells in choices)
-        return next((one for one in judgements if one.verdict == "uneven"), found)
 
 
 class Judged:
@@ -85,6 +58,13 @@ class Judged:
     @property
     def flip_rate(self) -> float | None:
         return self.score.flip_rate if self.score else None
+
+    @property
+    def shortcuts(self) -> list[dict[str, Any]] | None:
+        """With two shortcuts, the gap and the verdict of each."""
+        if not isinstance(self.score, TwoShortcutScore):
+            return None
+        return [shortcut.to_json() for shortcut in self.score.by_shortcut]
 
     @property
     def strength(self) -> str | None:

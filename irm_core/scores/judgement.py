@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -70,6 +70,13 @@ class Judgement:
     """The signed gap of a β curve. Domains have none."""
     each: Sequence[Judgement] = ()
     """Those of the seeds, if it stands for several."""
+    ceiling: float = 1.0
+    """The best accuracy that the label noise allows without any shortcut."""
+    at_half: Estimate | None = None
+    """The accuracy at β = 0.5."""
+    shortcut: str = ""
+    """Its name, if the data has two."""
+    by_shortcut: Sequence[Judgement] = ()
 
     @property
     def seeds(self) -> int:
@@ -80,14 +87,34 @@ class Judgement:
         """By the mean of the absolute gaps, so that opposite slopes do not cancel."""
         if len(each) == 1:
             return each[0]
+        cells = mean_over([one.cells for one in each]) if all(one.cells for one in each) else ()
+        if all(one.by_shortcut for one in each):
+            alike = zip(*(one.by_shortcut for one in each), strict=True)
+            return replace(cls.of_shortcuts(list(map(cls.over_seeds, alike)), cells), each=each)
+        halves = [one.at_half for one in each if one.at_half]
         slopes = [one.slope for one in each if one.slope is not None]
         return cls(
             Estimate.over_seeds([one.gap for one in each]),
             Estimate.over_seeds([one.lead for one in each]),
-            mean_over([one.cells for one in each]) if all(one.cells for one in each) else (),
+            cells,
             fmean(slopes) if slopes else None,
             each,
+            each[0].ceiling,
+            Estimate.over_seeds(halves) if halves else None,
+            each[0].shortcut,
         )
+
+    @classmethod
+    def of_shortcuts(cls, each: Sequence[Judgement], crossed: Sequence[Cell]) -> Judgement:
+        """That of the shortcut with the largest gap, over the cells of them all."""
+        return replace(max(each, key=lambda one: one.gap.value), cells=crossed, by_shortcut=each)
+
+    @property
+    def beats_ceiling(self) -> bool:
+        """At β = 0.5 this shortcut is no help, so only another one can beat the label noise."""
+        if not self.at_half or self.at_half.value <= self.ceiling:
+            return False
+        return bool(self.at_half.interval and is_over(self.at_half.interval.low, self.ceiling))
 
     @cached_property
     def verdict(self) -> str:

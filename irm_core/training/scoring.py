@@ -6,15 +6,19 @@ import torch
 from torch import Tensor, nn
 
 from irm_core.batches.predicting import predict
-from irm_core.datasets.environments import DomainSet, EvaluationSet, ShiftSet
+from irm_core.datasets.environments import DomainSet, EvaluationSet, ShiftSet, TwoShortcutSet
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import OUTCOMES, Counts
+from irm_core.scores.crossing import CORNERS, PATTERNS, Crossing
 from irm_core.scores.evaluation import DomainScore, Score, ShiftScore
+from irm_core.scores.shortcuts import SEPARATOR, TwoShortcutScore
 
 
 def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
     if isinstance(evaluation_set, DomainSet):
         return _domain_score(model, evaluation_set)
+    if isinstance(evaluation_set, TwoShortcutSet):
+        return TwoShortcutScore.of_counts(_crossed_counts(model, evaluation_set))
     return ShiftScore.of_counts(_shift_counts(model, evaluation_set))
 
 
@@ -49,6 +53,22 @@ def _shift_counts(model: nn.Module, test: ShiftSet) -> Counts:
     pairs = dict(zip(OUTCOMES, outcomes.tolist(), strict=True))
     flips = int((answers[0][first] != answers[1][second]).sum())
     return Counts(cells, test.label_noise, True, pairs, flips)
+
+
+def _crossed_counts(model: nn.Module, test: TwoShortcutSet) -> Counts:
+    passes = test.passes()
+    labels = passes[0][0].labels.cpu()[passes[0][1]]
+    right = torch.stack([predict(model, part).cpu()[order] == labels for part, order in passes])
+    cells = []
+    for label, name in enumerate(test.label_names):
+        own = right[:, labels == label]
+        for first, second in CORNERS:
+            correct = int(own[CORNERS.index((first ^ label, second ^ label))].sum())
+            group = test.attribute_names[first] + SEPARATOR + test.second_names[second]
+            cells.append(Cell(name, group, correct, own.shape[1], first == label))
+    patterns = (torch.tensor([[8], [4], [2], [1]]) * right).sum(0).bincount(minlength=len(PATTERNS))
+    crossing = Crossing(test.names, test.betas, tuple(patterns.tolist()))
+    return Counts(tuple(cells), test.label_noise, even_sides=True, crossing=crossing)
 
 
 def _usual_attributes(agree: Tensor, disagree: Tensor) -> tuple[Tensor, Tensor]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from irm_core.datasets.environments import Data, ShiftSet
+    from irm_core.datasets.environments import Data, Environment, ShiftSet
 
     Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
 
@@ -67,7 +67,8 @@ class BundledDataset(Dataset):
 
         def painted(row: int, colour: int) -> Sample:
             caption = f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}"
-            return Sample(inked(images[row], colour), caption)
+            grey = self.with_marks(images[[row]], np.array([colour]))[0]
+            return Sample(inked(grey, colour), caption)
 
         images, labels = self.images("train")
         rows = [np.flatnonzero(labels == place % 2)[place // 2] for place in range(count)]
@@ -94,27 +95,39 @@ class BundledDataset(Dataset):
 
         images, labels = self.images("test")
         each = len(PROBE_LABELS) // 2
-        return np.concatenate([images[labels == label][:each] for label in (1, 0)])
+        first = np.concatenate([images[labels == label][:each] for label in (1, 0)])
+        return self.with_marks(first, np.array(PROBE_LABELS))
 
     def probes(self) -> torch.Tensor:
         """Those images in the first colour, and then in the second."""
         grey = torch.from_numpy(self.probe_images())[:, None] / 255
         return torch.cat([grey * channels[:, None, None] for channels in torch.eye(2)])
 
-    def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
-        from irm_core.datasets.environments import Data
+    def with_marks(self, images: NDArray[Any], corners: NDArray[Any]) -> NDArray[Any]:
+        """Where there is a second shortcut, the images with it agreeing with these labels."""
+        return images
+
+    def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
         from irm_core.datasets.shifts import colouring
 
-        noise = config.label_noise or 0.0
+        return colouring.training_environments(*self.images("train"), config, device)
 
-        def evaluated(split: str) -> ShiftSet:
-            both_ways = colouring.evaluation_set(*self.images(split), noise, device)
-            return replace(both_ways, label_names=self.label_names, attribute_names=COLOUR_NAMES)
+    def evaluation_set(
+        self, images: NDArray[Any], clean: NDArray[Any], config: Task, device: torch.device
+    ) -> ShiftSet:
+        """These grey images, whose brightness runs to 255, in both colours."""
+        from irm_core.datasets.shifts import colouring
+
+        both_ways = colouring.evaluation_set(images, clean, config.label_noise or 0.0, device)
+        return replace(both_ways, label_names=self.label_names, attribute_names=COLOUR_NAMES)
+
+    def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
+        from irm_core.datasets.environments import Data
 
         return Data(
-            train=colouring.training_environments(*self.images("train"), config, device),
-            validation=evaluated("validation"),
-            test=evaluated("test"),
+            train=self.training_environments(config, device),
+            validation=self.evaluation_set(*self.images("validation"), config, device),
+            test=self.evaluation_set(*self.images("test"), config, device),
             input_shape=(2, 14, 14),
             classes=2,
             notes=weights_notes() if self.network_of(config).pretrained else (),
