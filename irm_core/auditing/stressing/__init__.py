@@ -1,0 +1,142 @@
+"""A stored run's accuracy under shifts that it was never trained for. See docs/stress.md."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irm_core import datasets
+from irm_core.auditing.stressing.result import Stress
+from irm_core.common import InputError, IrmLabError, checks, devices
+from irm_core.common.files import drafted
+from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets.images.photographs import Photographs
+from irm_core.datasets.shifts.bundled import BundledDataset
+from irm_core.progress import Observer, Progress, ignore
+from irm_core.runs import Run, Store
+from irm_core.runs.run import UNREADABLE, WEIGHTS_FILE, short_hash
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["SAMPLE", "Stress", "kept", "measured", "stored_run", "stress", "why_not"]
+
+SAMPLE = 200
+MAX_SAMPLE = 5_000
+REVISION = 1
+"""Raise it when the shifts change, so that kept results are not reused."""
+
+
+def stress(run: Run | str, *, sample: int = SAMPLE, device: str = "auto") -> pd.DataFrame:
+    """Columns shift, level, acc, low and high, for a stored run or its id.
+
+    Accuracy is at β = 0.5, or on the held-out domain. `sample` is how many photographs are
+    scored; the bundled images are always all scored. The result is kept.
+    """
+    import pandas as pd
+
+    found = run if isinstance(run, Run) else stored_run(run)
+    return pd.DataFrame(measured(found, sample=sample, device=device).to_json())
+
+
+def stored_run(run_id: str) -> Run:
+    """The user's, or else a shipped one."""
+    if isinstance(run_id, str) and (
+        run := Store().get(run_id) or Store.of_shipped_runs().get(run_id)
+    ):
+        return run
+    raise InputError(f"No stored run has the id {checks.shown(run_id)}. irm-lab runs lists them.")
+
+
+def why_not(run: Run) -> str:
+    """It is empty if the run's kind allows a stress test. Its data is not looked at."""
+    dataset = datasets.DATASETS.get(run.config.dataset)
+    if not run.score:
+        return f"This run has no model to test: its status is {run.status}."
+    if dataset is None:
+        return f"This run's dataset, {run.config.dataset}, comes from a plug-in that is not loaded."
+    if len(run.architecture.get("input_shape", ())) != 3:
+        return f"Stress tests change images, and this run's data ({dataset.title}) has none."
+    if not isinstance(dataset, BundledDataset | Photographs):
+        return (
+            f"Stress tests need images whose brightness and colours have a known scale, and this "
+            f"run's data ({dataset.title}) is plain arrays. Train on a folder of images instead."
+        )
+    if not run.has_weights:
+        lost = "it came without them" if run.shipped else "they are not in the store"
+        return f"A stress test needs this run's weights, and {lost}. Train it again to get them."
+    return ""
+
+
+def kept(run: Run, sample: int = SAMPLE) -> Stress | None:
+    """An earlier result, if there is one. Reading it needs neither torch nor the data."""
+    with contextlib.suppress(*UNREADABLE):
+        return Stress.from_dict(json.loads(_path(run, sample).read_bytes()))
+    return None
+
+
+def measured(
+    run: Run, *, sample: int = SAMPLE, device: str = "auto", observer: Observer = ignore
+) -> Stress:
+    """The kept result, or else a new one, which is kept if the cache can be written."""
+    sample = checks.whole("The sample", sample, 10, MAX_SAMPLE)
+    devices.check_present(device)
+    if reason := why_not(run):
+        raise InputError(reason)
+    if found := kept(run, sample):
+        return found
+    found = _measure(run, sample, device, observer)
+    with contextlib.suppress(OSError, IrmLabError):
+        _keep(run, sample, found)
+    return found
+
+
+def measure_and_keep(store: Path, run_id: str, *, device: str, observer: Observer) -> None:
+    """For a worker, whose result reaches the page only through the cache."""
+    if not (run := Store(store).get(run_id)):
+        raise IrmLabError(f"Run {run_id} is no longer in the store.")
+    _keep(run, SAMPLE, _measure(run, SAMPLE, device, observer))
+
+
+def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:
+    from irm_core.training.placing import device_for
+
+    config, dataset = run.config, datasets.get(run.config.dataset)
+    same_data = dataset.is_data_of(config, run.revisions.get("data", ""))
+    if not same_data or dataset.revision != run.revisions.get("dataset"):
+        raise InputError(
+            f"The data of {dataset.title} has changed since this run, so its test images may have "
+            "been trained on. Train it again."
+        )
+    device = device_for(config, device_name).device
+    model = run.load_model().to(device)
+    if isinstance(dataset, BundledDataset):
+        from irm_core.auditing.stressing import digits
+
+        trials, scope = digits.trials(dataset, config, model, device)
+    else:
+        from irm_core.auditing.stressing import photographs
+
+        assert isinstance(dataset, Photographs)
+        trials, scope = photographs.trials(dataset, config, model, device, sample, observer)
+    rows, started = [], time.perf_counter()
+    for done, trial in enumerate(trials):
+        observer(Progress("Shifting images", done, len(trials), time.perf_counter() - started))
+        rows.append(trial.row())
+    return Stress(tuple(rows), scope + " Label noise is included." * bool(config.label_noise))
+
+
+def _keep(run: Run, sample: int, found: Stress) -> None:
+    with drafted(_path(run, sample)) as draft:
+        draft.write_text(json.dumps(found.to_dict()), encoding="utf-8")
+
+
+def _path(run: Run, sample: int) -> Path:
+    """The run's own folder is never changed. Training it again may give other weights."""
+    weights = (run.digests or {}).get(WEIGHTS_FILE, run.created)
+    is_sampled = isinstance(datasets.DATASETS.get(run.config.dataset), Photographs)
+    key = short_hash(run.id, weights, sample * is_sampled, REVISION)
+    return prepared_folder() / "stress" / f"{key}.json"

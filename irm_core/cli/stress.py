@@ -1,0 +1,47 @@
+"""irm-lab stress."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from irm_core.auditing import stressing
+from irm_core.cli import options, output
+from irm_core.config import plugins
+from irm_core.config.command import train_command
+from irm_core.exports import stress as tables
+from irm_core.results.library import Library, baseline_config
+from irm_core.runs import Store
+
+
+def stress(
+    run_id: Annotated[str, typer.Argument(help="A stored run's id: see irm-lab runs.")],
+    sample: Annotated[
+        int, typer.Option(metavar="N", help="How many photographs to score.")
+    ] = stressing.SAMPLE,
+    plugin: options.Plugins = None,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Test a stored run on rotated, noisy, blurred, moved and recoloured images."""
+    plugins.load_once(plugin or [])
+    run = stressing.stored_run(run_id)
+    library = Library(Store(), Store.of_shipped_runs())
+    erm = None if as_json else library.baseline_with_weights(run)
+    # A plugin may print, and standard output is for the result alone.
+    with redirect_stdout(sys.stderr), output.stage_bar() as observer:
+        found = {
+            own.id: stressing.measured(own, sample=sample, device=device, observer=observer)
+            for own in filter(None, (run, erm))
+        }
+    if as_json:
+        output.note(found[run.id].scope)
+        output.print_json(found[run.id].to_json())
+        return
+    table = tables.summary(run.method_title, found[run.id], found[erm.id] if erm else None)
+    output.print_table([output.printable(title) for title in table.header], table.rows)
+    print(f"\n{table.note}")
+    if not erm and run.config.method != "erm":
+        command = train_command(baseline_config(run.config))
+        output.note(f"To see ERM beside it, train that first: {command}")

@@ -1,0 +1,26 @@
+"""A stress test as a table."""
+
+from irm_core.auditing.stressing.result import Row, Stress
+from irm_core.exports.summaries import Summary
+
+
+def summary(title: str, own: Stress, erm: Stress | None = None) -> Summary:
+    """`title` names the run. ERM's result is for the same task, so it has the same rows."""
+    header = ["Shift", f"{title} %", "Change"]
+    rows = [[row.title, _figure(row), _change(row, own.rows[0])] for row in own.rows]
+    if erm:
+        header.append("ERM %")
+        rows = [[*row, _figure(other)] for row, other in zip(rows, erm.rows, strict=True)]
+    note = (
+        f"{own.scope} Brackets hold 95% intervals, which cover the luck of the test sample and "
+        "not that of the seed. Change is in points, from no shift."
+    )
+    return Summary("Stress test", header, rows, note)
+
+
+def _figure(row: Row) -> str:
+    return f"{100 * row.acc:.1f} ({row.interval.percent()})"
+
+
+def _change(row: Row, unshifted: Row) -> str:
+    return "" if row is unshifted else f"{100 * (row.acc - unshifted.acc):+z.1f}"

@@ -1,0 +1,115 @@
+"""A run's stress test: the kept result beside ERM's, or a button that queues it."""
+
+import base64
+from functools import partial
+
+import streamlit as st
+
+from irm_core import datasets
+from irm_core.auditing import stressing
+from irm_core.auditing.stressing.result import Row
+from irm_core.common import spreadsheet
+from irm_core.datasets.shifts.bundled import BundledDataset
+from irm_core.exports import stress as tables
+from irm_core.runs import Run, estimate
+from irm_core.sweep.jobs import Errand
+from irm_core.ui import access, display, exporting, state
+from irm_core.ui.views import sweeps
+
+_SCORED_DIGITS, _SHIFTS = 20_000, 15
+
+
+def errand_ids(run: Run) -> list[str]:
+    """For `live.panel`, which says why one failed."""
+    return [_errand_id(own) for own in _with_erm(run)]
+
+
+def of_run(run: Run) -> None:
+    if not run.score:
+        return
+    st.subheader("Stress test", anchor="stress")
+    if reason := stressing.why_not(run):
+        st.caption(display.plain(reason))
+        if run.shipped and isinstance(datasets.DATASETS.get(run.config.dataset), BundledDataset):
+            sweeps.offer_again(run, key="again-for-stress")
+        return
+    runs = _with_erm(run)
+    own, *beside = found = [stressing.kept(each) for each in runs]
+    if own:
+        _table(run, own, next(iter(beside), None))
+    else:
+        st.markdown(
+            "A flat curve covers one known shortcut. See how this model does when the images are "
+            "recoloured, rotated, noisy, blurred or moved."
+        )
+    if missing := [each for each, result in zip(runs, found, strict=True) if not result]:
+        _offer(missing, "Add ERM beside it" if own else "Run the stress test")
+    elif len(runs) == 1 and run.config.method != "erm":
+        st.caption("ERM appears beside it once ERM has been trained on this task.")
+        sweeps.offer_baseline(run.config, "ERM for the stress test")
+
+
+def _with_erm(run: Run) -> list[Run]:
+    erm = None if stressing.why_not(run) else state.library().baseline_with_weights(run)
+    return [run, erm] if erm else [run]
+
+
+def _table(run: Run, own: stressing.Stress, erm: stressing.Stress | None) -> None:
+    table = tables.summary(run.method_title, own, erm)
+    worst, unshifted = min(own.rows, key=lambda row: row.acc), own.rows[0]
+    st.markdown(
+        f"With no shift it scores {unshifted.acc:.1%}. Its lowest accuracy is {worst.acc:.1%} "
+        f"({display.plain(worst.title.lower())})."
+    )
+    rows = [
+        [display.plain(title), _picture(row), *map(display.plain, figures)]
+        for row, (title, *figures) in zip(own.rows, table.rows, strict=True)
+    ]
+    first, *others = map(display.plain, table.header)
+    with st.container(key="stress"):
+        display.table(rows, table.title, [first, "Images", *others])
+    st.caption(display.plain(f"{table.note} These results never steer training."))
+    named = {run.method_title: own} | ({"ERM": erm} if erm else {})
+    numbers = [{"run": name} | row for name, result in named.items() for row in result.to_json()]
+    contents = partial(spreadsheet.to_csv, numbers, list(numbers[0]))
+    exporting.download("Stress test as CSV", f"stress-{run.id}.csv", contents)
+
+
+def _picture(row: Row) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(row.picture).decode()}"
+    return f"![Shifted test images]({source})"
+
+
+def _offer(runs: list[Run], label: str) -> None:
+    unasked = [run for run in runs if _errand_id(run) not in sweeps.own_queued()]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        disabled = not unasked or access.is_read_only()
+        pressed = st.button(label, icon=":material/science:", disabled=disabled)
+        if access.is_read_only():
+            st.caption(access.READ_ONLY)
+        elif not unasked:
+            st.caption("It is in the queue, and goes on if you leave this page.")
+    if pressed:
+        with display.problems():
+            for run in unasked:
+                title = f"Stress test of {run.method_title}"
+                store = state.library().shipped if run.shipped else state.library().store
+                work = partial(stressing.measure_and_keep, store.folder, run.id)
+                sweeps.submit_errand(
+                    Errand(_errand_id(run), title, run.config, _seconds(run), work)
+                )
+            st.rerun()
+
+
+def _errand_id(run: Run) -> str:
+    return f"stress-{run.id}"
+
+
+def _seconds(run: Run) -> float:
+    """Roughly. A forward pass is a third of a training example, and a frozen network is whole."""
+    dataset, config = datasets.get(run.config.dataset), run.config
+    images = _SCORED_DIGITS if isinstance(dataset, BundledDataset) else stressing.SAMPLE
+    if dataset.network_of(config).frozen:
+        config = type(config).from_record(config.to_dict() | {"network": "resnet18"})
+    flops = _SHIFTS * images * dataset.flops_per_example(config) / 3
+    return estimate.SECONDS_PER_RUN + flops / estimate.FLOPS
