@@ -66,7 +66,7 @@ def evenly_spaced(axis: Axis, margin: float) -> dict[str, object]:
     return {
         "title": {"text": style.plain(axis.title)},
         "tickvals": list(range(len(axis.values))),
-        "ticktext": [style.plain(text) for text in axis.texts],
+        "ticktext": [style.plain(text).replace(" (", "<br>(") for text in axis.texts],
         "range": [-margin, len(axis.values) - 1 + margin],
         "fixedrange": True,
         "zeroline": False,

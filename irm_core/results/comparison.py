@@ -108,7 +108,7 @@ class SeedGroup:
             plain = RunConfig.of_dataset(config.dataset, config.data).resolve()
             usual |= {"train_betas": plain.train_betas, "label_noise": plain.label_noise}
             usual["second_betas"] = plain.second_betas
-        chosen = _chosen_values(config).items()
+        chosen = chosen_values(config).items()
         parts = [phrase(name, value) for name, value in chosen if value != usual.get(name)]
         parts += data_names([config]).values()
         return " · ".join([self.runs[0].method_title, *parts])
@@ -205,7 +205,7 @@ def departures(config: RunConfig) -> dict[str, Any]:
     return changed
 
 
-def _chosen_values(config: RunConfig) -> dict[str, Any]:
+def chosen_values(config: RunConfig) -> dict[str, Any]:
     return {name: getattr(config, name) for name in _CHOSEN_FIELDS} | departures(config)
 
 
@@ -239,7 +239,7 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
 
     Methods differ in their tuned defaults too, but those count as part of the method.
     """
-    chosen = [_chosen_values(config) for config in configs]
+    chosen = [chosen_values(config) for config in configs]
     names = dict.fromkeys(name for values in chosen for name in values if name not in leave_out)
     differing = [name for name in names if len({repr(values.get(name)) for values in chosen}) > 1]
     data = data_names(configs) if len({config.data for config in configs}) > 1 else {}

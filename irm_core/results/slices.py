@@ -12,9 +12,10 @@ from irm_core.methods import recipes
 from irm_core.results import comparison
 from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import FIELD_TITLES
+from irm_core.sweep.grid import BETA_FIELDS
 
 # A curve over these would join unrelated things.
-_NOT_AXES = ("method", "seed", "dataset", "held_out", "train_betas")
+_NOT_AXES = ("method", "seed", "dataset", "held_out")
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class Axis:
 
     @classmethod
     def of(cls, name: str, configs: Iterable[RunConfig]) -> Axis:
-        """Numbers in rising order, then words (such as a full batch) as they come."""
+        """Numbers in rising order, or sets of β by their distance; then words, as they come."""
         found = dict.fromkeys(value_of(config, name) for config in configs)
         values = [value for value in found if value is not None]
-        numbers = sorted(value for value in values if not isinstance(value, str))
+        numbers = sorted((value for value in values if not isinstance(value, str)), key=_rank)
         return cls(name, (*numbers, *(value for value in values if isinstance(value, str))))
 
     @classmethod
@@ -38,12 +39,20 @@ class Axis:
 
     @property
     def title(self) -> str:
-        return title_of(self.name)
+        return (
+            f"Distance in {title_of(self.name).lower()}" if self._of_sets else title_of(self.name)
+        )
+
+    @property
+    def _of_sets(self) -> bool:
+        return self.name in BETA_FIELDS
 
     @property
     def texts(self) -> list[str]:
         if self.name == "recipe":
             return [recipes.RECIPES[v].title if v in recipes.RECIPES else v for v in self.values]
+        if self._of_sets:
+            return [f"{distance(own):g} ({comparison.number_text(own)})" for own in self.values]
         return [comparison.number_text(value) for value in self.values]
 
 
@@ -54,6 +63,15 @@ class Slice:
     label: str
     method: str
     groups: dict[tuple[Any, ...], SeedGroup] = field(default_factory=dict)
+
+
+def distance(betas: Sequence[float]) -> float:
+    """How far apart the two most different environments are."""
+    return round(max(betas) - min(betas), 10)
+
+
+def _rank(value: Any) -> Any:
+    return (distance(value), value) if isinstance(value, tuple) else value
 
 
 def title_of(name: str) -> str:
@@ -70,8 +88,14 @@ def varied(groups: Sequence[SeedGroup]) -> list[str]:
     for group in groups:
         for name, value in comparison.flat_values(group.config).items():
             if name not in _NOT_AXES:
-                values.setdefault((group.config.method, name), set()).add(value)
-    return list(dict.fromkeys(name for (_, name), found in values.items() if len(found) > 1))
+                own = tuple(value) if isinstance(value, list) else value
+                values.setdefault((group.config.method, name), set()).add(own)
+    names = list(dict.fromkeys(name for (_, name), found in values.items() if len(found) > 1))
+    if "train_betas" not in names:
+        return names
+    # Defaults that merely followed the training β values are no axes of their own.
+    chosen = {name for group in groups for name in comparison.chosen_values(group.config)}
+    return [name for name in names if name in chosen]
 
 
 def slices(groups: Sequence[SeedGroup], names: Sequence[str]) -> list[Slice]:

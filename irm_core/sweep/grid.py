@@ -15,6 +15,7 @@ from irm_core.runs import Store, estimate, run_id
 
 HOLDS = ("epochs", "steps")
 MAX_RUNS = 10_000
+BETA_FIELDS = ("train_betas", "second_betas")
 
 # These decide which preset applies, so each combination of them is resolved on its own.
 _PRESET_AXES = ("dataset", "preset", "method", "recipe")
@@ -40,20 +41,25 @@ class Sweep:
 
 
 def plan_sweep(
-    base: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], hold: str | None = None
+    base: Mapping[str, Any],
+    axes: Mapping[str, Sequence[Any]],
+    hold: str | None = None,
+    *,
+    defaults_follow: Container[str] = (),
 ) -> Sweep:
     """Every combination of the axes, which are config fields or methods' own settings.
 
     The base is resolved once for each method, so nothing varies but the axes. `hold` says what
     stays equal across batch sizes; by default, whichever of the two the base or its preset gives.
+    Along the axes in `defaults_follow`, each value gets the defaults that it would get alone.
     """
     count = math.prod(len(values) for values in axes.values())
     if not 1 <= count <= MAX_RUNS:
         raise InputError(f"A sweep may have 1 to {MAX_RUNS:,} runs; this one has {count:,}.")
     if hold is not None:
         checks.choice("hold", hold, HOLDS)
-    outer = {name: values for name, values in axes.items() if name in _PRESET_AXES}
-    inner = {name: values for name, values in axes.items() if name not in _PRESET_AXES}
+    outer = {n: values for n, values in axes.items() if n in _PRESET_AXES or n in defaults_follow}
+    inner = {name: values for name, values in axes.items() if name not in outer}
     starts = [{**base, **choice} for choice in _combinations(outer)]
     _check_names(
         starts, [*base.get("settings", {}), *(name for name in inner if name not in FIELDS)]

@@ -18,7 +18,7 @@ from irm_core.results.comparison import SeedGroup, task_of
 from irm_core.results.slices import Axis
 from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
 from irm_core.ui import controls, exporting, url
-from irm_core.ui.views import results
+from irm_core.ui.views import results, shortcuts
 
 MOST_CURVES = 8
 
@@ -65,6 +65,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     with exporting.scrolling(len(groups)):
         results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
     results.terms(groups, grid)
+    shortcuts.side_by_side(results.labelled(groups))
     results.caveats(groups)
 
     files = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.config import presets
 from irm_core.results import captions, measures, verdicts
 from irm_core.results.comparison import SeedGroup, erm_beside
@@ -129,6 +129,10 @@ def caveats(groups: Sequence[SeedGroup]) -> None:
         sentences.append(TERMS["shipped"])
     if any(presets.used_shifted_data(config) for config in configs):
         sentences.append(TERMS["tuned"])
+    for entry in dict.fromkeys(datasets.DATASETS.get(config.dataset) for config in configs):
+        if entry and entry.borrows_presets_of:
+            lender = datasets.get(entry.borrows_presets_of).title
+            sentences.append(f"The presets are {lender}'s, and are untuned for {entry.title}.")
     if any(config.selection == "oracle" for config in configs):
         sentences.append(TERMS["oracle"])
     for name in dict.fromkeys(config.method for config in configs):
