@@ -11,6 +11,7 @@ from irm_core.figures.setting import evenly_spaced
 from irm_core.paper import designs
 from irm_core.paper.claims import CLAIMS
 from irm_core.paper.designs import Place
+from irm_core.paper.findings import Test
 from irm_core.paper.measures import Measure, by_seed
 from irm_core.paper.records import Evidence, Results
 from irm_core.paper.tables import RULES
@@ -52,25 +53,35 @@ def _ends(points: dict[str, list[Spread]], first: str, last: str) -> str:
     )
 
 
+def _methods_in(tests: Sequence[Test]) -> list[str]:
+    """Those that every one of these findings uses, so that a chart shows what its answer says."""
+    used = [{run.config.method for run in test.first.runs} for test in tests]
+    return [name for name in designs.IRM_METHODS if all(name in names for names in used)]
+
+
 def _batch_size(evidence: Evidence) -> Figure:
+    tests = CLAIMS["batch-size"].tests(evidence)
+    names = _methods_in([test for test in tests if test.topic.endswith("plain")])
+    title = f"Batch size (mean of {', '.join(map(methods.title_of, names))})"
+
     def at(hold: str, size: object) -> Spread:
-        places = [(hold, "plain", str(size), name) for name in designs.FIGURE1_METHODS]
+        places = [(hold, "plain", str(size), name) for name in names]
         return _spread(evidence["figure1"], places)
 
     points = {f"Equal {hold}": [at(hold, size) for size in BATCH_SIZES] for hold in HOLDS}
     return style.finish(
         _lines(range(len(BATCH_SIZES)), points, "lines+markers"),
         "Average accuracy against batch size. " + _ends(points, "batch 64", "the full batch"),
-        xaxis=evenly_spaced(Axis("batch_size", tuple(BATCH_SIZES)), 0.3),
-        yaxis=style.percent_axis("Average accuracy", range=[45, 75], dtick=10),
+        xaxis=evenly_spaced(Axis("batch_size", tuple(BATCH_SIZES)), 0.3)
+        | {"title": {"text": title}},
+        yaxis=style.percent_axis("Average accuracy", range=[45, 78], dtick=10),
         hovermode="x unified",
         **_LAYOUT,
     )
 
 
 def _one_test(evidence: Evidence) -> Figure:
-    compared = next(CLAIMS["one-test"].tests(evidence)).first.runs
-    names = dict.fromkeys(run.config.method for run in compared)
+    names = _methods_in(list(CLAIMS["one-test"].tests(evidence)))
 
     def at(rule: str, beta: float) -> Spread:
         places = [(rule, name) for name in names]
@@ -89,7 +100,7 @@ def _one_test(evidence: Evidence) -> Figure:
             "tickvals": [0.1, 0.3, 0.5, 0.7, 0.9],
             "fixedrange": True,
         },
-        yaxis=style.percent_axis("Accuracy", range=[45, 75], dtick=10),
+        yaxis=style.percent_axis("Accuracy", range=[45, 78], dtick=10),
         shapes=[usual | {"x0": USUAL_TEST_BETA, "x1": USUAL_TEST_BETA, "line": look}],
         hovermode="x unified",
         **_LAYOUT,
@@ -116,7 +127,7 @@ def _bloc_irm(evidence: Evidence) -> Figure:
     return style.finish(
         dots,
         f"Average accuracy on Colored-MNIST: {figures}.",
-        xaxis=style.percent_axis("Average accuracy", range=[55, 75], dtick=5),
+        xaxis=style.percent_axis("Average on Colored-MNIST", range=[55, 75], dtick=5),
         yaxis={"type": "category", "dtick": 1, "fixedrange": True},
         showlegend=False,
         **_LAYOUT,
