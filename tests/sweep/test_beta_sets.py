@@ -7,7 +7,7 @@ from irm_core.config import parsing
 from irm_core.results import slices
 from irm_core.runs import run_id
 from tests.commands import irm_lab
-from tests.pages import charts, open_page, words
+from tests.pages import open_page, words
 from tests.records import group, record
 
 SETS = [(0.125, 0.175), (0.05, 0.25)]
