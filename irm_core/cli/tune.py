@@ -32,7 +32,8 @@ Ranges = Annotated[
 
 def read_ranges(texts: list[str] | None) -> dict[str, Search]:
     ranges: dict[str, Search] = {}
-    for name, text in parsing.assignments(texts or []).items():
+    for name, lists in parsing.assignments(texts or []).items():
+        text = ",".join(lists)
         if ":" not in text:
             ranges[name] = [options.read_field(name, item) for item in parsing.items(text)]
             continue
