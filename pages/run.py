@@ -1,5 +1,7 @@
 """One run: its training replayed, its answers, its settings and its command."""
 
+from functools import partial
+
 import streamlit as st
 
 from irm_core.common import checks
@@ -7,7 +9,7 @@ from irm_core.config import RunConfig
 from irm_core.config.command import train_command
 from irm_core.results.comparison import SeedGroup, flat_values, number_text, phrase, told_apart
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
-from irm_core.runs import run_id
+from irm_core.runs import Run, run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import controls, display, live, shell, state, url
 from irm_core.ui.views import cells, examples, planes, replay, results, shortcuts, stress
@@ -33,7 +35,7 @@ st.title(
 results.verdict(run)
 
 
-def frame(now: Checkpoint) -> None:
+def frame(run: Run, now: Checkpoint) -> None:
     planes.regions(run, now)
     replay.charts(run, history, now)
     examples.answers(run, now)
@@ -41,7 +43,7 @@ def frame(now: Checkpoint) -> None:
 
 with display.problems():
     history = run.history()
-    replay.player(run, history, frame)
+    replay.player(run, history, partial(frame, run))
 shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
 stress.of_run(run)
