@@ -88,7 +88,10 @@ def photographs() -> Iterator[Figure]:
     with empty_cache(), tempfile.TemporaryDirectory() as folder:
         _write_photographs(Path(folder))
         config = RunConfig(dataset="folder", data=folder, network="resnet18", method="erm")
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # the other cores have no arithmetic to do beside a GPU
         rates = [_images_a_second(config.resolve(), workers) for workers in (0, 2)]
+        torch.set_num_threads(threads)
     yield Figure("Photographs decoded one by one", rates[0], "a second")
     yield Figure("Photographs decoded by 2 workers", rates[1], "a second")
     yield Figure("Photographs by 2 workers, against one by one", rates[1] / rates[0], "×", 1.5)

@@ -81,7 +81,7 @@ def _dataset_at(path: Path, fields: dict[str, Any]) -> str:
             return "table"
         if path.suffix.lower() in SUFFIXES and path.stem.lower() != "metadata" and path.is_file():
             with suppress(InputError):
-                how = {name: fields.get(name) for name in ("sheet", "encoding")}
+                how: dict[str, Any] = {name: fields.get(name) for name in ("sheet", "encoding")}
                 if read_table(path, roles.FILE, **how).find(*roles.FILE):
                     return "folder"
             return "table"

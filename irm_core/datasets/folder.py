@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from irm_core.common import InputError
 from irm_core.datasets.base import COLUMN_FIELDS, Task
@@ -31,7 +31,7 @@ class _OwnImages(Photographs):
         "or images beside a metadata.csv, with columns file, label, attribute or domain, "
         "and optionally split"
     )
-    options = (*_OF_A_TABLE, "levels", "whole_split", "augment")
+    options: ClassVar[tuple[str, ...]] = (*_OF_A_TABLE, "levels", "whole_split", "augment")
     folder_names = ("folder",)
     file_suffixes = (*TABLE_SUFFIXES, ".txt", ".parquet", ".jsonl")
     image_size = (224, 224)

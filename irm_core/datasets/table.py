@@ -23,7 +23,8 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 BATCH_SIZE = 256
 LEAST_STEPS, MOST_STEPS, PASSES = 300, 10_000, 10
 # The L2 weight falls with the number of rows, as a fixed prior on the weights would have it.
-L2_TIMES_ROWS, MOST_L2, LEAST_L2 = 10.0, 0.02, 1e-5
+# Of made-up tables, noisy linear ones want the most, and at twice that XOR is not learned.
+L2_TIMES_ROWS, MOST_L2, LEAST_L2 = 100.0, 0.01, 1e-5
 
 
 def from_arrays(

@@ -51,9 +51,11 @@ def _prepared(transform: Callable[[Image.Image], Tensor], image: Image.Image) ->
 
 def _from_timm(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]:
     import timm
+    from timm.data.config import resolve_model_data_config
+    from timm.data.transforms_factory import create_transform
 
     model = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
-    return model, timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    return model, create_transform(**resolve_model_data_config(model))
 
 
 def _from_transformers(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]:
