@@ -21,7 +21,7 @@ FIXED: dict[str, dict[str, Any]] = {"irm-game": {"epochs": 50}, "bloc-irm": {"ep
 # On these digits every pair of twins flips about as many labels, so one pair will do.
 FIXED["xrm"] = {"settings": {"twin_tries": 1}}
 # The methods after the first twelve are tuned only when named, and with a smaller search.
-LATER_BUDGET = (8, 2)
+LATER_BUDGET = (6, 2)
 # BLOC-IRM's gap varies so much between seeds that three chose values that failed on others.
 MORE_SEEDS = {"bloc-irm": 6}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
