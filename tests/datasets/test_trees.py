@@ -229,5 +229,7 @@ def test_only_methods_that_can_train_are_called_untuned(data):
     pacs = readiness("pacs")
     assert "grayscale" not in pacs.tuned
     assert set(pacs.untuned) == {"xrm", "jtt", "dfr", "reweight", "eqrm", "coral"}
-    partly = Readiness(found=True, tuned=("erm",), untuned=("rex", "groupdro"))
+    partly = Readiness(found=True, tuned=("erm", "irmv1"), untuned=("rex", "groupdro"))
     assert partly.tuning == "The quick preset is tuned for every method but REx, GroupDRO."
+    barely = Readiness(found=True, tuned=("erm",), untuned=("rex", "groupdro"))
+    assert barely.tuning == "The quick preset is tuned only for ERM."
