@@ -14,7 +14,7 @@ from irm_core.sweep.grid import BETA_FIELDS
 
 BATCH_SIZES: tuple[BatchSize, ...] = (64, 256, 1024, 4096, "full")
 # Their mean is always 0.15, so the pooled data is the same and only their distance changes.
-BETA_SETS = ((0.15, 0.15), (0.14, 0.16), (0.125, 0.175), (0.1, 0.2), (0.05, 0.25))
+BETA_SETS = ((0.15, 0.15), (0.125, 0.175), (0.1, 0.2), (0.05, 0.25))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,10 @@ EXPERIMENTS = {
     "equal-betas": Experiment(["irmv1"], {"train_betas": (0.15, 0.15)}),
     "strong-penalty": Experiment(["irmv1"], {"penalty_weight": 1e5, "warmup": 0.0}),
     "weak-penalty": Experiment(["irmv1"], {"penalty_weight": 100.0}),
-    "marked": Experiment(["erm", "bloc-irm"], _MARKED, seeds=(0,), with_weights=True),
+    "beta-distance": Experiment(["irmv1", "rex", "bloc-irm"], axes={"train_betas": BETA_SETS}),
+    "marked": Experiment(["erm", "bloc-irm"], _MARKED, with_weights=True),
+    "marked-others": Experiment(["irmv1", "rebalance", "reweight"], _MARKED),
+    "mark-varied": Experiment(["erm", "bloc-irm"], _MARKED | {"second_betas": (0.1, 0.2)}),
     "playground": Experiment(
         ["erm", "irmv1", "rex", "bloc-irm"], {"dataset": "two-cues"}, seeds=(0,)
     ),
