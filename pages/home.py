@@ -22,7 +22,7 @@ with pictures:
         if st.button("Train one yourself", type="primary", icon=":material/play_arrow:"):
             st.switch_page(shell.file_of("train"))
         shell.link("playground", "Watch a model learn", icon="scatter_plot")
-        shell.link("lessons", "Five short lessons", icon="school")
+        shell.link("lessons", "Seven short lessons", icon="school")
 
 with curves:
     if groups := results.prepared("headline"):

@@ -33,6 +33,7 @@ st.title(
     display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
 )
 results.verdict(run)
+shortcuts.side_by_side({alone.title: alone})
 
 
 def frame(run: Run, now: Checkpoint) -> None:
@@ -44,7 +45,6 @@ def frame(run: Run, now: Checkpoint) -> None:
 with display.problems():
     history = run.history()
     replay.player(run, history, partial(frame, run))
-shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
 stress.of_run(run)
 live.panel([run.id, *stress.errand_ids(run)])

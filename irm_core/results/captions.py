@@ -118,10 +118,11 @@ def least_distance(groups: Sequence[SeedGroup]) -> str:
         gaps = {slices.distance(betas): own.gap().mean for (betas,), own in line.groups.items()}
         large = [distance for distance, gap in gaps.items() if is_over(gap, SLIGHT_LIMIT)]
         enough = [distance for distance in gaps if distance > max(large, default=-1)]
-        clauses.append(f"{min(enough):g} for {line.label}" if enough else f"none for {line.label}")
+        least = f"{min(enough):g}" if enough else f"more than {max(gaps):g}"
+        clauses.append(f"{line.label} needs {least}")
     return (
-        f"Of the distances tried, the least from which on the gap stays within "
-        f"{100 * SLIGHT_LIMIT:.0f} points is {_listed(clauses)}."
+        f"Of these distances, {_listed(clauses)} to keep the mean gap within "
+        f"{100 * SLIGHT_LIMIT:.0f} points."
     )
 
 

@@ -74,13 +74,14 @@ def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
 def test_the_lecturers_path(server, visit):
     page = visit(server.url())
     expect(chart(page, "ERM: .* BLOC-IRM: ")).to_be_visible()
-    follow(page, "Five short lessons")
+    follow(page, "Seven short lessons")
     for lesson in LESSONS.values():
         page.get_by_text(re.compile(rf"^\d · {lesson.tab}$")).click()
         expect(heading(page)).to_have_text(lesson.title)
         settle(page)
         expect(page.get_by_role("figure").first).to_be_visible()
 
+    page.get_by_text("5 · Break it").click()
     follow(page, "Repair it")
     expect(heading(page)).to_have_text("Train")
     settle(page)

@@ -95,7 +95,7 @@ def test_an_audit_of_the_model_finds_what_its_run_did(erm):
 
 
 def test_default_bloc_irm_is_reported_as_following_the_mark():
-    runs = [shipped(marked(seed=seed)) for seed in range(1)]
+    runs = [shipped(marked(seed=seed)) for seed in range(3)]
     record = runs[0].to_json()
     assert [own["verdict"] for own in record["shortcuts"]] == ["invariant", "follows-shortcut"]
     assert (record["verdict"], record["strength"], record["certain"]) == (
@@ -111,7 +111,7 @@ def test_default_bloc_irm_is_reported_as_following_the_mark():
 
 
 def test_a_model_within_the_ceiling_gets_no_note():
-    for config in (RunConfig(method="grayscale"),):
+    for config in (marked(method="reweight"), RunConfig(method="grayscale")):
         run = shipped(config)
         assert not run.to_json()["above_ceiling"]
         assert "allows only" not in verdicts.statement(run.score.judgement)

@@ -7,7 +7,7 @@ from irm_core.config import parsing
 from irm_core.results import slices
 from irm_core.runs import run_id
 from tests.commands import irm_lab
-from tests.pages import open_page, words
+from tests.pages import charts, open_page, words
 from tests.records import group, record
 
 SETS = [(0.125, 0.175), (0.05, 0.25)]
@@ -55,6 +55,14 @@ def test_runs_are_laid_out_by_distance_and_defaults_that_followed_are_no_axes():
     axis = slices.Axis.of("train_betas", [own.config for own in groups])
     assert axis.texts == ["0.05 (0.125, 0.175)", "0.2 (0.05, 0.25)"]
     assert len(slices.slices(groups, ["train_betas"])) == 1
+
+
+def test_compare_opens_the_sweep_over_distances_on_shipped_runs():
+    page = open_page("compare", source="sweep", vary="train_betas", methods="irmv1,rex,bloc-irm")
+    gaps = charts(page)[1]
+    assert "nothing is left to train" in words(page)
+    assert [line["name"] for line in gaps["data"]] == ["IRMv1", "REx", "BLOC-IRM"]
+    assert all(None not in line["y"] for line in gaps["data"])
 
 
 def test_train_takes_both_sets_of_betas():

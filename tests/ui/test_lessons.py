@@ -113,14 +113,39 @@ def test_each_fault_breaks_irm_as_described(fault, verdict):
     assert broken.worst().mean < shipped("headline")[1].worst().mean - 0.05
 
 
+def test_equal_environments_keep_the_colour_and_distant_ones_lose_it():
+    by_betas = {}
+    for group in shipped("beta-distance"):
+        by_betas.setdefault(group.config.train_betas, []).append(group)
+    assert [sum(betas) / 2 for betas in by_betas] == pytest.approx([0.15] * len(by_betas))
+    equal, close, *_, distant = by_betas.values()
+    assert [group.judgement.verdict for group in equal] == ["follows-shortcut"] * 3
+    assert all(a.gap().mean > b.gap().mean for a, b in zip(close, distant, strict=True))
+
+
+def test_irm_trades_the_colour_for_the_mark_and_only_reweighting_drops_both():
+    def gaps(*names):
+        groups = [group for name in names for group in shipped(name)]
+        return {g.config.method: [s.gap.value for s in g.judgement.by_shortcut] for g in groups}
+
+    usual = gaps("marked", "marked-others")
+    assert all(usual[name][0] < 0.1 and usual[name][1] > 0.7 for name in ("irmv1", "bloc-irm"))
+    assert usual["erm"][0] == pytest.approx(usual["erm"][1], abs=0.05)
+    assert max(usual["reweight"]) < 0.1
+    assert min(gaps("mark-varied")["bloc-irm"]) > 0.15
+
+
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_each_lesson_draws_shipped_results_and_its_links_open(lesson):
     page = open_page("lessons", lesson=lesson)
     groups = [group for name in experiments.EXPERIMENTS for group in shipped(name)]
     points = [point for group in groups for point in group.accuracies()]
-    points += [group.average() for group in groups]
+    points += [point for group in groups for point in (group.average(), group.gap())]
     known = np.array([100 * point.mean for point in points])
-    lines = [trace["y"] for trace in charts(page)[0]["data"] if trace.get("name")]
+    traces = charts(page)[0]["data"]
+    lines = [trace["y"] for trace in traces if trace.get("name")]
+    if traces[0]["type"] == "heatmap":
+        lines = [traces[0]["z"][3][1:-1]]  # where the mark's β is 0.15, as for the curve
     assert lines and all(np.isclose(y, known).any() for line in lines for y in line)
     assert "Try it" in words(page) and not page.info
     links = [link.proto for link in page.get("page_link")]

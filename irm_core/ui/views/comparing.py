@@ -14,7 +14,7 @@ from irm_core.figures.heat_map import heat_map
 from irm_core.figures.setting import setting_figure
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import differences, slices
-from irm_core.results.comparison import SeedGroup, task_of
+from irm_core.results.comparison import TASK_FIELDS, SeedGroup, task_of
 from irm_core.results.slices import Axis
 from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
 from irm_core.ui import controls, exporting, url
@@ -76,7 +76,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
         files["groups"] = partial(numbers.cells_csv, groups)
     tables = []
     if len(groups) > 1:
-        reference, pairings = _pairings(groups, grid)
+        reference, pairings = _pairings(groups, axes, grid)
         tables.append(summaries.differences(reference, pairings))
         exporting.table(tables[0])
         files["differences"] = partial(numbers.differences_csv, reference, pairings)
@@ -130,7 +130,7 @@ def _draw(figures: Mapping[str, Figure]) -> None:
 
 
 def _pairings(
-    groups: Sequence[SeedGroup], grid: Grid
+    groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid
 ) -> tuple[str, dict[str, differences.Pairing]]:
     st.subheader("Is the difference real?", anchor=False)
     labelled = results.labelled(groups)
@@ -146,5 +146,7 @@ def _pairings(
             "An interval needs the same two seeds on both sides, and five make it much tighter."
         )
     if any(task_of(group.config) != task_of(reference.config) for group in labelled.values()):
-        st.warning("These runs learn different tasks, so a difference is not the method's alone.")
+        is_meant = any(axis.name in TASK_FIELDS for axis in axes)
+        say = st.caption if is_meant else st.warning
+        say("These runs learn different tasks, so a difference is not the method's alone.")
     return label, pairings

@@ -1,4 +1,4 @@
-"""Five short lessons. tests/ui/test_lessons.py checks their fixed text against their runs."""
+"""Short lessons. tests/ui/test_lessons.py checks their fixed text against their runs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,13 +13,14 @@ from irm_core.config import parsing
 from irm_core.figures import style
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.schematics import schematic
-from irm_core.results import captions
-from irm_core.results.comparison import SeedGroup
+from irm_core.figures.setting import setting_figure
+from irm_core.results import captions, slices
+from irm_core.results.comparison import SeedGroup, number_text
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import USUAL_TEST_BETA
 from irm_core.sweep import experiments
 from irm_core.ui import controls, display, shell
-from irm_core.ui.views import batch_size, examples, results
+from irm_core.ui.views import batch_size, examples, results, shortcuts
 
 CHART_HEIGHT = 340
 
@@ -221,12 +222,92 @@ def break_it() -> None:
             shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
 
 
+_ON_MARKS = {"bloc-irm": "BLOC-IRM", "irmv1": "IRMv1", "erm": "ERM", "reweight": "Reweight"}
+_REMARKS_ON_MARKS = {
+    "erm": "ERM uses both shortcuts, about equally.",
+    "reweight": "Reweight is told each training image's colour and mark, and so removes most of "
+    "both. That needs someone to have noticed the mark.",
+}
+
+
+def second_shortcut() -> None:
+    text, view = _columns(text_share=4)
+    with text:
+        st.markdown(
+            "These digits have a second shortcut: a mark in one top corner, which is right 85% "
+            "of the time **in both training environments**."
+        )
+        examples.marks()
+        st.markdown(
+            "Colour differs between the environments, so IRM drops it. The mark does not, so IRM "
+            "takes it for the real cause. A curve over colour alone looks nearly flat."
+        )
+        with (exercise := _try_it()):
+            method = controls.segments("Compare the methods", "method", _ON_MARKS)
+            is_varied = method in experiments.EXPERIMENTS[
+                "mark-varied"
+            ].methods and controls.toggle("Let the mark's β differ too (0.1 and 0.2)", "varied")
+    with view:
+        names = ["mark-varied"] if is_varied else ["marked", "marked-others"]
+        if not (groups := _only(results.prepared(*names), method)):
+            return
+        shortcuts.of_group(groups[0], _ON_MARKS[method], key="lesson")
+        if is_varied and method != "erm":
+            st.markdown("That is no cure here: with two environments, it keeps part of each.")
+        elif method in _REMARKS_ON_MARKS:
+            st.markdown(_REMARKS_ON_MARKS[method])
+        st.caption(shortcuts.NOTE)
+        _footnotes(groups, "beta", "ceiling", with_spread=False)
+    with exercise:
+        shell.link("run", "Open this run", icon="replay", id=groups[0].runs[0].id)
+        task = {"dataset": "marked-mnist", "method": method}
+        shell.link("train", "Set both sets of β yourself", icon="play_circle", **task)
+
+
+def environments() -> None:
+    experiment = experiments.EXPERIMENTS["beta-distance"]
+    text, view = _columns(text_share=4)
+    with text:
+        st.markdown(
+            "IRM finds a shortcut only by its changing between the training environments. So how "
+            "different must they be?\n\n"
+            "Here the two training β values move apart while their mean stays at 0.15. With equal "
+            "values, every method keeps the colour. Close values give a weak signal, which the "
+            "luck of the sample can drown."
+        )
+        with (exercise := _try_it()):
+            sets = {f"{slices.distance(betas):g}": betas for betas in experiments.BETA_SETS}
+            titles = {name: name for name in sets}
+            betas = sets[controls.segments("Pick a distance", "distance", titles)]
+    with view:
+        if not (groups := results.prepared("beta-distance")):
+            return
+        axis = slices.Axis.of("train_betas", (group.config for group in groups))
+        display.chart(setting_figure(groups, axis, "gap"), key="lesson")
+        st.markdown(f"At training β = {number_text(betas)}:")
+        chosen = [group for group in groups if group.config.train_betas == betas]
+        results.verdict_line({group.runs[0].method_title: group for group in chosen})
+        results.finding(captions.least_distance(groups))
+        st.caption("At each distance, a method has the defaults that Train gives it there.")
+        _footnotes(groups, "beta", "gap")
+    with exercise:
+        shell.link(
+            "train", "Train at this distance", icon="play_circle", train_betas=number_text(betas)
+        )
+        sweep = {"source": "sweep", "vary": "train_betas", "methods": ",".join(experiment.methods)}
+        shell.link("compare", "Sweep your own distances", icon="stacks", **sweep)
+
+
 LESSONS = {
     "shortcut": Lesson("The shortcut", "How ERM takes the shortcut", shortcut),
     "one-test": Lesson("One test", "Why testing only at β = 0.9 misleads", one_test),
     "batch-size": Lesson("Batch size", "What batch size really changes", batches),
     "bloc-irm": Lesson("BLOC-IRM", "How BLOC-IRM differs from IRM and IRM-Game", bloc_irm),
     "break-it": Lesson("Break it", "How to break IRM", break_it),
+    "environments": Lesson("Environments", "Environments must differ", environments),
+    "second-shortcut": Lesson(
+        "Two shortcuts", "The shortcut that you did not vary", second_shortcut
+    ),
 }
 
 
@@ -263,8 +344,9 @@ def _curves(groups: Sequence[SeedGroup]) -> None:
         results.finding(captions.flips(titled))
 
 
-def _footnotes(groups: Sequence[SeedGroup], *terms: str) -> None:
-    st.caption(" ".join([*(TERMS[term] for term in (*terms, "spread")), results.GAP_INTERVAL]))
+def _footnotes(groups: Sequence[SeedGroup], *terms: str, with_spread: bool = True) -> None:
+    terms += ("spread",) * with_spread
+    st.caption(" ".join([*(TERMS[term] for term in terms), results.GAP_INTERVAL]))
     results.caveats(groups)
 
 

@@ -89,6 +89,8 @@ def _offer(runs: list[Run], label: str) -> None:
             st.caption(access.READ_ONLY)
         elif not unasked:
             st.caption("It is in the queue, and goes on if you leave this page.")
+        elif not isinstance(datasets.get(runs[0].config.dataset), BundledDataset):
+            st.caption(f"It scores about {stressing.SAMPLE} test images, which can take minutes.")
     if pressed:
         with display.problems():
             for run in unasked:
