@@ -62,8 +62,9 @@ def filled(config: Config) -> dict[str, Any]:
         factor = weight_factor(config.train_betas, values["train_betas"])
         if method.penalised and method.scales_with_betas:
             scaled = _strengthened(values, factor)
-            if factor != 1 and None in (config.penalty_weight, config.loss_gain):
-                _say_if_inherited(method, config.train_betas, factor)
+            is_used = factor != 1 and None in (config.penalty_weight, config.loss_gain)
+            if is_used and methods.inherits(method, "scales_with_betas"):
+                _say_rescaled(method.name, config.train_betas, factor)
             values |= scaled
         values |= method.for_environments(values, len(config.train_betas))
     preset, values = values["settings"], merged(values, config.to_dict())
@@ -76,20 +77,17 @@ def filled(config: Config) -> dict[str, Any]:
 
 
 @cache
-def _say_if_inherited(
-    method: type[methods.Method], betas: tuple[float, ...], factor: float
-) -> None:
+def _say_rescaled(method: str, betas: tuple[float, ...], factor: float) -> None:
     """Once, since a config is resolved many times."""
-    if methods.inherits(method, "scales_with_betas"):
-        logger.warning(
-            "At training β = %s, %s's default penalty weight and loss gain are multiplied by %.3g%s"
-            ", by a rule of thumb for IRM. Its class can set scales_with_betas to False to stop "
-            "this, or to True to accept it.",
-            ", ".join(f"{beta:g}" for beta in betas),
-            method.name,
-            factor,
-            ", and its default run is longer" * (factor > 1),
-        )
+    logger.warning(
+        "At training β = %s, %s's default penalty weight and loss gain are multiplied by %.3g%s, "
+        "by a rule of thumb for IRM. Its class can set scales_with_betas to False to stop this, "
+        "or to True to accept it.",
+        ", ".join(f"{beta:g}" for beta in betas),
+        method,
+        factor,
+        ", and its default run is longer" * (factor > 1),
+    )
 
 
 def unused_fields(config: Config) -> set[str]:

@@ -1,5 +1,7 @@
 """Empirical risk minimisation: the baseline."""
 
+from typing import ClassVar
+
 from irm_core.common.lazy import Tensor
 from irm_core.methods.base import OPTIMISER_SEARCH, EarlierPhase, Method
 from irm_core.methods.groups import natural_weights
@@ -11,7 +13,7 @@ class Erm(Method):
     summary = "Ordinary training: minimises the average loss, with whatever feature helps."
     colour = "#8A8F98"
 
-    needs = ()
+    needs: ClassVar[tuple[str, ...] | None] = ()
 
     penalised = False
     min_environments = 1

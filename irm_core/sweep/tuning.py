@@ -151,7 +151,8 @@ class Study:
             for value in ends:
                 _with(self.config, self._arguments({name: value}))
             if not ends or (
-                isinstance(search, Range) and (ends[0] > ends[1] or (search.log and ends[0] <= 0))
+                isinstance(search, Range)
+                and (search.low > search.high or (search.log and search.low <= 0))
             ):
                 raise InputError(
                     f"The range of {name} must rise, and start above 0 if it is logarithmic; got "
@@ -234,7 +235,9 @@ class Study:
         }
 
     def _arguments(self, point: Mapping[str, Any]) -> dict[str, Any]:
-        declared, fields, own = self.config.declared_settings(), {}, {}
+        declared = self.config.declared_settings()
+        fields: dict[str, Any] = {}
+        own: dict[str, Any] = {}
         for name, value in point.items():
             if isinstance(self.space[name], Range):
                 is_whole = type(declared[name].default) is int if name in declared else False
