@@ -1,7 +1,7 @@
 """The audit of a table of predictions."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -25,12 +25,24 @@ _NOT_TO_POOL = {"model", "model_id", "model_name", "method", "algorithm", "arch"
 _NOT_TO_POOL |= {"run", "run_id", "seed", "checkpoint", "epoch", *roles.SPLIT}
 
 
-def audit_table(source: Source, options: Options) -> Audit:
+Scanner = Callable[[Predictions], Scan]
+"""A caller that audits the same predictions many times can give one that remembers."""
+
+
+def scan_of(predictions: Predictions) -> Scan:
+    from irm_core.auditing.scanning import scan  # it brings SciPy
+
+    return scan(predictions)
+
+
+def audit_table(source: Source, options: Options, scan: Scanner = scan_of) -> Audit:
     predictions = read_predictions(table_of(source, options), options)
-    return _audit(predictions, _groupings(predictions, options), options)
+    return _audit(predictions, _groupings(predictions, options), options, scan)
 
 
-def audit_parts(source: Source, column: str, options: Options) -> dict[str, Audit]:
+def audit_parts(
+    source: Source, column: str, options: Options, scan: Scanner = scan_of
+) -> dict[str, Audit]:
     """All parts share their bins and their pairing, so that they can be compared."""
     predictions = read_predictions(table_of(source, options), options)
     groupings, by = _groupings(predictions, options), predictions.table.column(column)
@@ -46,7 +58,7 @@ def audit_parts(source: Source, column: str, options: Options) -> dict[str, Audi
     for code, name in enumerate(parts.names):
         rows = np.flatnonzero(parts.codes == code)
         part = predictions.take(rows, f"{predictions.table.source} ({by.name} {name})")
-        found[name] = _audit(part, [groups.take(rows) for groups in groupings], options)
+        found[name] = _audit(part, [groups.take(rows) for groups in groupings], options, scan)
     return found
 
 
@@ -96,11 +108,11 @@ def _grouping(predictions: Predictions, column: Column, role: str, options: Opti
     return dataclasses.replace(groups, paired=paired, notes=(*groups.notes, why))
 
 
-def _audit(predictions: Predictions, groupings: Sequence[Grouping], options: Options) -> Audit:
+def _audit(
+    predictions: Predictions, groupings: Sequence[Grouping], options: Options, scan: Scanner
+) -> Audit:
     table, scanned = predictions.table, None
     if options.scan:
-        from irm_core.auditing.scanning import scan
-
         scanned = scan(predictions)
         groupings = groupings or _clearest(predictions, scanned, options)
     if not groupings:

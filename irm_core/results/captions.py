@@ -70,7 +70,7 @@ def flips(labelled: Mapping[str, SeedGroup]) -> str:
     if not found:
         return ""
     (label, share), *others = found.items()
-    clauses = [f"{label} changes {share} of its answers", *(f"{n} {r}" for n, r in others)]
+    clauses = [f"{label} changes {share} of its answers", *(f"{n} changes {r}" for n, r in others)]
     return f"When only the shortcut is repainted, {_listed(clauses)}."
 
 
@@ -137,7 +137,7 @@ def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFA
     def at(group: SeedGroup) -> str:
         size, steps = phrase("batch_size", group.config.batch_size), group.runs[0].steps
         average, gap = percent(accuracy(group)), 100 * group.gap(grid).mean
-        return f"{size} ({average}, gap {gap:.0f}, {phrase('steps', steps)})"
+        return f"{size} ({average} and gap {gap:.0f} after {phrase('steps', steps)})"
 
     if len(groups) == 1:
         return f"{label} has one result so far: {at(groups[0])}."

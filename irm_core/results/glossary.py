@@ -92,7 +92,7 @@ TERMS = {
     "cells": "A group is one label with one value of the shortcut, or with one domain. "
     "The worst group is the one with the lowest accuracy.",
     "balanced": "Balanced accuracy counts every label equally.",
-    "flips": "Flips are the test images whose answer changes when only the shortcut is repainted.",
+    "flips": "Flips are the test examples whose answer changes when only the shortcut does.",
     "held out": "Held-out is the accuracy on the domain that training never saw.",
     "tuned": "Presets were tuned on validation data at shifted β, which a practitioner may not "
     "have.",

@@ -23,8 +23,9 @@ from irm_core.ui.views import results, shortcuts
 MOST_CURVES = 8
 
 _HEAT_MAP = (
-    "A cell of a heat map gives the gap, and below it the average, as means over the seeds. "
-    "One in which a seed collapsed or diverged has no colour."
+    "A cell of a heat map gives the gap, and below it the average accuracy, or that of the "
+    "held-out domain if there is one. Both are means over the seeds. "
+    "A cell in which a seed collapsed or diverged has no colour."
 )
 _TRADEOFF = (
     "The shaded strip is a gap of at most 5 points. Near chance a small gap means nothing. "

@@ -86,11 +86,15 @@ def finding(sentences: str) -> None:
 
 
 def table(
-    groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID, *, with_length: bool = False
+    groups: Sequence[SeedGroup],
+    grid: Grid = DEFAULT_GRID,
+    *,
+    with_length: bool = False,
+    under_curves: bool = True,
 ) -> None:
     """A row for each group, with the figures over this grid."""
     by_label, shown = labelled(groups), _measures(groups, grid)
-    if explanation := captions.flat_lines(by_label, grid):
+    if under_curves and (explanation := captions.flat_lines(by_label, grid)):
         st.caption(display.plain(explanation))
     # The verdict comes second, where a phone still shows it.
     rows = [
