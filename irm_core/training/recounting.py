@@ -5,8 +5,9 @@ import dataclasses
 import json
 
 from irm_core import datasets
-from irm_core.common import IrmLabError
+from irm_core.common import InputError, IrmLabError
 from irm_core.common.files import drafted
+from irm_core.config import RunConfig
 from irm_core.datasets.caching import prepared_folder
 from irm_core.progress import Observer, ignore
 from irm_core.runs.run import UNREADABLE, Run, short_hash
@@ -37,8 +38,8 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
 
 def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
     with contextlib.suppress(IrmLabError, *UNREADABLE):
-        dataset = datasets.get(run.config.dataset)
-        same_data = dataset.is_data_of(run.config, run.revisions["data"])
+        dataset, config = datasets.get(run.config.dataset), _as_it_was_read(run.config)
+        same_data = dataset.is_data_of(config, run.revisions["data"])
         if not same_data or dataset.revision != run.revisions["dataset"]:
             return None
 
@@ -50,8 +51,17 @@ def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
         # The test set is already resized, or already features, so what comes before is skipped.
         modules = run.load_model(device_name).modules()
         network = next(module for module in modules if isinstance(module, Network))
-        return score(network, load_data(run.config, devices.choose(device_name), observer).test)
+        return score(network, load_data(config, devices.choose(device_name), observer).test)
     return None
+
+
+def _as_it_was_read(config: RunConfig) -> RunConfig:
+    """Version 85d7d2a took any tree for domain/class, also one of folders called train and test."""
+    try:
+        datasets.get(config.dataset).files_fingerprint(config)
+    except InputError:
+        return config.with_values(levels="domain/class")
+    return config
 
 
 def _drift(new: Score, old: Score) -> float:

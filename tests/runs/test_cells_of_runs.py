@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -7,12 +8,14 @@ from sklearn.metrics import balanced_accuracy_score
 
 from irm_core import RunConfig, Store, datasets, train
 from irm_core.common import IrmLabError
+from irm_core.datasets import DATASETS
 from irm_core.sweep import plan_sweep
 from irm_core.sweep.tuning import validate
 from irm_core.training.loop import fit, load_data
 from irm_core.training.recounting import with_cells
 from irm_core.training.scoring import score
 from tests.commands import ROOT, irm_lab
+from tests.datasets import made_up
 from tests.runs.test_edited_records import edits, show_summary
 
 CONFIG = RunConfig(
@@ -121,3 +124,17 @@ def test_selection_and_tuning_can_aim_at_the_worst_group():
     merits = [checkpoint.score.worst_group_acc for checkpoint in result.history[1:]]
     assert score(result.model, data.validation).worst_group_acc == max(merits) > merits[-1]
     assert validate(config, "worst-group", 1, device_name="cpu")["score"] == max(merits)
+
+
+@pytest.mark.parametrize("domains", [("art", "photo"), ("test", "train")])
+def test_an_older_run_on_a_folder_is_scored_again(domains, tmp_path):
+    root = made_up.tree(tmp_path / "set", domains, count=10)
+    config = RunConfig(dataset="folder", data=str(root), network="mlp", method="erm", steps=2)
+    new = train(config.with_values(levels="domain/class"))
+    older = replace(
+        new,
+        config=new.config.with_values(levels=None),
+        score=replace(new.score, counts=None),
+        revisions={**new.revisions, "data": DATASETS["folder"].stamped_fingerprint(new.config)},
+    )
+    assert with_cells(older).cells == new.cells

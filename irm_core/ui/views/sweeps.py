@@ -71,9 +71,14 @@ def own_queued() -> set[str]:
 
 def offer_baseline(config: RunConfig, name: str = "ERM baseline") -> None:
     """For a task on which ERM has not been trained."""
-    with display.problems():
+    try:
         erm = baseline_config(config)
-        offer(Sweep({run_id(erm): erm}), name, "Train ERM to compare", primary=False)
+        sweep = Sweep({run_id(erm): erm})
+    except InputError as error:  # a stored run is shown without its data too
+        st.caption(f"ERM cannot be trained here to compare. {display.plain(error)}")
+        return
+    with display.problems():
+        offer(sweep, name, "Train ERM to compare", primary=False)
 
 
 def offer_again(run: Run, key: str | None = None) -> None:
