@@ -3,7 +3,6 @@
 import streamlit as st
 
 from irm_core import datasets
-from irm_core.config.readiness import readiness
 from irm_core.datasets.table import Table
 from irm_core.ui import controls, display, shell, url
 from irm_core.ui.forms import data_choice, data_status
@@ -23,7 +22,7 @@ with place:
     values |= data_choice.reading(values)
 
 with st.spinner("Looking at the files"):
-    found = readiness(
+    found = data_status.ready_here(
         name, **{field: value for field, value in values.items() if field != "dataset"}
     )
 with about:

@@ -107,6 +107,14 @@ def offered() -> dict[str, str]:
     return TITLES | {name: name for name in names if _TIMM_NAME.fullmatch(name)}
 
 
+def at_hand() -> str:
+    """The default backbone or, if its weights are missing, another whose weights are there."""
+    if (data_folder() / pretrained.FILE).is_file():
+        return DEFAULT_BACKBONE
+    present = (name for name in offered() if (hub := on_hub(name)) and hub.is_present)
+    return next(present, DEFAULT_BACKBONE)
+
+
 def weights_hash(name: str | None) -> str:
     """Raises InputError if the weights are not there."""
     return backbone.hash() if (backbone := on_hub(name)) else pretrained.weights_hash()

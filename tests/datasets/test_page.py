@@ -5,6 +5,7 @@ import re
 import pytest
 
 from irm_core.datasets import DATASETS
+from irm_core.models import backbones
 from irm_core.ui import state
 from tests.datasets import made_up
 from tests.pages import open_page, press, words
@@ -79,3 +80,14 @@ def test_the_form_trains_the_chosen_folder_domain_and_network(data, store):
     assert (run.config.held_out, run.config.network) == ("art", "convnet")
     page.run().selectbox(key="url:dataset").set_value("colored-fmnist").run()
     assert not page.warning and not page.error
+
+
+def test_any_backbone_makes_photographs_ready(data):
+    made_up.tree(data / "folder")
+    assert "Not ready" in words(open_page("datasets", dataset="folder"))
+    (other := backbones.NAMED["resnet50"]).folder.mkdir(parents=True)
+    for name in other.files:
+        (other.folder / name).write_text("{}", encoding="utf-8")
+    page = open_page("datasets", dataset="folder")
+    assert not page.warning and not page.error and "runs use ResNet-50" in words(page)
+    assert open_page("train", dataset="folder").selectbox("url:backbone").value == "resnet50"

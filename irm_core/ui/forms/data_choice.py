@@ -142,7 +142,8 @@ def network(values: Values) -> Values:
     chosen: Values = {"network": controls.choice("Network", "network", titles, help=summaries)}
     if NETWORKS[chosen["network"]].frozen:
         explanation = "Whose features the network gets. DINOv2 is usually the most accurate."
-        backbone = controls.choice("Backbone", "backbone", backbones.offered(), help=explanation)
+        offered, usual = backbones.offered(), backbones.at_hand()
+        backbone = controls.choice("Backbone", "backbone", offered, usual, help=explanation)
         chosen |= {} if backbone == DEFAULT_BACKBONE else {"backbone": backbone}
     elif "augment" in entry.options and controls.toggle(
         "Augment", "augment", help=FIELD_HELP["augment"]

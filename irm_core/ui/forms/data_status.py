@@ -1,6 +1,7 @@
 """What the Datasets page says about getting data, and its leave-one-domain-out action."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,11 +14,24 @@ from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.models import backbones
+from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.progress import Observer, Progress
 from irm_core.results import held_out
 from irm_core.ui import access, controls, display, live, state
 from irm_core.ui.forms import data_choice, data_table, form
 from irm_core.ui.views import results, sweeps
+
+
+def ready_here(name: str, **fields: Any) -> Readiness:
+    """With the backbone that the pages would choose."""
+    found, backbone = readiness(name, **fields), backbones.at_hand()
+    if found.ready or not found.found or backbone == DEFAULT_BACKBONE:
+        return found
+    if not isinstance(datasets.get(name), Photographs):
+        return found
+    found = readiness(name, **fields, backbone=backbone)
+    note = f"ResNet-18's weights are not here, so runs use {backbones.offered()[backbone]}."
+    return replace(found, notes=(*found.notes, note))
 
 
 def status(name: str, found: Readiness) -> None:
@@ -70,7 +84,7 @@ def overview() -> None:
             "Dataset": dataset.title,
             "Invariant feature": dataset.invariant_feature,
             "Spurious feature": dataset.spurious_feature,
-            "Here": ":green-badge[ready]" if readiness(name).ready else ":gray-badge[not ready]",
+            "Here": ":green-badge[ready]" if ready_here(name).ready else ":gray-badge[not ready]",
         }
         for name, dataset in datasets.DATASETS.items()
     ]
