@@ -20,14 +20,17 @@ with view, audit_controls.problems():
     with settings:
         upload = audit_files.upload()
         options, each = audit_form.options(upload)
-        grid = controls.test_grid(has_betas=options.environment is None)
+        slider = st.container()
         beside = picker.groups() if controls.toggle("Show beside stored runs", "beside") else []
     if upload.is_example:
         st.info("This is a made-up example: cows and camels, on grass or on sand.")
     table, inputs = upload.table, (upload.table, options, each)
+    scan = audit_files.scanner(*inputs)
     if each:
-        parts = audit_files.remembered("audit", inputs, partial(audit_parts, table, each, options))
-        audit_view.draw_parts(each, parts, beside, grid)
+        audit_each = partial(audit_parts, table, each, options, scan)
+        parts = audit_files.remembered("audit", inputs, audit_each)
+        draw = partial(audit_view.draw_parts, each, parts, beside)
     else:
-        found = audit_files.remembered("audit", inputs, partial(audit_table, table, options))
-        audit_view.draw(found, beside, grid)
+        found = audit_files.remembered("audit", inputs, partial(audit_table, table, options, scan))
+        draw = partial(audit_view.draw, found, beside)
+    controls.following_grid(slider, draw, has_betas=options.environment is None)

@@ -1,7 +1,11 @@
 """The Audit page, without a browser."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from irm_core.auditing import scanning
+from irm_core.ui import controls
 from tests.auditing.made_up import csv, of_cells
 from tests.auditing.test_verdicts import by_age, two_models
 from tests.pages import charts, open_page, press, words
@@ -106,3 +110,21 @@ def test_a_scan_needs_no_attribute_and_its_columns_can_be_picked():
     assert charts(page)[0]["data"][0]["x"] == ["under 65", "65 or more"]
     press(page, "site")
     assert charts(page)[0]["data"][0]["x"] == ["a", "b", "(no value)"]
+
+
+def test_picking_a_column_keeps_the_scan_and_other_answers_renew_it(monkeypatch):
+    monkeypatch.setattr(scanning, "scan", scan := Mock(wraps=scanning.scan))
+    page = open_page("audit", scan="true")
+    press(page, "light")
+    assert page.subheader[1].value == "By light" and scan.call_count == 1
+    page.selectbox("url:label").select("prediction")
+    page.selectbox("url:prediction").select("label").run()
+    assert scan.call_count == 2
+
+
+def test_the_range_and_its_view_are_redrawn_apart_from_the_page(monkeypatch):
+    monkeypatch.setattr(controls, "following", following := Mock(wraps=controls.following))
+    page = open_page("audit", test_betas="0.2:0.6")
+    following.assert_called_once()
+    betas = charts(page)[0]["data"][0]["x"]
+    assert (min(betas), max(betas)) == (0.2, 0.6)

@@ -10,8 +10,10 @@ import streamlit as st
 
 from irm_core.auditing import Options
 from irm_core.auditing.example import EXAMPLE_NAME, example_csv
+from irm_core.auditing.from_table import Scanner, scan_of
 from irm_core.auditing.joining import joined
-from irm_core.auditing.reading import read
+from irm_core.auditing.reading import Predictions, read
+from irm_core.auditing.result import Scan
 from irm_core.common import InputError
 from irm_core.tables import Table, limits, workbook
 from irm_core.ui import controls, display, exporting, url
@@ -57,6 +59,19 @@ def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
         kept.pop(slot, None)  # so that two large tables are never held at once
         kept[slot] = inputs, make()
     return kept[slot][1]
+
+
+def scanner(table: Table, options: Options, each: str | None) -> Scanner:
+    """A scan depends on the labels and the answers, but not on how the rows are grouped."""
+    inputs = (table, each, options.label, options.prediction, options.positive, options.threshold)
+    by_part: dict[str, Scan] = remembered("scans", inputs, dict)
+
+    def scan(predictions: Predictions) -> Scan:
+        if (part := predictions.table.source) not in by_part:
+            by_part[part] = scan_of(predictions)
+        return by_part[part]
+
+    return scan
 
 
 def upload() -> Upload:

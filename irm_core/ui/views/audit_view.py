@@ -79,13 +79,14 @@ def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
         if scanned.findings:
             st.markdown("Audit by", width="content")
         for found in scanned.findings[:_MOST_BUTTONS]:
-            st.button(
+            picked = st.button(
                 display.plain(found.column),
                 f"audit:by:{found.column}",
-                on_click=audit_by,
-                args=(found,),
                 type="primary" if found.column in chosen[:1] else "secondary",
             )
+            if picked:
+                audit_by(found)
+                st.rerun()  # the whole page: the form is outside the view that this button redraws
 
 
 def _headlines(audit: Audit) -> None:
