@@ -47,7 +47,7 @@ def draw(grid: Grid) -> None:
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
     live.panel(sweep.configs)
     if groups:
-        results.table(groups, grid, with_length=True)
+        results.table(groups, grid, with_length=True, under_curves=False)
         results.terms(groups, grid)
         results.caveats(groups)
     else:

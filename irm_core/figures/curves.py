@@ -10,8 +10,11 @@ from plotly.graph_objects import Figure
 from irm_core.figures import style
 from irm_core.results.comparison import SeedGroup, Spread, group_labels
 from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score, ShiftScore
+from irm_core.scores.shortcuts import TwoShortcutScore
 
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
+# It shows on every bar, also on ERM's grey, and on a light or a dark page.
+_WHISKER = "#565C6B"
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
     guides = [*_levels(series), *_training_marks(series)]
     shared = {
         "xaxis": {
-            "title": {"text": "Test β: how often the shortcut is wrong"},
+            "title": {"text": f"Test β: how often the {_varied(series)} is wrong"},
             "range": [0, 1],
             "nticks": 11,
             "tickangle": 0,
@@ -72,6 +75,13 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
     }
     description = " ".join(["Accuracy against test β.", *sentences])
     return style.finish([*bands, *lines], description, **(shared | layout))
+
+
+def _varied(series: Sequence[Series]) -> str:
+    """Of two shortcuts the curve follows only the first, and the verdict may be of the other."""
+    scores = (entry.scores[0] for entry in series)
+    names = (s.by_shortcut[0].name for s in scores if isinstance(s, TwoShortcutScore))
+    return next(names, "shortcut")
 
 
 def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
@@ -92,7 +102,7 @@ def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
                 "name": style.plain(entry.label),
                 "x": [style.plain(name) for name in spreads],
                 "y": [spread.mean for spread in spreads.values()],
-                "error_y": _whiskers(entry, list(spreads.values())) | {"color": style.GUIDE},
+                "error_y": _whiskers(entry, list(spreads.values())) | {"color": _WHISKER},
                 "marker": {"color": style.colour_of(entry.method), "pattern": pattern},
                 "hovertemplate": "%{y:.1f}%",
             }

@@ -69,7 +69,7 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
 def fitted_scale(traces: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Room around the accuracies, so that a tenth of a point never looks like a lot."""
     values = [value for trace in traces for value in trace["y"] if value is not None] or [50, 75]
-    return {"range": [max(min(values) - 5, -1), min(max(values) + 5, 101)], "dtick": None}
+    return {"range": [max(min(values) - 5, -1), min(max(values) + 5, 100.4)], "dtick": None}
 
 
 def whiskers(spreads: Sequence[Spread | None], colour: str) -> dict[str, Any]:

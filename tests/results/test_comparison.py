@@ -101,8 +101,8 @@ def test_the_batch_size_caption_names_the_best_and_the_worst():
         group(record(a, a, batch_size=size)) for size, a in ((8, 0.6), (64, 0.7), ("full", 0.5))
     ]
     assert captions.batch_size_effect("M", groups) == (
-        "M averages most at batch 64 (70%, gap 0, 10 steps), "
-        "and least at full batch (50%, gap 0, 10 steps)."
+        "M averages most at batch 64 (70% and gap 0 after 10 steps), "
+        "and least at full batch (50% and gap 0 after 10 steps)."
     )
 
 
@@ -112,7 +112,7 @@ def test_no_caption_names_a_winner_among_ties():
 
     assert "about 50% at every" in captions.batch_size_effect("M", sizes(0.5001, 0.5))
     effect = captions.batch_size_effect("M", sizes(0.5001, 0.5, 0.7))
-    assert "least at batch 8 (50%, gap 0, 10 steps) and batch 16" in effect
+    assert "least at batch 8 (50% and gap 0 after 10 steps) and batch 16" in effect
     assert "a, b and c tie" in captions.winner(
         dict(zip("abc", sizes(0.5001, 0.5, 0.5), strict=True)), 0.9
     )

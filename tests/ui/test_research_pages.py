@@ -2,8 +2,10 @@
 
 import pytest
 
+from irm_core.config import RunConfig
 from irm_core.results.comparison import group_by_seed
 from irm_core.results.slices import Axis, slices, varied
+from irm_core.runs import run_id
 from tests.pages import charts, open_page, words
 from tests.records import domain_score, keep, record
 
@@ -128,3 +130,25 @@ def test_runs_are_filtered(store, swept):
 
 def test_an_empty_store_offers_to_train():
     assert "no runs yet" in words(open_page("runs"))
+
+
+def test_a_heat_map_gives_the_held_out_domain_and_not_the_average(store):
+    runs = [
+        keep(store, record(score=domain_score(), hidden=hidden, lr=lr))
+        for hidden, lr in ((8, 0.1), (16, 0.2))
+    ]
+    heat_map = charts(open_page("compare", runs=keys(runs)))[0]
+    assert heat_map["data"][1]["text"] == ["50.0<br>40%", "not run", "not run", "50.0<br>40%"]
+    assert "held-out accuracy 40%" in heat_map["layout"]["meta"]
+
+
+def test_a_run_whose_data_is_gone_opens_without_an_error(store):
+    keep(store, record(score=domain_score()))
+    page = open_page("invariance")
+    assert not page.error and "ERM cannot be trained here" in words(page)
+
+
+def test_a_curve_names_which_of_two_shortcuts_it_follows():
+    page = open_page("run", id=run_id(RunConfig(dataset="marked-mnist")))
+    assert "how often the colour is wrong" in charts(page)[0]["layout"]["xaxis"]["title"]["text"]
+    assert "colour gap" in words(page)

@@ -58,18 +58,17 @@ def draw() -> Request:
     }
     titles = {name: slices.title_of(name) for name in suggested}
 
-    left, right = st.columns([4, 5])
-    with left:
-        first = controls.choice("Vary", "vary", titles)
-        if url.get("against") == first:
-            url.put("against", None)
-        others = {name: title for name, title in titles.items() if name != first}
-        second = controls.optional_choice(
-            "Against", "against", others, placeholder="nothing", help="A second gives a heat map."
-        )
-    names = [first, second] if second else [first]
-    with right:
-        texts = {name: _values(name, titles[name], suggested[name]) for name in names}
+    first = controls.choice("Vary", "vary", titles)
+    texts = {first: _values(first, titles[first], suggested[first])}
+    if url.get("against") == first:
+        url.put("against", None)
+    others = {name: title for name, title in titles.items() if name != first}
+    second = controls.optional_choice(
+        "Against", "against", others, placeholder="nothing", help="A second gives a heat map."
+    )
+    if second:
+        texts[second] = _values(second, titles[second], suggested[second])
+    names = list(texts)
 
     left, right = st.columns([4, 5])
     with left:

@@ -12,6 +12,7 @@ from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.glossary import TERMS
 from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
+from irm_core.scores.shortcuts import TwoShortcutScore
 from irm_core.ui import controls, display, state, url
 
 FRAME_SECONDS = 0.45
@@ -86,9 +87,11 @@ def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     with right:
         figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
         display.chart(figure, key="accuracy")
+    two = run.score.by_shortcut if isinstance(run.score, TwoShortcutScore) else ()
+    gap = f"{two[0].name} gap" if two else "gap"
     st.markdown(
         f"**Step {now.step:,}**{_phase(run, now.step)}: average {now.score.average():.1%}, "
-        f"gap {100 * now.score.gap():.1f} points, worst {now.score.worst():.1%}.",
+        f"{gap} {100 * now.score.gap():.1f} points, worst {now.score.worst():.1%}.",
         help=" ".join(TERMS[term] for term in ("beta", "average", "gap", "worst", "warmup")),
     )
     left, right = st.columns(2, gap="large")
