@@ -14,6 +14,7 @@ from irm_core.ui.views import batch_size, results, sweeps
 
 shell.set_up("Batch size")
 settings, view = st.columns([1, 2], gap="large")
+below = st.container()  # the table needs the whole width
 
 with settings:
     values = form.dataset()
@@ -47,9 +48,10 @@ def draw(grid: Grid) -> None:
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
     live.panel(sweep.configs)
     if groups:
-        results.table(groups, grid, with_length=True, under_curves=False)
-        results.terms(groups, grid)
-        results.caveats(groups)
+        with below:
+            results.table(groups, grid, with_length=True, under_curves=False)
+            results.terms(groups, grid)
+            results.caveats(groups)
     else:
         st.caption("Start the sweep, and its results appear here one by one.")
 

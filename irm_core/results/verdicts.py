@@ -70,6 +70,7 @@ VERDICTS = {
         "Drops on some domains",
         "Accuracy differs by more than 15 points between domains.",
         "Compare with ERM on the same held-out domain.",
+        "Compare with other methods on the same held-out domain.",
     ),
 }
 

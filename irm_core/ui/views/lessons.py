@@ -110,8 +110,9 @@ def batches() -> None:
     with view:
         if groups := results.prepared(f"batch-size-{hold}"):
             batch_size.charts(groups, experiments.BATCH_SIZES)
-            results.table(groups, with_length=True, under_curves=False)
-            _footnotes(groups, "average", "gap", "cells", "flips")
+    if groups:
+        results.table(groups, with_length=True, under_curves=False)
+        _footnotes(groups, "average", "gap", "cells", "flips")
 
 
 # For each method: its idea, and its formulas.

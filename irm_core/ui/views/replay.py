@@ -89,9 +89,11 @@ def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
         display.chart(figure, key="accuracy")
     two = run.score.by_shortcut if isinstance(run.score, TwoShortcutScore) else ()
     gap = f"{two[0].name} gap" if two else "gap"
+    held_out = "" if (share := now.score.held_out_acc) is None else f"held-out {share:.1%}, "
     st.markdown(
-        f"**Step {now.step:,}**{_phase(run, now.step)}: average {now.score.average():.1%}, "
-        f"{gap} {100 * now.score.gap():.1f} points, worst {now.score.worst():.1%}.",
+        f"**Step {now.step:,}**{_phase(run, now.step)}: {held_out}"
+        f"average {now.score.average():.1%}, {gap} {100 * now.score.gap():.1f} points, "
+        f"worst {now.score.worst():.1%}.",
         help=" ".join(TERMS[term] for term in ("beta", "average", "gap", "worst", "warmup")),
     )
     left, right = st.columns(2, gap="large")
