@@ -12,7 +12,7 @@ FIELD_HELP = {
     "split": "The table's column that says train, validation or test.",
     "drop": "Columns of the table that the model must not see.",
     "levels": "What the folders above the images stand for, from the top: domain, class, split, "
-    "or any for a level that means nothing.",
+    "attribute, or any for a level that means nothing.",
     "skip_incomplete": "Leave out rows that have no label, attribute, environment or split.",
     "whole_split": "Train on every training row, with one environment for each value of the "
     "attribute, and not on a draw at chosen β values.",

@@ -71,7 +71,8 @@ def test_a_command_says_when_it_converts_a_length():
 def test_a_typed_length_is_the_one_that_is_held(typed, held, monkeypatch):
     asked = []
     monkeypatch.setattr(state.queue(), "submit_sweep", lambda sweep, *_: asked.append(sweep))
-    page = open_page("batch_size", methods="erm", batch_sizes="16,64", hold=held, **{typed: "3"})
+    chosen = {"methods": "erm", "batch_sizes": "16,64", "seeds": "0", typed: "3"}
+    page = open_page("batch_size", hold=held, **chosen)
     press(page, "Start the sweep")
     assert [getattr(config, typed) for config in asked[0].configs.values()] == [3, 3]
 
