@@ -22,6 +22,7 @@ FIXED: dict[str, dict[str, Any]] = {"irm-game": {"epochs": 50}, "bloc-irm": {"ep
 FIXED["xrm"] = {"settings": {"twin_tries": 1}}
 # The methods after the first twelve are tuned only when named, and with a smaller search.
 LATER_BUDGET = (6, 2)
+XRM_BUDGET = (18, 2)
 # BLOC-IRM's gap varies so much between seeds that three chose values that failed on others.
 MORE_SEEDS = {"bloc-irm": 6}
 # The other datasets get less. On domains, the budget is for each held-out domain and weight.
@@ -54,7 +55,8 @@ def best_for(config: RunConfig) -> Tuning:
         variants = [FIXED.get(config.method, {})]
     if (config.dataset, config.preset) == ("colored-mnist", "quick"):
         seeds = MORE_SEEDS.get(config.method, seeds)
-        trials, seeds = (trials, seeds) if config.method in methods.ORIGINAL else LATER_BUDGET
+        if config.method not in methods.ORIGINAL:
+            trials, seeds = XRM_BUDGET if config.method == "xrm" else LATER_BUDGET
     if config.dataset in KEEP_L2:
         variants = [variants[0] | {"l2": config.resolve().l2}]
     if config.held_out and methods.get(config.method).penalised:
