@@ -13,11 +13,10 @@ def main() -> None:
     known = [*records.shipped_runs().values(), *Store().runs()]
     for name in designs.NAMES:
         arms, before = designs.arms(name), records.shipped(name)
-        # Those of a dataset that is not on this machine cannot be checked, and stay.
-        elsewhere = {place: runs for place, runs in before.items() if place not in arms}
         found = records.arranged(arms, known)
         found = {p: runs for p, runs in found.items() if len(runs) == len(arms[p].configs)}
-        records.ship(name, found | (elsewhere if name == "table2" else {}))
+        # Table 2's ids depend on one's copy of each dataset, so its cells stay until replaced.
+        records.ship(name, (before if name == "table2" else {}) | found)
         wanted = sum(len(arm.configs) for arm in arms.values())
         print(f"{name}: {len(records.runs_in(found))} of {wanted}")
     page = PACKAGE.parent / "docs" / "paper.md"
