@@ -36,19 +36,20 @@ def test_the_boundary_swings_in_a_replay_and_moves_while_a_slider_s_runs_train(s
     assert plane(page, "IRMv1").evaluate(TOP_LEFT) == "triangle"
     assert server.store.runs() == []
 
-    page.get_by_role("combobox", name="Method").fill("Held")
-    page.get_by_role("option", name="Held").click()
-    expect(counter).to_have_text("Step 0 of 200")
+    # The slider moves first, since a held run could not be withdrawn.
     page.get_by_role("slider", name="Training β₂").press("ArrowRight")
     expect(page.get_by_text("Training, β = 0.25")).to_be_visible()
+    page.get_by_role("combobox", name="Method").fill("Held")
+    page.get_by_role("option", name="Held").click()
     expect(plane(page, "Held")).to_be_visible()
+    expect(counter).not_to_have_text("Step 200 of 200")
     expect(page.locator(".stage")).to_have_attribute("aria-busy", "true")
     server.release(0)
     expect(page.locator(".stage")).to_have_attribute("aria-busy", "false")
     expect(counter).to_have_text("Step 200 of 200")
     settle(page)
-    runs = [run for run in server.store.runs() if run.config.train_betas == (0.1, 0.25)]
-    assert len(runs) == 2
+    runs = [run for run in server.store.runs() if run.config.method in ("erm", "held")]
+    assert [run.config.train_betas for run in runs] == [(0.1, 0.25)] * 2
     for run in runs:
         expect(page.get_by_text(f"average {run.avg_acc:.1%}, gap")).to_be_visible()
 

@@ -72,9 +72,11 @@ def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(serv
         worker.kill()
     expect(page.get_by_text(re.compile("Held, seed 1.* failed. Its worker"))).to_be_visible()
     server.release(1, 2)
-    expect(page.get_by_role("row", name="Held")).to_be_visible()  # seed 2, by a new worker
+    # Counted, because the old table lingers beside the new one during a redraw.
+    rows = page.get_by_role("row", name="Held")
+    expect(rows).to_have_count(1)  # seed 2, by a new worker
     press(page, "Train")
-    expect(page.get_by_role("row", name="Held")).to_contain_text("±")
+    expect(rows.filter(has_text="±")).to_have_count(1)
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
     type_into(page, "Seeds", "0")
