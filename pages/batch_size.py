@@ -18,7 +18,7 @@ below = st.container()  # the table needs the whole width
 
 with settings:
     values = form.dataset()
-    methods = form.several_methods(list(experiments.EXPERIMENTS["batch-size-epochs"].methods))
+    methods = form.several_methods(list(experiments.EXPERIMENTS["batch-size-page"].methods))
     chosen = controls.choices(
         "Batch sizes",
         "batch_sizes",
