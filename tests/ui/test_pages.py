@@ -312,7 +312,8 @@ def test_a_batch_size_sweep_states_its_size_and_fills_in(store):
 
 
 def test_the_scrubber_shows_that_checkpoint():
-    run = next(run for run in Store.of_shipped_runs().runs() if run.has_weights)
+    shipped = Store.of_shipped_runs().runs()
+    run = next(r for r in shipped if r.has_weights and r.config.dataset == "colored-mnist")
     early = run.history()[2]
     page = open_page("run", id=run.id, step=str(early.step + 1))
     shown = charts(page)[0]["data"][-1]["y"]
