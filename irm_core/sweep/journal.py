@@ -24,12 +24,14 @@ class Journal:
             self._path(job_id).unlink()
 
     def read(self) -> dict[str, RunConfig]:
-        """By job id. A file that was cut short, or whose plugin is not loaded, is left out."""
-        configs = {}
-        for path in sorted(self.folder.glob("*.json")):
+        """By job id, oldest first. A file that is cut short, or lacks its plugin, is left out."""
+        found = {}
+        for path in self.folder.glob("*.json"):
             with contextlib.suppress(OSError, ValueError, TypeError, IrmLabError):
-                configs[path.stem] = RunConfig(**json.loads(path.read_bytes()))
-        return configs
+                config = RunConfig(**json.loads(path.read_bytes()))
+                # Jobs that were queued together can share a time.
+                found[path.stat().st_mtime_ns, config.seed, path.stem] = config
+        return {job_id: config for (_, _, job_id), config in sorted(found.items())}
 
     def _path(self, job_id: str) -> Path:
         return self.folder / f"{job_id}.json"
