@@ -137,17 +137,27 @@ def mean_of(values: Sequence[float]) -> Interval | None:
     return Interval(-reach, reach).shifted(fmean(values))
 
 
+@cache
 def student_quantile(freedom: int) -> float:
-    """The t that leaves TAIL on each side."""
-    from scipy.special import stdtrit
+    """The t that leaves TAIL on each side. Importing SciPy for it would hold up the first page."""
 
-    return float(stdtrit(freedom, 1 - TAIL))
+    def is_too_small(angle: float) -> bool:
+        # For t = √freedom · tan(angle), the chance of a size below t is a finite series
+        # (Abramowitz and Stegun, 26.7.3 and 26.7.4).
+        is_odd, cosine = freedom % 2, math.cos(angle)
+        term, series = math.sin(angle) * cosine**is_odd, 0.0
+        for power in range(is_odd, freedom - 1, 2):
+            series += term
+            term *= cosine**2 * (power + 1) / (power + 2)
+        return (2 / math.pi * (angle + series) if is_odd else series) < 1 - 2 * TAIL
+
+    return math.sqrt(freedom) * math.tan(_last_where(is_too_small, math.pi / 2, halvings=52))
 
 
-def _last_where(holds: Callable[[float], bool], high: float) -> float:
+def _last_where(holds: Callable[[float], bool], high: float, halvings: int = 20) -> float:
     """Where, between 0 and `high`, a condition stops holding."""
     low = 0.0
-    for _ in range(20):
+    for _ in range(halvings):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.stats import t
 
 from irm_core.results.differences import paired
 from irm_core.scores import intervals
@@ -99,6 +100,11 @@ def test_intervals_over_seeds_cover_92_to_98_percent(seeds):
     trials = np.random.default_rng(0).normal(0.02, 0.01, (TRIALS, seeds)).tolist()
     covered = sum(intervals.mean_of(values).holds(0.02) for values in trials)
     assert covered / TRIALS == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.parametrize("freedom", [*range(1, 12), 99, 1_000])
+def test_students_quantile_is_scipys(freedom):
+    assert intervals.student_quantile(freedom) == pytest.approx(t.ppf(0.975, freedom), rel=1e-9)
 
 
 def test_known_values():
