@@ -1,41 +1,21 @@
 """IRM Lab: train invariant risk minimisation methods and see whether their invariance holds."""
 
-from irm_core import moved, penalties
-from irm_core.auditing import Audit, audit
-from irm_core.auditing.stressing import stress
-from irm_core.common import InputError
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from irm_core import moved
 from irm_core.common import __version__ as __version__
-from irm_core.common.settings import Range, Setting
-from irm_core.comparing import Comparison, compare
-from irm_core.config import RunConfig
-from irm_core.config.plugins import load_plugin
-from irm_core.datasets.table import from_arrays
-from irm_core.methods import Method, register
-from irm_core.models.kinds import register_network
-from irm_core.runs import Run, Store
-from irm_core.training.checkup import doctor
-from irm_core.training.runner import train
 
-__all__ = [
-    "Audit",
-    "Comparison",
-    "InputError",
-    "Method",
-    "Range",
-    "Run",
-    "RunConfig",
-    "Setting",
-    "Store",
-    "audit",
-    "compare",
-    "doctor",
-    "from_arrays",
-    "load_plugin",
-    "penalties",
-    "register",
-    "register_network",
-    "stress",
-    "train",
-]
+if TYPE_CHECKING:
+    from irm_core.api import *  # noqa: F403
+else:
+    # Imported on first use, so that a command, such as the dashboard's, waits only for its parts.
+    def __getattr__(name: str) -> object:
+        if moved.exists(__name__, name):
+            return moved.attribute(__name__, name)
+        if hasattr(api := import_module("irm_core.api"), name):
+            return getattr(api, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-moved.serve()
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__getattr__("__all__")})

@@ -5,6 +5,7 @@ from functools import partial
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -57,15 +58,22 @@ class _Importer(Loader):
         sys.modules[module.__name__] = import_module(MOVED[module.__name__])
 
 
-def _attribute(package: str, name: str) -> Any:
-    if f"{package}.{name}" not in MOVED:
+sys.meta_path.append(_Importer())
+
+
+def exists(package: str, name: str) -> bool:
+    """Whether the package has a module of this name, or once had a module or name that moved."""
+    path = f"{package}.{name}"
+    return name.isidentifier() and (path in MOVED or find_spec(path) is not None)
+
+
+def attribute(package: str, name: str) -> Any:
+    if not exists(package, name):
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
-    module, _, own = MOVED[f"{package}.{name}"].partition(":")
+    module, _, own = MOVED.get(f"{package}.{name}", f"{package}.{name}").partition(":")
     return getattr(import_module(module), own) if own else import_module(module)
 
 
-def serve() -> None:
-    """Make the old paths work, in imports and as attributes of their packages."""
-    sys.meta_path.append(_Importer())
-    for package in {old.rpartition(".")[0] for old in MOVED} & sys.modules.keys():
-        vars(sys.modules[package])["__getattr__"] = partial(_attribute, package)
+def serve(package: str) -> None:
+    """For a package that has old paths to call, so that they also work as its attributes."""
+    vars(sys.modules[package])["__getattr__"] = partial(attribute, package)

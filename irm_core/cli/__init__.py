@@ -1,49 +1,60 @@
 """The irm-lab command. Each subcommand imports what is slow only when it runs."""
 
 import gc
+import sys
+from functools import cache
+from pkgutil import resolve_name
 
 import typer
 
-from irm_core.cli import (
-    audit,
-    compare,
-    dashboard,
-    data,
-    doctor,
-    listing,
-    reproduce,
-    streams,
-    stress,
-    sweep,
-    train,
-    tune,
-)
+from irm_core.cli import streams
 
-app = typer.Typer(
-    help="Train invariant risk minimisation methods and see whether their invariance holds.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    dashboard.app
-)
-app.command()(train.train)
-app.command()(sweep.sweep)
-app.command()(tune.tune)
-app.command()(compare.compare)
-app.command()(listing.runs)
-app.command()(stress.stress)
-app.command()(audit.audit)
-app.command()(data.data)
-app.command()(reproduce.reproduce)
-app.command("methods")(listing.list_methods)
-app.command()(doctor.doctor)
+_COMMANDS = {
+    "app": "dashboard:app",
+    "train": "train:train",
+    "sweep": "sweep:sweep",
+    "tune": "tune:tune",
+    "compare": "compare:compare",
+    "runs": "listing:runs",
+    "stress": "stress:stress",
+    "audit": "audit:audit",
+    "data": "data:data",
+    "reproduce": "reproduce:reproduce",
+    "methods": "listing:list_methods",
+    "doctor": "doctor:doctor",
+}
+_HELP = "Train invariant risk minimisation methods and see whether their invariance holds."
+_FOR_STREAMLIT = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+app: typer.Typer
+"""With all the subcommands. It is made on first use."""
+
+
+def __getattr__(name: str) -> typer.Typer:
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _command(*_COMMANDS)
+
+
+@cache
+def _command(*names: str) -> typer.Typer:
+    command = typer.Typer(
+        help=_HELP,
+        callback=lambda: None,  # or a lone subcommand would become the command itself
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in names:
+        add = command.command(name, context_settings=_FOR_STREAMLIT if name == "app" else None)
+        add(resolve_name(f"{__name__}.{_COMMANDS[name]}"))
+    return command
 
 
 def main() -> None:
     # Starting makes many objects and no garbage; at the default, collections cost 0.3 s of it.
     gc.set_threshold(50_000)
+    asked = [word for word in sys.argv[1:2] if word in _COMMANDS]
     with streams.guarded():
-        app(prog_name="irm-lab")
+        _command(*(asked or _COMMANDS))(prog_name="irm-lab")

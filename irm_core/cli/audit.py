@@ -8,7 +8,7 @@ import typer
 
 from irm_core import auditing
 from irm_core.auditing import Audit, typed
-from irm_core.cli import options, output
+from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks
 from irm_core.common.text import printable
 from irm_core.config import parsing
@@ -72,7 +72,7 @@ def audit(
     ] = None,
     report: Annotated[Path | None, _text("FILE.html", "Also write an HTML report.")] = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Give any model's curve and verdict, from a table of its predictions.
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core.cli import many_runs, options, output, tune
+from irm_core.cli import flags, many_runs, options, output, tune
 from irm_core.cli.slurm_options import with_slurm_options
 from irm_core.common import InputError, checks
 from irm_core.comparing import Comparison, Contest
@@ -40,11 +40,11 @@ def compare(
     workers: many_runs.Workers = 1,
     cluster: SlurmOptions | None = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    device: options.Device = "auto",
+    device: flags.Device = "auto",
     as_csv: Annotated[bool, _format("--csv", "CSV")] = False,
     as_markdown: Annotated[bool, _format("--markdown", "Markdown")] = False,
     as_latex: Annotated[bool, _format("--latex", "LaTeX")] = False,
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Tune methods with equal budgets, train them on fresh seeds, and print a paper's table."""
     if as_csv + as_markdown + as_latex + as_json > 1:

@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
-from irm_core.cli import options
+from irm_core.cli import flags
 from irm_core.common import devices
-from irm_core.config import plugins
 
 
 def app(
     context: typer.Context,
-    device: options.Device = "auto",
-    plugin: options.Plugins = None,
+    device: flags.Device = "auto",
+    plugin: flags.Plugins = None,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Show results; train and change nothing.")
     ] = False,
@@ -24,5 +23,8 @@ def app(
     # Both are checked here, so that a mistake shows in the terminal and not in a visitor's page.
     if device != "auto":
         os.environ[devices.DEVICE_VARIABLE] = str(devices.choose(device))
-    plugins.load_once(plugin or [])
+    if plugin:
+        from irm_core.config import plugins  # with every method and dataset
+
+        plugins.load_once(plugin)
     launch(context.args, read_only=read_only)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core import datasets
-from irm_core.cli import options, output
+from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig
@@ -32,8 +32,8 @@ def data(
     prepare: Annotated[
         bool, typer.Option("--prepare", help="Check its images and compute its features now.")
     ] = False,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Show which datasets are ready, and how to get the others."""
     path = fields.pop("data", None)

@@ -4,13 +4,13 @@ import textwrap
 
 import typer
 
-from irm_core.cli import options, output
+from irm_core.cli import flags, output
 from irm_core.training import checkup
 
 WIDTH = 100
 
 
-def doctor(as_json: options.Json = False) -> None:
+def doctor(as_json: flags.Json = False) -> None:
     """Check the installation, the GPU and the cache, and say what to do about any problem."""
     found = checkup.doctor()
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core import methods
-from irm_core.cli import options, output
+from irm_core.cli import flags, options, output
 from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
@@ -21,7 +21,7 @@ from irm_core.sweep import tuning
 
 
 def runs(
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
 ) -> None:
@@ -71,7 +71,7 @@ def _print_runs(stored: list[Run], grid: Grid) -> None:
 
 def list_methods(
     name: Annotated[str | None, typer.Argument(help="A method or a recipe.")] = None,
-    plugin: options.Plugins = None,
+    plugin: flags.Plugins = None,
 ) -> None:
     """List the methods and recipes, or the settings that apply to one."""
     plugins.load_once(plugin or [])

@@ -10,21 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from irm_core import datasets, methods
-from irm_core.cli import output
+from irm_core.cli import flags, output
 from irm_core.config import DATA_FIELDS, parsing, plugins, presets
 from irm_core.config.run_config import ESTIMATORS, PRECISIONS, SCHEDULES, SELECTIONS, RunConfig
 from irm_core.datasets.base import COLUMN_FIELDS
 from irm_core.methods import recipes
 from irm_core.results.glossary import FIELD_HELP
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
-Plugins = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--plugin", metavar="FILE", help="A Python file with your own methods or networks."
-    ),
-]
 TestBetas = Annotated[
     str,
     typer.Option(metavar="LOW:HIGH:STEP", help="The β values to report. They never retrain."),
@@ -139,7 +131,7 @@ def _with_options(
         command(fields | {"settings": own}, **given)
 
     annotations = {name: _annotation(name) for name in names}
-    annotations |= more | {"plugin": Plugins}
+    annotations |= more | {"plugin": flags.Plugins}
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [
         *(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from irm_core.cli import many_runs, options, output
+from irm_core.cli import flags, many_runs, output
 from irm_core.common import checks, devices
 from irm_core.runs import Store
 from irm_core.sweep import Sweep
@@ -23,8 +23,8 @@ def reproduce(
         bool, typer.Option("--fresh", help="Ignore the shipped records, and train it all.")
     ] = False,
     workers: many_runs.Workers = 1,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Make one of the paper's tables or figures. It resumes if stopped."""
     from irm_core.paper import claims, designs, findings, records, tables

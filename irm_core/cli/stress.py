@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from irm_core.auditing import stressing
-from irm_core.cli import options, output
+from irm_core.cli import flags, output
 from irm_core.config import plugins
 from irm_core.config.command import train_command
 from irm_core.exports import stress as tables
@@ -20,9 +20,9 @@ def stress(
     sample: Annotated[
         int, typer.Option(metavar="N", help="How many photographs to score.")
     ] = stressing.SAMPLE,
-    plugin: options.Plugins = None,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    plugin: flags.Plugins = None,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Test a stored run on rotated, noisy, blurred, moved and recoloured images."""
     plugins.load_once(plugin or [])

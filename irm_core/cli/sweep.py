@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core.cli import many_runs, options, output
+from irm_core.cli import flags, many_runs, options, output
 from irm_core.cli.slurm_options import with_slurm_options
 from irm_core.common import InputError, checks, devices
 from irm_core.config import parsing
@@ -55,8 +55,8 @@ def sweep(
     workers: many_runs.Workers = 1,
     cluster: SlurmOptions | None = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
     from irm_core.sweep.workers import MAX_WORKERS

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 from irm_core import datasets, methods
-from irm_core.cli import options, output
+from irm_core.cli import flags, options, output
 from irm_core.common import InputError, describe, devices
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.results import comparison
@@ -22,8 +22,8 @@ SUGGEST_BFLOAT16_AFTER_SECONDS = 30
 def train(
     fields: dict[str, Any],
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Train one run. A run that is already stored is reused."""
     grid, asked = parsing.grid(test_betas), RunConfig(**fields)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from irm_core.cli import options, output
+from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Range, Search
 from irm_core.config import RunConfig, parsing
@@ -50,8 +50,8 @@ def tune(
     repeats: Repeats = 3,
     goal: Goal = None,
     ranges: Ranges = None,
-    device: options.Device = "auto",
-    as_json: options.Json = False,
+    device: flags.Device = "auto",
+    as_json: flags.Json = False,
 ) -> None:
     """Search a method's settings on validation data. Settings that you give stay fixed."""
     if "seed" in fields:
