@@ -3,6 +3,7 @@
 `python -m benchmarks.dashboard CHECKOUT` sets this tree against another, such as 85d7d2a's.
 """
 
+import compileall
 import re
 import shutil
 import socket
@@ -26,21 +27,28 @@ from irm_core.ui.shell import PAGES
 HERE = Path(__file__).resolve().parents[1]
 REDRAWS = 60
 # For setting two checkouts side by side.
-STARTS, MOVES, VISITORS = 3, 10, 3
+STARTS, SESSIONS, MOVES, VISITORS = 15, 3, 10, 2
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 CHART = ".js-plotly-plot .scatterlayer .trace"
 
-# Resolves to the milliseconds from the next release of the mouse until a curve starts elsewhere.
+# Promises the milliseconds until a curve starts elsewhere, and until the server's answer is drawn.
+# They count from the release of the mouse, or from its move if the curve follows before that.
 _TIME_REDRAW = """() => {
-  const start = () => document.querySelector(".js-plotly-plot")?.data?.at(-1)?.x?.[0];
-  const before = start();
-  window.redraw = new Promise((resolve, reject) => addEventListener("pointerup", () => {
-    const released = performance.now();
-    setTimeout(() => reject(new Error(`The curve still starts at ${before}`)), 20000);
-    const check = () => ![before, undefined].includes(start())
-      ? resolve(performance.now() - released) : setTimeout(check, 5);
-    check();
-  }, {once: true, capture: true}));
+  const plot = () => document.querySelector(".js-plotly-plot");
+  const start = () => plot()?.data?.at(-1)?.x?.[0];
+  const description = () => plot()?.ariaLabel ?? plot()?.layout?.meta;
+  let acted;
+  for (const name of ["pointermove", "pointerup"]) {
+    addEventListener(name, () => (acted = performance.now()), {once: true, capture: true});
+  }
+  const timeToChange = (read) => new Promise((resolve, reject) => {
+    const before = read();
+    setTimeout(() => reject(new Error(`The chart still has ${before}`)), 20000);
+    const look = () => [before, undefined].includes(read())
+      ? setTimeout(look, 5) : resolve(performance.now() - acted);
+    look();
+  });
+  window.redraw = Promise.all([timeToChange(start), timeToChange(description)]);
 }"""
 
 
@@ -101,6 +109,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 def _start(checkout: Path = HERE) -> tuple[float, float, float]:
     """Seconds until the server listens, the page is drawn, and its chart is."""
     with empty_cache(), browser() as page:
+        time.sleep(2)  # Chromium's own start keeps a core busy
         started = time.perf_counter()
         with server(checkout) as (url, _):
             listening = time.perf_counter() - started
@@ -129,24 +138,26 @@ def redraw() -> Iterator[Figure]:
                 page.goto(f"{url}/invariance")
             wait_until_drawn(page)
             wait_for(page, CHART)
-            times = [_move_range(page, 1 if move % 2 == 0 else -1) for move in range(REDRAWS)]
+            times = [_move_range(page, (-1) ** move)[0] for move in range(REDRAWS)]
             page.get_by_role("button", name="Cancel").first.wait_for()  # it was training throughout
             label = f"Moving the β range on /{name} while training"
             yield Figure(f"{label}: median", median(times), "ms")
             yield Figure(f"{label}: 95th percentile", quantiles(times, n=20)[-1], "ms", at_most=300)
 
 
-def _move_range(page: Page, direction: int) -> float:
+def _move_range(page: Page, direction: int) -> tuple[float, float]:
     page.wait_for_timeout(300)
     thumb = page.get_by_test_id("stSliderThumbValue").first.locator("..")
     thumb.hover()
     box = thumb.bounding_box()
     assert box is not None
     page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] / 2 + 60 * direction, box["y"] + box["height"] / 2)
     page.evaluate(_TIME_REDRAW)
+    page.mouse.move(box["x"] + box["width"] / 2 + 60 * direction, box["y"] + box["height"] / 2)
+    page.wait_for_timeout(200)  # a hand rests before it lets go
     page.mouse.up()
-    return float(page.evaluate("window.redraw"))
+    curve, answer = page.evaluate("window.redraw")
+    return curve, answer
 
 
 def large_store() -> Iterator[Figure]:
@@ -182,13 +193,24 @@ def server_memory() -> Iterator[Figure]:
 
 
 def against(other: Path) -> Iterator[Figure]:
-    """Each measure on the other checkout and on this one, and their ratio."""
-    starts = [[_start(checkout)[-1] for checkout in (other, HERE)] for _ in range(STARTS)]
+    """Each measure on the other checkout and on this one, and their ratio.
+
+    The two take turns, because a machine's speed drifts.
+    """
+    checkouts = (other, HERE)
+    for checkout in checkouts:
+        compileall.compile_dir(checkout / "irm_core", quiet=1)  # as installing it would
+    starts = [[_start(checkout)[-1] for checkout in checkouts] for _ in range(STARTS)]
     theirs, ours = (median(times) for times in zip(*starts, strict=True))
     yield from _ratio("From the command to the first chart", theirs, ours, "s", 1.3)
-    before, after = _session(other), _session(HERE)
-    for (name, unit, target), value in before.items():
-        yield from _ratio(name, value, after[name, unit, target], unit, target)
+    rounds = [[_session(checkout) for checkout in checkouts] for _ in range(SESSIONS)]
+    for measure in rounds[0][0]:
+        name, unit, target = measure
+        theirs, ours = (
+            median(value for session in sessions for value in session[measure])
+            for sessions in zip(*rounds, strict=True)
+        )
+        yield from _ratio(name, theirs, ours, unit, target)
 
 
 def _ratio(
@@ -199,9 +221,9 @@ def _ratio(
     yield Figure(f"{name}: ratio", theirs / ours, "times", at_least=target)
 
 
-def _session(checkout: Path) -> dict[tuple[str, str, float | None], float]:
+def _session(checkout: Path) -> dict[tuple[str, str, float | None], list[float]]:
     """By each measure's name, its unit, and the ratio that is wanted."""
-    found: dict[tuple[str, str, float | None], float] = {}
+    found: dict[tuple[str, str, float | None], list[float]] = {}
     with empty_cache(), browser() as page, server(checkout) as (url, process):
         long_run = f"{url}/train?method=irmv1&epochs=10000"
 
@@ -210,12 +232,14 @@ def _session(checkout: Path) -> dict[tuple[str, str, float | None], float]:
                 open_page(page, link)
                 wait_for(page, CHART)
                 times = [_move_range(page, (-1) ** move) for move in range(MOVES)]
-                found[f"Moving the β range on /{name}, {situation}", "ms", 1.6] = median(times)
+                label = f"β range on /{name}, {situation}"
+                found[f"{label}: the curve", "ms", 1.6] = [curve for curve, _ in times]
+                found[f"{label}: the server's answer", "ms", None] = [last for _, last in times]
 
         # The first visitor also pays for the imports, torch among them.
-        found["Server CPU for the first visitor on Train", "s", None] = _visit(page, url, process)
+        found["Server CPU for the first visitor on Train", "s", None] = [_visit(page, url, process)]
         visits = [_visit(page, url, process) for _ in range(VISITORS)]
-        found["Server CPU for each further visitor on Train", "s", 2] = median(visits)
+        found["Server CPU for each further visitor on Train", "s", 2] = visits
         moves("idle")
         open_page(page, long_run)
         wait_for(page, CHART)

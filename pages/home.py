@@ -15,6 +15,15 @@ shell.set_up(
 )
 pictures, curves = st.columns([5, 7], gap="large")
 
+# The chart is sent first, because it takes the browser longest.
+with curves:
+    if groups := results.prepared("headline"):
+        display.chart(beta_curves(series_of(groups)), key="headline")
+        by_label = results.labelled(groups)
+        results.verdict_line(by_label)
+        results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")
+        results.finding(captions.flips(by_label))
+
 with pictures:
     examples.shift()
     st.caption(f"Colour is the shortcut. {TERMS['beta']}")
@@ -23,14 +32,6 @@ with pictures:
             st.switch_page(shell.file_of("train"))
         shell.link("playground", "Watch a model learn", icon="scatter_plot")
         shell.link("lessons", "Seven short lessons", icon="school")
-
-with curves:
-    if groups := results.prepared("headline"):
-        display.chart(beta_curves(series_of(groups)), key="headline")
-        by_label = results.labelled(groups)
-        results.verdict_line(by_label)
-        results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")
-        results.finding(captions.flips(by_label))
 
 st.caption(
     "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "

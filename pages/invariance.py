@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from irm_core.figures.curves import accuracy_figure, series_of
+from irm_core.figures.curves import accuracy_figure, beta_traces, series_of
 from irm_core.results.comparison import task_of
 from irm_core.results.glossary import TERMS
 from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
@@ -29,7 +29,8 @@ groups = list({group.key: group for group in (*baselines, *chosen) if group}.val
 def draw(grid: Grid) -> None:
     for kind in (ShiftScore, DomainScore):
         if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
-            display.chart(accuracy_figure(series, grid), key=kind.__name__)
+            whole = beta_traces(series, controls.EVERY_BETA)
+            display.chart(accuracy_figure(series, grid), key=kind.__name__, whole=whole)
     if groups:
         results.table(groups, grid)
         results.replay_links(results.labelled(groups))

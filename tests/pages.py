@@ -31,7 +31,7 @@ def open_page(name, panels=PANELS, /, **parameters):
 
 
 def charts(page):
-    return [chart["figure"] for chart in components(page, "chart")]
+    return [json.loads(chart["figure"]) for chart in components(page, "chart")]
 
 
 def components(page, name):

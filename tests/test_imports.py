@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from irm_core import RunConfig, figures, train
+from irm_core import RunConfig, figures, train, ui
 
 
 def modules_after(code):
@@ -34,3 +34,42 @@ def test_configs_the_store_the_queue_and_figures_work_without_torch():
         "[run.history() for run in Store.of_shipped_runs().runs()]"
     )
     assert not modules_after(code) & {"torch", "streamlit"}
+
+
+def test_the_server_listens_before_the_core_is_imported():
+    code = (
+        "import sys; from streamlit.web import cli; from irm_core.cli import main\n"
+        "cli.main = lambda **_: None; sys.argv = ['irm-lab', 'app']\n"
+        "try: main()\n"
+        "except SystemExit as end: assert not end.code"
+    )
+    slow = {"torch", "numpy", "pandas", "irm_core.datasets", "irm_core.methods"}
+    assert not modules_after(code) & slow
+
+
+def test_the_first_page_does_not_wait_for_pandas_or_scipy():
+    code = (
+        "from irm_core.ui import preloading; preloading.SECONDS_TO_DRAW = 999\n"
+        "from tests.pages import charts, open_page; assert charts(open_page('home'))"
+    )
+    assert not modules_after(code) & {"torch", "pandas", "scipy"}
+
+
+def test_importing_the_pages_parts_leaves_pandas_to_preloading():
+    names = [module.name for module in pkgutil.walk_packages(ui.__path__, "irm_core.ui.")]
+    assert "pandas" not in modules_after(f"import {', '.join(names)}")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "assert {'train', 'RunConfig'} <= set(dir(irm_core))",
+        "from irm_core import *; assert callable(audit) and penalties.irmv1",
+        "assert irm_core.store.Store is irm_core.Store",
+        "assert irm_core.datasets.bundled and irm_core.datasets.domains.DomainDataset",
+        "assert irm_core.config.MAX_SEED and irm_core.methods.source",
+        "assert not hasattr(irm_core, 'trian') and not hasattr(irm_core.datasets, 'a.b')",
+    ],
+)
+def test_the_packages_names_are_there_on_first_use(use):
+    assert "torch" not in modules_after(f"import irm_core; {use}")

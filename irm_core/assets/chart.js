@@ -3,6 +3,23 @@
 const named = new Map();
 const placed = new WeakMap();
 const AXES = ["xaxis", "yaxis"];
+// The two thumbs of the test β range. See test_grid in irm_core/ui/controls.py.
+const THUMBS = ".st-key-url-test_betas input[type=range]";
+let betaRange = [];
+
+// Streamlit tells the server of a slider only when it is let go.
+function followSlider() {
+  const now = [...document.querySelectorAll(THUMBS)].map((thumb) => thumb.valueAsNumber);
+  if (String(now) === String(betaRange)) return;
+  betaRange = now;
+  for (const chart of named.values()) if (window.Plotly && chart.data.whole.length) chart.draw();
+}
+followSlider();
+new MutationObserver(followSlider).observe(document.body, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["aria-valuetext"],
+});
 
 export default async function ({ data, parentElement }) {
   const name = data.name && `${location.pathname}/${data.name}`;
@@ -10,7 +27,7 @@ export default async function ({ data, parentElement }) {
   placed.set(parentElement, chart);
   if (name) named.set(name, chart);
   if (chart.frame.parentElement !== parentElement) parentElement.append(chart.frame);
-  chart.take(data);
+  chart.take({ ...data, figure: JSON.parse(data.figure), whole: JSON.parse(data.whole) });
   if (!window.Plotly) {
     await import(new URL(data.plotly, document.querySelector("script[type=module][src]").src));
   }
@@ -18,6 +35,19 @@ export default async function ({ data, parentElement }) {
 }
 
 const lineOf = (trace) => trace.meta?.line ?? trace.legendgroup ?? trace.name;
+
+/** The slider decides, so a figure that the server drew before it moved cannot pull lines back. */
+function cutToRange(traces, whole) {
+  if (betaRange.length !== 2) return;
+  const [low, high] = betaRange;
+  whole.forEach(({ x, y }, place) => {
+    const isInRange = (_, point) => x[point] > low - 1e-6 && x[point] < high + 1e-6;
+    const trace = Object.assign(traces[place], { x: x.filter(isInRange), y: y.filter(isInRange) });
+    if (!trace.marker) return;
+    const [size, last] = [trace.marker.size[0], trace.x.length - 1];
+    trace.marker.size = trace.x.map((_, point) => (point === 0 || point === last ? size : 0));
+  });
+}
 
 class Chart {
   zoom = {};
@@ -60,7 +90,8 @@ class Chart {
     if (!this.frame.clientWidth) return void (this.width = -1);
     this.width = this.frame.clientWidth;
     // Plotly writes into what it is given.
-    const { data: traces, layout } = structuredClone(this.data.figure);
+    const { data: traces, layout: { meta, ...layout } } = structuredClone(this.data.figure);
+    cutToRange(traces, this.data.whole);
     for (const trace of traces) if (this.hidden.has(lineOf(trace))) trace.visible = "legendonly";
     for (const axis of AXES) {
       layout[axis] = { ...layout[axis], fixedrange: false };
@@ -74,12 +105,16 @@ class Chart {
     Object.assign(layout, { width: this.width, dragmode, template: this.theme() });
     this.zoomButton.textContent = this.isZoomed ? "Reset zoom" : "Zoom in";
 
-    const isNew = !this.plot.on;
-    const config = { displayModeBar: false, doubleClick: false, showTips: false };
-    const drawn = window.Plotly.react(this.plot, traces, layout, config);
-    if (isNew) this.listen();
-    await drawn;
-    this.plot.setAttribute("aria-label", layout.meta ?? "");
+    const picture = JSON.stringify([traces, layout]);
+    if (picture !== this.picture) {
+      const isNew = !this.plot.on;
+      const config = { displayModeBar: false, doubleClick: false, showTips: false };
+      this.picture = picture;
+      this.drawn = window.Plotly.react(this.plot, traces, layout, config);
+      if (isNew) this.listen();
+    }
+    await this.drawn;
+    this.plot.setAttribute("aria-label", meta ?? "");
     this.zoomButton.hidden = !this.isZoomed && !this.rangeOfLines();
   }
 

@@ -46,17 +46,12 @@ def accuracy_figure(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layou
 def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: Any) -> Figure:
     """The mean over seeds, in a band of one standard deviation. The axes never move."""
     series = [entry for entry in series if isinstance(entry.scores[0], ShiftScore)]
-    bands, lines, sentences = [], [], []
-    for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
-        curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
-        points = [Spread.of(point) for point in zip(*curves, strict=True)]
-        if len(curves) > 1:
-            bands.append(_band(entry, grid, points))
-        lines.append(_line(entry, grid, points, dash))
-        sentences.append(
-            f"{entry.label}: {points[0].mean:.0f}% at β = {grid[0]:g}, "
-            f"{points[-1].mean:.0f}% at β = {grid[-1]:g}."
-        )
+    traces = beta_traces(series, grid)
+    lines = (trace["y"] for trace in traces if "name" in trace)
+    sentences = [
+        f"{entry.label}: {y[0]:.0f}% at β = {grid[0]:g}, {y[-1]:.0f}% at β = {grid[-1]:g}."
+        for entry, y in zip(series, lines, strict=True)
+    ]
     guides = [*_levels(series), *_training_marks(series)]
     shared = {
         "xaxis": {
@@ -74,7 +69,20 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
         "hovermode": "x unified",
     }
     description = " ".join(["Accuracy against test β.", *sentences])
-    return style.finish([*bands, *lines], description, **(shared | layout))
+    return style.finish(traces, description, **(shared | layout))
+
+
+def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
+    """The bands, and then the lines, of the series that have a β."""
+    series = [entry for entry in series if isinstance(entry.scores[0], ShiftScore)]
+    bands, lines = [], []
+    for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
+        curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
+        points = [Spread.of(point) for point in zip(*curves, strict=True)]
+        if len(curves) > 1:
+            bands.append(_band(entry, grid, points))
+        lines.append(_line(entry, grid, points, dash))
+    return [*bands, *lines]
 
 
 def _varied(series: Sequence[Series]) -> str:

@@ -21,6 +21,7 @@ from irm_core.ui import display, url
 T = TypeVar("T")
 
 BETA_STEP = 0.05
+EVERY_BETA = parsing.grid_between(0, 1, BETA_STEP)
 
 _NOTHING = object()
 _folded = ContextVar("folded", default=False)

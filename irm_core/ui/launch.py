@@ -1,5 +1,6 @@
-"""Starting the server from the command line."""
+"""Starting the server from the command line. It listens first, and imports the pages meanwhile."""
 
+import asyncio
 import os
 import sys
 import threading
@@ -8,13 +9,15 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import delta_generator
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime import Runtime, RuntimeState
 from streamlit.web import cli
 from streamlit.web.server.starlette import starlette_app
 
 from irm_core.common.paths import dashboard_folder
-from irm_core.ui.static_files import Remembered
+from irm_core.ui.static_files import PlotlyFirst, Remembered
 
 READ_ONLY_VARIABLE = "IRM_LAB_READ_ONLY"
 
@@ -24,9 +27,15 @@ def launch(streamlit_flags: Sequence[str], *, read_only: bool = False) -> None:
     if read_only:
         os.environ[READ_ONLY_VARIABLE] = "1"
     skip_search_for_components()
+    # Streamlit would inspect every module to find out whether it runs in a console.
+    delta_generator._use_warning_has_been_displayed = True
+    # Or each message and each piece of a file waits 5 ms for a thread that computes or imports.
+    sys.setswitchinterval(0.0005)
+    importing = threading.Thread(target=_import_pages, daemon=True)
+    importing.start()
     usual = starlette_app.create_streamlit_middleware
-    starlette_app.create_streamlit_middleware = lambda: [Middleware(Remembered), *usual()]
-    threading.Thread(target=_import_pages_meanwhile, daemon=True).start()
+    outer = [Middleware(Remembered), Middleware(_visits_after, importing)]
+    starlette_app.create_streamlit_middleware = lambda: [*outer, *usual(), Middleware(PlotlyFirst)]
     sys.argv = ["streamlit", "run", str(dashboard_folder() / "app.py"), *streamlit_flags]
     cli.main(prog_name="streamlit")
 
@@ -36,9 +45,20 @@ def skip_search_for_components() -> None:
     BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
 
 
-def _import_pages_meanwhile() -> None:
+def _import_pages() -> None:
     """Once the server listens, and while the browser is still loading its scripts."""
     while not Runtime.exists() or Runtime.instance().state == RuntimeState.INITIAL:
         time.sleep(0.02)
     for name in ("shell", "views.results", "views.examples"):
         import_module(f"irm_core.ui.{name}")
+
+
+def _visits_after(app: ASGIApp, importing: threading.Thread) -> ASGIApp:
+    """Two threads that import one package in different orders can find it half made."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and importing.is_alive():
+            await asyncio.to_thread(importing.join)
+        await app(scope, receive, send)
+
+    return serve

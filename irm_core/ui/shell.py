@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from irm_core.common.paths import ASSETS, dashboard_folder
-from irm_core.ui import access, dialogs, display, live, url
+from irm_core.ui import access, dialogs, display, live, preloading, url
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ def run() -> None:
     st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
     with st.container(key="unseen"):
-        display.prepare_charts()
         live.watch()
         access.remember_visitor()
+    is_start = current.title == PAGES[0].title
     token = _in_frame.set(True)
     try:
-        with display.problems():
+        with preloading.pandas_whole_or_absent(is_needed=not is_start), display.problems():
             current.run()
         dialogs.draw()
     finally:

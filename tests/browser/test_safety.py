@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from irm_core.ui.shell import PAGES
 from tests.browser.conftest import settle
 from tests.browser.test_dashboard import chart, follow, heading, nudge, press
+from tests.pages import charts, open_page
 
 
 def vertical_range(figure):
@@ -49,6 +50,34 @@ def test_a_chart_keeps_its_element_its_zoom_and_its_hidden_lines(server, visit):
     expect(lines).to_have_count(2)
     press(page, "Reset zoom")
     assert vertical_range(figure) == [0, 102]
+
+
+def test_the_curves_follow_the_range_while_it_is_dragged_and_end_as_the_server_draws_them(
+    server, visit
+):
+    page = visit(server.url("invariance"))
+    figure = chart(page, "Accuracy against test β")
+    expect(figure).to_be_visible()
+    starts_at = "x => document.querySelector('.js-plotly-plot').data.every(t => t.x[0] === x)"
+    track = page.get_by_role("group", name="Test β range").bounding_box()
+    page.get_by_test_id("stSliderThumbValue").first.locator("..").hover()
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"] / 2, track["y"] + track["height"] / 2)
+    page.wait_for_function(starts_at, arg=0.5)
+    assert "test_betas" not in page.url
+    dragged = figure.evaluate("plot => plot.data")
+
+    page.mouse.up()
+    expect(chart(page, r"at β = 0\.5,")).to_be_visible()
+    expected = charts(open_page("invariance", test_betas="0.5:0.95"))[0]["data"]
+    for trace, wanted in zip(dragged, expected, strict=True):
+        assert [trace.get(part) for part in ("x", "y", "marker")] == [
+            wanted.get(part) for part in ("x", "y", "marker")
+        ]
+
+    follow(page, "Train")
+    expect(heading(page)).to_have_text("Train")
+    page.wait_for_function(starts_at, arg=0.05)
 
 
 def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(server, visit):

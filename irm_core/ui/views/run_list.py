@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from irm_core import methods
@@ -50,6 +49,8 @@ def filtered(runs: Sequence[Run]) -> list[tuple[Run, str]]:
 
 
 def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
+    import pandas as pd  # see preloading.py
+
     titles = dataset_titles([run.config for run, _ in named])
     frame = pd.DataFrame([_row(*pair, title) for pair, title in zip(named, titles, strict=True)])
     frame = frame.drop(columns=[name for name in _OPTIONAL if frame[name].isna().all()])
