@@ -8,7 +8,7 @@ from irm_core.progress import Observer
 from irm_core.sweep.workers import Worker
 
 # The pages and the browser come first.
-NICENESS = 19
+NICENESS = 5
 
 
 class Pool:
