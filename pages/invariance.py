@@ -28,12 +28,12 @@ groups = list({group.key: group for group in (*baselines, *chosen) if group}.val
 
 def draw(grid: Grid) -> None:
     for kind in (ShiftScore, DomainScore):
-        if series := [entry for entry in series_of(groups) if isinstance(entry.scores[0], kind)]:
+        if series := [entry for entry in every if isinstance(entry.scores[0], kind)]:
             whole = beta_traces(series, controls.EVERY_BETA)
             display.chart(accuracy_figure(series, grid), key=kind.__name__, whole=whole)
     if groups:
         results.table(groups, grid)
-        results.replay_links(results.labelled(groups))
+        results.replay_links(by_label)
         results.terms(groups, grid)
     else:
         st.info("Choose some runs, or train one.")
@@ -42,10 +42,11 @@ def draw(grid: Grid) -> None:
 
 with view:
     groups = results.opened(groups)
+    every, by_label = series_of(groups), results.labelled(groups)
     controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
     if groups:
-        shortcuts.side_by_side(results.labelled(groups))
-        cells.side_by_side(results.labelled(groups))
+        shortcuts.side_by_side(by_label)
+        cells.side_by_side(by_label)
         results.caveats(groups)
 
 with settings:

@@ -31,7 +31,7 @@ def open_page(name, panels=PANELS, /, **parameters):
 
 
 def charts(page):
-    return [json.loads(chart["figure"]) for chart in components(page, "chart")]
+    return [json.loads(data["figure"]) for data in components(page, "chart") if "figure" in data]
 
 
 def components(page, name):

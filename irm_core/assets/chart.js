@@ -22,15 +22,16 @@ new MutationObserver(followSlider).observe(document.body, {
 });
 
 export default async function ({ data, parentElement }) {
+  const script = document.querySelector("script[type=module][src]");
+  const loading = window.Plotly ? null : import(new URL(data.plotly, script.src));
+  if (!data.figure) return;
   const name = data.name && `${location.pathname}/${data.name}`;
   const chart = placed.get(parentElement) ?? named.get(name) ?? new Chart();
   placed.set(parentElement, chart);
   if (name) named.set(name, chart);
   if (chart.frame.parentElement !== parentElement) parentElement.append(chart.frame);
   chart.take({ ...data, figure: JSON.parse(data.figure), whole: JSON.parse(data.whole) });
-  if (!window.Plotly) {
-    await import(new URL(data.plotly, document.querySelector("script[type=module][src]").src));
-  }
+  if (loading) await loading;
   await chart.draw();
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -15,6 +16,8 @@ from irm_core.scores.shortcuts import TwoShortcutScore
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
 # It shows on every bar, also on ERM's grey, and on a light or a dark page.
 _WHISKER = "#565C6B"
+# An exact standard deviation is slow, and each redraw asks for the same ones.
+_spread = lru_cache(maxsize=4096)(Spread.of)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
         "shapes": [shape for shape, _ in guides],
         "annotations": [note for _, note in guides if note],
         "hovermode": "x unified",
+        # Room for the usual labels. Plotly draws twice if it has to widen a margin.
+        "margin": {"l": 70, "r": 56, "t": 48, "b": 52},
     }
     description = " ".join(["Accuracy against test β.", *sentences])
     return style.finish(traces, description, **(shared | layout))
@@ -78,7 +83,7 @@ def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
     bands, lines = [], []
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
         curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
-        points = [Spread.of(point) for point in zip(*curves, strict=True)]
+        points = [_spread(point) for point in zip(*curves, strict=True)]
         if len(curves) > 1:
             bands.append(_band(entry, grid, points))
         lines.append(_line(entry, grid, points, dash))

@@ -55,6 +55,11 @@ def chart(
     _CHART(key=key, data=data, height=height + _BUTTONS_HEIGHT)
 
 
+def prepare_charts() -> None:
+    """Have the browser load the charts' scripts while the page is still being drawn."""
+    _CHART(key="plotly", data={"plotly": PLOTLY})
+
+
 def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:
     """Rows are lists under a header, or mappings. Their cells are Markdown."""
     from pandas import DataFrame  # see preloading.py

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from starlette.middleware import Middleware
+from starlette.responses import FileResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import delta_generator
 from streamlit.components.v2.component_manager import BidiComponentManager
@@ -26,11 +27,7 @@ def launch(streamlit_flags: Sequence[str], *, read_only: bool = False) -> None:
     """In this process, so that the pages see the plugins that it has loaded."""
     if read_only:
         os.environ[READ_ONLY_VARIABLE] = "1"
-    skip_search_for_components()
-    # Streamlit would inspect every module to find out whether it runs in a console.
-    delta_generator._use_warning_has_been_displayed = True
-    # Or each message and each piece of a file waits 5 ms for a thread that computes or imports.
-    sys.setswitchinterval(0.0005)
+    _speed_up_streamlit()
     importing = threading.Thread(target=_import_pages, daemon=True)
     importing.start()
     usual = starlette_app.create_streamlit_middleware
@@ -38,6 +35,15 @@ def launch(streamlit_flags: Sequence[str], *, read_only: bool = False) -> None:
     starlette_app.create_streamlit_middleware = lambda: [*outer, *usual(), Middleware(PlotlyFirst)]
     sys.argv = ["streamlit", "run", str(dashboard_folder() / "app.py"), *streamlit_flags]
     cli.main(prog_name="streamlit")
+
+
+def _speed_up_streamlit() -> None:
+    skip_search_for_components()
+    # Before its first element, it would inspect every module to see whether it runs in a console.
+    delta_generator._use_warning_has_been_displayed = True
+    # Each message and each piece of a file waits its turn behind a thread that imports or computes.
+    sys.setswitchinterval(0.0005)
+    FileResponse.chunk_size = 8 * 2**20
 
 
 def skip_search_for_components() -> None:

@@ -60,6 +60,7 @@ def run() -> None:
     st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
     with st.container(key="unseen"):
+        display.prepare_charts()
         live.watch()
         access.remember_visitor()
     is_start = current.title == PAGES[0].title
