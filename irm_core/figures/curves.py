@@ -71,7 +71,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
         "annotations": [note for _, note in guides if note],
         "hovermode": "x unified",
         # Room for the usual labels. Plotly draws twice if it has to widen a margin.
-        "margin": {"l": 70, "r": 56, "t": 48, "b": 52},
+        "margin": {"l": 72, "r": 56, "t": 50, "b": 55},
     }
     description = " ".join(["Accuracy against test β.", *sentences])
     return style.finish(traces, description, **(shared | layout))
