@@ -3,7 +3,7 @@
 The runs go to the usual store, so this resumes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -16,7 +16,9 @@ from irm_core.paper.designs import IRM_METHODS
 from irm_core.sweep import tuning
 
 # Method, training β: least average, greatest gap, in percent.
-TARGETS: dict[tuple[str, tuple[float, ...]], tuple[float | None, float | None]] = {
+Targets = Mapping[tuple[str, tuple[float, ...]], tuple[float | None, float | None]]
+
+TARGETS: Targets = {
     ("grayscale", (0.1, 0.2)): (72, None),
     ("irmv1", (0.1, 0.2)): (67.5, 5),
     ("irmv0", (0.1, 0.2)): (67.5, 5),
@@ -30,6 +32,15 @@ TARGETS: dict[tuple[str, tuple[float, ...]], tuple[float | None, float | None]] 
     ("rebalance", (0.1, 0.2)): (71.5, 1.5),
     ("bloc-irm", (0.1, 0.15)): (66, None),
     ("bloc-irm", (0.1, 0.15, 0.2)): (66, None),
+}
+LATER_TARGETS: Targets = {
+    ("xrm", (0.1, 0.2)): (71.5, 3),
+    ("xrm", (0.1, 0.15)): (71.5, 3),
+    ("reweight", (0.1, 0.2)): (71.5, 2.5),
+    ("jtt", (0.1, 0.2)): (69, 6),
+    ("eqrm", (0.1, 0.2)): (67.5, 6),
+    ("dfr", (0.1, 0.2)): (60, 20),
+    ("coral", (0.1, 0.2)): (None, None),
 }
 
 
@@ -51,11 +62,30 @@ def _figures(
     )
 
 
+def _at_betas(targets: Targets, seeds: int = 5) -> Iterator[Figure]:
+    for (method, betas), bounds in targets.items():
+        name = f"{method} at β = {', '.join(map(str, betas))}"
+        yield from _figures(name, _runs(seeds, method=method, train_betas=betas), *bounds)
+
+
 def accuracy() -> Iterator[Figure]:
     yield from _figures("erm", _runs(5, method="erm"), least_gap=80)
-    for (method, betas), targets in TARGETS.items():
-        name = f"{method} at β = {', '.join(map(str, betas))}"
-        yield from _figures(name, _runs(5, method=method, train_betas=betas), *targets)
+    yield from _at_betas(TARGETS)
+
+
+def later_methods() -> Iterator[Figure]:
+    yield from _at_betas(LATER_TARGETS)
+    by_cell = _runs(5, method="groupdro", settings={"groups": "cells"})
+    yield from _figures("groupdro over cells", by_cell)
+
+
+def xrm_elsewhere() -> Iterator[Figure]:
+    """Datasets that are not ready are left out."""
+    for dataset in ("cifar-mnist", "celeba"):
+        for method in ("erm", "xrm") if readiness(dataset).ready else ():
+            yield from _figures(f"{dataset}, {method}", _runs(5, dataset=dataset, method=method))
+    runs = _runs(5, method="xrm", network="convnet", settings={"twin_tries": 1})
+    yield from _figures("xrm with the ConvNet", runs, 73, 1)
 
 
 def _best_on_validation(dataset: str, names: Sequence[str]) -> str:
@@ -96,6 +126,4 @@ def caveats() -> Iterator[Figure]:
     found = tuning.tune(RunConfig(method="irmv1"), trials=30, seeds=1, goal="training")
     yield from _figures("irmv1, tuned at the training β", _runs(method="irmv1", **found.values))
     for betas in ((0.3, 0.4), (0.45, 0.5)):
-        for method in ("erm", "rebalance"):
-            name = f"{method} at β = {betas[0]}, {betas[1]}"
-            yield from _figures(name, _runs(method=method, train_betas=betas))
+        yield from _at_betas({(name, betas): (None, None) for name in ("erm", "rebalance")}, 3)
