@@ -1,5 +1,7 @@
 """The generated part of docs/paper.md."""
 
+from dataclasses import replace
+
 from irm_core.exports.markup import markdown
 from irm_core.paper import claims, findings, records, tables
 
@@ -14,11 +16,13 @@ def with_results(document: str) -> str:
     parts = [document.partition(START)[0] + START]
     for claim, tests in tested:
         parts.append(f"**{claim.question} {findings.headline(tests)}.** {claim.answer(tests)}")
+    legend = findings.legend([test for _, tests in tested for test in tests])
+    parts += ["## How to read the comparisons", f"Each claim has a table of comparisons. {legend}"]
     for number, (claim, tests) in enumerate(tested, start=1):
         parts += [
             f"## Claim {number}: {claim.statement}".removesuffix("."),
             f"**{findings.tally(tests)}**",
-            markdown(findings.table(tests)),
+            markdown(replace(findings.table(tests), note="")),
             claim.caveat,
         ]
         for name in claim.sources:

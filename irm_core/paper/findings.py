@@ -136,9 +136,13 @@ def table(tests: Sequence[Test]) -> Summary:
     ]
     header = ["Comparison", "First", "Second", "Points (95% interval)", "Finding", "Left out"]
     columns = len(header) if any(test.left_out for test in tests) else len(header) - 1
+    return Summary("Findings", header[:columns], [row[:columns] for row in rows], legend(tests))
+
+
+def legend(tests: Sequence[Test]) -> str:
+    """How to read a table of these tests."""
     causes = (name for test in tests for names in test.left_out.values() for name in names)
-    note = (
+    return (
         "First and Second are the two sides, as average accuracy in % / gap in points. "
         f"{METHOD} {failures.explained(causes)}"
-    )
-    return Summary("Findings", header[:columns], [row[:columns] for row in rows], note.strip())
+    ).strip()
