@@ -79,6 +79,7 @@ def with_nan(values):
         ({"split": ["train"]}, "x has 90 rows, but split has 1"),
         ({"y": 0 * Y}, "single class"),
         ({"y": X[:, 0]}, "classes, not measurements"),
+        ({"y": X[:, 0].tolist()}, "classes, not measurements"),
         ({"y": np.eye(2)[Y]}, "one value for each row"),
         ({"x": X[:, 0]}, "N×d or N×C×H×W"),
         ({"x": np.zeros((90, 8, 8, 3))}, "channels first"),

@@ -149,10 +149,11 @@ def _cells(name: str, values: Any) -> list[str]:
         raise InputError(f"{name} must have one value for each row; got the shape {column.shape}.")
     if (lacking := pd.isna(column)).any():
         raise _not_finite(name, int(lacking.argmax()))
-    cells = list(map(str, column.tolist()))
-    if name == "y" and column.dtype.kind == "f" and (column % 1 != 0).any():
-        raise InputError(f"y must hold classes, not measurements such as {column.max():g}.")
-    return cells
+    cells = column.tolist()
+    floats = (cell for cell in cells if isinstance(cell, float | np.floating))
+    if name == "y" and (found := next((cell for cell in floats if not cell.is_integer()), None)):
+        raise InputError(f"y must hold classes, not measurements such as {found:g}.")
+    return list(map(str, cells))
 
 
 def _check_indexes(x: Any, given: Mapping[str, Any]) -> None:
