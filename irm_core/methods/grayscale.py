@@ -40,3 +40,8 @@ class Grayscale(Erm):
                 f"grayscale removes a known spurious attribute, and the domains of "
                 f"{config.dataset} have none. Use erm as the baseline."
             )
+        if config.whole_split:
+            raise InputError(
+                "grayscale removes the shortcut by drawing environments at β = 0.5, so it cannot "
+                "train on the whole split. Give --whole-split false, or use reweight."
+            )

@@ -108,3 +108,10 @@ def test_arrays_and_a_users_network_reach_a_sweeps_workers(tmp_path):
     runs = irm_lab("sweep", *flags, "--steps", 2, "--seeds", "0,1", "--workers", 2, "--json").json
     assert [run["status"] for run in runs] == ["finished"] * 2
     assert train(RunConfig(**runs[0]["config"])).cached
+
+
+def test_the_oracle_refuses_a_whole_split_on_which_it_would_be_erm():
+    data = from_arrays(X, Y, attribute=np.arange(90) % 2)
+    with pytest.raises(InputError, match="--whole-split false"):
+        train(config(data, method="grayscale"))
+    assert train(config(data, method="grayscale", whole_split=False)).status == "finished"
