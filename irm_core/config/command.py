@@ -5,7 +5,7 @@ import io
 import shlex
 from typing import Any
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.config.run_config import RunConfig
 from irm_core.models.kinds import NETWORKS
 
@@ -14,9 +14,10 @@ def train_command(config: RunConfig) -> str:
     """Every value that is set is spelled out, so a resolved config outlives changes of preset."""
     values = config.to_dict()
     words = ["irm-lab", "train"]
-    if not methods.METHODS.is_ours(config.method) or config.network not in (
-        None,
-        *NETWORKS.built_in,
+    if not (
+        methods.METHODS.is_ours(config.method)
+        and datasets.DATASETS.is_ours(config.dataset)
+        and config.network in (None, *NETWORKS.built_in)
     ):
         words += ["--plugin", "YOUR_FILE.py"]
     for name, value in values.pop("settings").items():

@@ -134,6 +134,12 @@ def test_the_command_keeps_users_text_as_one_word():
     assert shlex.split(train_command(config))[-2:] == ["--held-out", "a; rm $x"]
 
 
+@pytest.mark.parametrize(("dataset", "is_ours"), [("two-cues", True), ("mine", False)])
+def test_the_command_asks_for_the_file_of_a_users_dataset(dataset, is_ours):
+    config = RunConfig.from_record({"dataset": dataset, "method": "erm"})
+    assert ("--plugin" not in train_command(config)) == is_ours
+
+
 @pytest.mark.parametrize("text", ["0.1,0.2", " 0.1, 0.2, ", "0.1 0.2", "0,1; 0,2", ".1;.2"])
 def test_betas_are_read_as_people_type_them(text):
     assert parsing.betas(text) == [0.1, 0.2]
