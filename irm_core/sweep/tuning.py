@@ -300,6 +300,11 @@ def validate(
             merit = (
                 result.validation_score if goal == "found-groups" else _merit(score, goal, seeded)
             )
+            if merit and not merit > 0:  # NaN too
+                raise InputError(
+                    f"For tuning, {config.method}'s validation_score must be 0 or more, since a "
+                    f"run that diverges scores 0; got {merit:g}."
+                )
             rows.append((merit or 0.0, score.average(), score.gap(), score.worst_group_acc or 0.0))
         if fmean(row[0] for row in rows) < to_beat:
             break

@@ -219,3 +219,15 @@ def test_a_plugin_is_told_what_it_inherits_and_can_opt_out(pretend, caplog):
     assert weights("mine") == [1e4, 4e4]
     assert "mine declares no ranges for lr, l2, penalty_weight, warmup" in caplog.text
     assert caplog.text.count("mine's default penalty weight and loss gain are multiplied by 4") == 1
+
+
+def test_a_methods_own_score_below_zero_is_refused():
+    @register
+    class ByLoss(Method):
+        name, penalised = "by-loss", False
+
+        def validation_score(self, model):
+            return -0.7
+
+    with pytest.raises(IrmLabError, match=r"validation_score must be 0 or more.*got -0\.7"):
+        tuning.tune(CONFIG.with_values(method="by-loss"), trials=1, seeds=1)
