@@ -143,8 +143,10 @@ class Contest:
             key: with_cells(run, device) for key in configs if (run := self.store.reusable(key))
         }
         missing = {key: config for key, config in configs.items() if key not in runs}
-        for count, (key, run) in enumerate(self._train(missing, device, workers, cluster), 1):
-            runs[key] = run
+        # Not by id, since code that cannot be checked for changes has a new id for every run.
+        key_of = {(config.method, config.seed): key for key, config in missing.items()}
+        for count, run in enumerate(self._train(missing, device, workers, cluster), 1):
+            runs[key_of[run.config.method, run.config.seed]] = run
             name = f"{run.method_title}, seed {run.config.seed}"
             report(f"[{count}/{len(missing)}] {name}: {run.verdict or run.status}")
         entries = [
@@ -159,16 +161,15 @@ class Contest:
         device: str,
         workers: int,
         cluster: SlurmOptions | None,
-    ) -> Iterable[tuple[str, Run]]:
+    ) -> Iterable[Run]:
         if not configs:
             return ()
         self.store.check_writable()
         if cluster:
-            return ((run.id, run) for run in train_on_slurm(configs, self.store, cluster, device))
+            return train_on_slurm(configs, self.store, cluster, device)
         if workers > 1:
-            return ((run.id, run) for run in train_in_workers(configs, self.store, workers, device))
-        # By key, since code that cannot be checked for changes has a new id for every run.
-        return ((key, attempt(configs[key], device=device, store=self.store)) for key in configs)
+            return train_in_workers(configs, self.store, workers, device)
+        return (attempt(config, device=device, store=self.store) for config in configs.values())
 
 
 def _configs(names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, RunConfig]:

@@ -8,7 +8,7 @@ from irm_core.common import IrmLabError, describe
 from irm_core.progress import Observer, Progress, ignore
 from irm_core.sweep.slurm import SlurmOptions, on_slurm
 from irm_core.sweep.tuning import Study
-from irm_core.sweep.workers import Worker, in_workers
+from irm_core.sweep.workers import Worker, in_workers, turn_here
 
 Ended = tuple[Study, str]
 """A search, and why it failed if it did."""
@@ -66,7 +66,8 @@ def _in_worker(study: Study, observer: Observer, worker: Worker) -> Ended:
     def work() -> None:
         # Code that a script has registered exists only here.
         if not worker.call(partial(_run_if_known, study), observer):
-            _run(study, worker.device, observer)
+            with turn_here():
+                _run(study, worker.device, observer)
 
     return _attempt(study, work)
 

@@ -8,6 +8,7 @@ import pickle
 import queue
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
@@ -18,7 +19,7 @@ from typing import TypeVar
 from irm_core.common import IrmLabError, devices
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig, plugins
-from irm_core.progress import Cancelled, Observer, ignore
+from irm_core.progress import Cancelled, Observer, Progress, ignore
 from irm_core.runs import Run, Store, estimate, run_id
 from irm_core.sweep.worker_process import CANCEL, send
 from irm_core.training.runner import attempt
@@ -30,6 +31,7 @@ KILLED = "Its worker process was killed or crashed, perhaps for lack of memory."
 
 # Not multiprocessing: its children import the main module, which Streamlit makes a page.
 _START = "from irm_core.sweep.worker_process import serve; serve()"
+_training_here = threading.Lock()
 
 
 class Worker:
@@ -77,8 +79,11 @@ class Worker:
             run = self.call(partial(_train, key, config.to_dict(), store.folder), observer)
         except IrmLabError as error:
             return Run.failed(key, config, str(error))
+        if run:
+            return run
         # Code that a script has registered, or whose file has changed since, exists only here.
-        return run or attempt(config, device=self.device, store=store, observer=observer)
+        with turn_here(observer):
+            return attempt(config, device=self.device, store=store, observer=observer)
 
     def stop(self) -> None:
         if process := self._process:
@@ -97,6 +102,17 @@ class Worker:
                 with contextlib.suppress(OSError):
                     os.setpriority(os.PRIO_PROCESS, self._process.pid, self.niceness)
         return self._process
+
+
+@contextlib.contextmanager
+def turn_here(observer: Observer = ignore) -> Iterator[None]:
+    """One thread trains at a time, since a user's network draws from torch's global generator."""
+    while not _training_here.acquire(timeout=0.2):
+        observer(Progress("Waiting for another run"))
+    try:
+        yield
+    finally:
+        _training_here.release()
 
 
 def train_in_workers(

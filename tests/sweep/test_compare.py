@@ -9,11 +9,14 @@ import subprocess
 from statistics import fmean
 
 import pytest
+from torch import nn
 
-from irm_core import Comparison, Method, RunConfig, compare, register
+from irm_core import Comparison, Method, RunConfig, compare, register, register_network
 from irm_core.comparing import Entry
+from irm_core.methods.erm import Erm
 from irm_core.scores.evaluation import DEFAULT_GRID
 from irm_core.sweep import tuning
+from irm_core.sweep.workers import Worker
 from irm_core.training import loop
 from tests.commands import ROOT, irm_lab
 from tests.records import domain_score, record
@@ -145,3 +148,32 @@ def test_bad_input_is_refused_before_any_training(words, message, cache):
     result = irm_lab("compare", *words.split())
     assert (result.status, message in result.err) == (2, True), result.err
     assert not (cache / "tuning").exists()
+
+
+def test_workers_give_the_runs_of_code_that_is_never_reused():
+    @register
+    class Opaque(Erm):
+        name = "opaque"
+
+        def set_up(self):
+            globals()
+
+    fields = FIELDS | {"trials": 0, "seeds": [0, 1, 2]}
+    (entry,) = compare(["opaque"], workers=2, **fields).entries
+    assert [(run.config.seed, run.status) for run in entry.runs] == [
+        (seed, "finished") for seed in range(3)
+    ]
+
+
+@pytest.mark.parametrize("trials", [0, 1])
+def test_workers_do_not_change_the_results_of_a_scripts_network(trials, monkeypatch, tmp_path):
+    """Workers lack it, so it trains here. Its dropout draws from the one global generator."""
+    register_network("mine")(lambda shape: nn.Sequential(nn.Linear(2, 8), nn.Dropout()))
+    monkeypatch.setattr(Worker, "call", lambda *_: None)
+    fields = FIELDS | {"dataset": "two-cues", "network": "mine", "steps": 100, "trials": trials}
+    found = []
+    for workers in (1, 2):
+        monkeypatch.setenv("IRM_LAB_CACHE", str(tmp_path / str(workers)))
+        entries = compare(["erm", "rex"], workers=workers, **fields).entries
+        found.append([(entry.tuning, entry.runs[0].history()) for entry in entries])
+    assert found[0] == found[1]
