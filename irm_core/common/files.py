@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from irm_core.common.errors import IrmLabError
@@ -56,3 +57,13 @@ def stamp(path: str | Path) -> str:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    """Its SHA-256. The file is read again only once its stamp has changed."""
+    return _remembered_sha256(path, stamp(path))
+
+
+@lru_cache(maxsize=64)
+def _remembered_sha256(path: Path, _stamp: str) -> str:
+    return sha256(path)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irm_core.common import InputError, checks
+from irm_core.common.files import file_hash
 from irm_core.common.paths import data_folder
 from irm_core.models import pretrained
 from irm_core.models.kinds import DEFAULT_BACKBONE
@@ -54,7 +55,7 @@ class HubBackbone:
     def hash(self) -> str:
         """Of its settings too, since they hold the preprocessing."""
         try:
-            hashes = [pretrained.file_hash(self.folder / name) for name in self.files]
+            hashes = [file_hash(self.folder / name) for name in self.files]
         except OSError as error:
             raise InputError(
                 f"{self.folder} does not hold {self.label}. Get them on the Datasets page or with "
@@ -123,6 +124,6 @@ def weights_hash(name: str | None) -> str:
 def weights_notes(name: str | None) -> tuple[str, ...]:
     if not (backbone := on_hub(name)):
         return pretrained.weights_notes()
-    if backbone.sha256 in (None, pretrained.file_hash(backbone.folder / WEIGHTS)):
+    if backbone.sha256 in (None, file_hash(backbone.folder / WEIGHTS)):
         return ()
     return (f"Stand-in weights: those of {backbone.name} are not {backbone.repository}.",)

@@ -1,10 +1,9 @@
 """The file of ImageNet weights for ResNet-18."""
 
-from functools import lru_cache
 from pathlib import Path
 
 from irm_core.common import InputError
-from irm_core.common.files import sha256, stamp
+from irm_core.common.files import file_hash
 from irm_core.common.paths import data_folder
 
 REPOSITORY = "timm/resnet18.a1_in1k"
@@ -34,12 +33,3 @@ def weights_notes() -> tuple[str, ...]:
     if weights_hash() == SHA256:
         return ()
     return (f"Stand-in weights: {weights_path().name} is not {REPOSITORY}.",)
-
-
-def file_hash(path: Path) -> str:
-    return _sha256(path, stamp(path))
-
-
-@lru_cache(maxsize=16)
-def _sha256(path: Path, _stamp: str) -> str:
-    return sha256(path)

@@ -15,7 +15,7 @@ from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from irm_core.common.files import sha256, stamp
+from irm_core.common.files import file_hash
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "platlib"))
 # These describe a method to people and to presets. What presets make of them is in the config.
@@ -161,7 +161,7 @@ class Reach:
             found += ["argv", *sys.argv[1:]]
         for word in (word for word in words if ("." in word or os.sep in word) and len(word) < 999):
             paths = (os.path.join(folder, word) for folder in sorted(self._folders))  # noqa: PTH118
-            found += [_contents(path, stamp(path)) for path in filter(os.path.isfile, paths)]
+            found += map(_contents, filter(os.path.isfile, paths))
         self.reads_outside |= bool(found)
         return list(dict.fromkeys(found))
 
@@ -208,6 +208,5 @@ def _names(code: CodeType) -> tuple[list[str], list[tuple[str, int]]]:
     return sorted(names), imports
 
 
-@lru_cache(maxsize=64)
-def _contents(path: str, _stamp: str) -> str:
-    return sha256(Path(path)) if os.access(path, os.R_OK) else "unreadable"
+def _contents(path: str) -> str:
+    return file_hash(Path(path)) if os.access(path, os.R_OK) else "unreadable"
