@@ -69,8 +69,8 @@ class GroupedDataset(Photographs):
         notes = groups.notes + report_unreadable(unreadable)
         groups = groups.without(unreadable)
         row_of = {name: row for row, name in enumerate(hashes)}
-        attribute_of = groups.attributes or {
-            name: group.label if group.agrees else 1 - group.label
+        attribute_of = {
+            name: groups.attribute_of(name, group)
             for split in groups.files.values()
             for group, names in split.items()
             for name in names

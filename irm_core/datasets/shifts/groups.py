@@ -69,6 +69,11 @@ class Grouping(Generic[T]):
         lists = (names for groups in self.files.values() for names in groups.values())
         return [name for names in lists for name in names]
 
+    def attribute_of(self, name: T, group: Group) -> int:
+        if self.attributes:
+            return self.attributes[name]
+        return group.label if group.agrees else 1 - group.label
+
     @property
     def can_flip_labels(self) -> bool:
         """Only with two labels and two attributes does a flip turn agreeing into disagreeing."""

@@ -81,9 +81,8 @@ def arrangement(
 def _by_attribute(groups: Grouping[T]) -> list[list[tuple[T, Group]]]:
     found = defaultdict(list)
     for group, names in groups.files[TRAIN].items():
-        usual = group.label if group.agrees else 1 - group.label
         for name in names:
-            found[groups.attributes[name] if groups.attributes else usual].append((name, group))
+            found[groups.attribute_of(name, group)].append((name, group))
     if len(found) > _MOST_ENVIRONMENTS:
         raise InputError(
             "A whole training split has an environment for each attribute value, and "
