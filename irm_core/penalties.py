@@ -29,7 +29,7 @@ def irmv1(logits: Tensor, labels: Any, environments: Any, *, unbiased: bool = Fa
 
 
 def vrex(logits: Tensor, labels: Any, environments: Any, *, unbiased: bool = False) -> Tensor:
-    """The variance of the environments' risks, divided by their number."""
+    """The variance of the environments' risks, with their number as its divisor."""
     logits, targets = _checked(logits, labels)
     parts = _by_environment(environments, losses(logits, targets), least=1 + unbiased)
     if not parts:
