@@ -1,8 +1,9 @@
 """Whether two kinds of run really differ: differences paired by seed, with an interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Self
 
 from irm_core.results import measures
 from irm_core.results.comparison import SeedGroup
@@ -25,6 +26,12 @@ class Difference:
     mean: float
     interval: Interval | None
     """None if only one seed is shared."""
+
+    @classmethod
+    def of(cls, values: Sequence[float], largest: float = 1.0) -> Self:
+        """From each seed's. With few seeds, Student's interval can pass the largest possible."""
+        interval = intervals.mean_of(values)
+        return cls(fmean(values), interval and interval.within(-largest, largest))
 
     @property
     def is_clear(self) -> bool:
@@ -70,10 +77,11 @@ def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) ->
     ours, theirs = ({run.config.seed: run.score for run in g.runs} for g in (group, reference))
     shared = sorted(ours.keys() & theirs.keys())
     pairs = {seed: (a, b) for seed in shared if (a := ours[seed]) and (b := theirs[seed])}
+    largest_gap = max((s.largest_gap(grid) for pair in pairs.values() for s in pair), default=1.0)
     differences = {}
     for name, measure in MEASURES.items():
         both = [(measure(a, grid), measure(b, grid)) for a, b in pairs.values()]
         values = [a - b for a, b in both if a is not None and b is not None]
         if values and len(values) == len(pairs):
-            differences[name] = Difference(fmean(values), intervals.mean_of(values))
+            differences[name] = Difference.of(values, largest_gap if name == "gap" else 1.0)
     return Pairing(tuple(pairs), differences, len(shared) - len(pairs), grid)

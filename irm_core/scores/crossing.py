@@ -81,6 +81,9 @@ class CrossedLine(LineUncertainty):
     def _sum(self, plus: float, minus: float) -> Interval:
         return intervals.mean_of_outcomes(self._by_image(plus, minus))
 
+    def _least_error(self, beta: float) -> float:
+        return 1 - max(own for own, _ in self._by_image(1 - beta, beta))
+
     def _by_image(self, plus: float, minus: float) -> list[tuple[float, int]]:
         def mixed(helped: tuple[int, int], misled: tuple[int, int]) -> float:
             # A flipped label turns both shortcuts round, and a right answer into a wrong one.

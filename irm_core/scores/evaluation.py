@@ -124,6 +124,10 @@ class Score(ABC):
     def gap(self, grid: Grid = DEFAULT_GRID) -> float:
         return abs(self.signed_gap(grid))
 
+    def largest_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        """That any model could have."""
+        return 1.0
+
     def worst(self, grid: Grid = DEFAULT_GRID) -> float:
         return min(self.accuracies(grid))
 
@@ -239,6 +243,9 @@ class ShiftScore(Score):
     def signed_gap(self, grid: Grid = DEFAULT_GRID) -> float:
         return self.accuracy(min(grid)) - self.accuracy(max(grid))
 
+    def largest_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        return max(grid) - min(grid)
+
     def training_accuracy(self, train_betas: Grid | None) -> float:
         return self.average(train_betas or DEFAULT_GRID)
 
@@ -256,8 +263,15 @@ class ShiftScore(Score):
     def judgement(self) -> Judgement:
         half = Estimate(self.accuracy(0.5), lambda: u.at(0.5) if (u := self.uncertainty) else None)
         lead = self.counts.lead if self.counts else half.above(self.chance)
-        gap, slope = self._gap_estimate(), self.signed_gap()
-        return Judgement(gap, lead, self.cells, slope, ceiling=self.ceiling, at_half=half)
+        return Judgement(
+            self._gap_estimate(),
+            lead,
+            self.cells,
+            self.signed_gap(),
+            ceiling=self.ceiling,
+            at_half=half,
+            largest_gap=self.largest_gap(),
+        )
 
     @property
     def beats_ceiling(self) -> bool:

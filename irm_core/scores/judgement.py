@@ -77,6 +77,8 @@ class Judgement:
     shortcut: str = ""
     """Its name, if the data has two."""
     by_shortcut: Sequence[Judgement] = ()
+    largest_gap: float = 1.0
+    """That any model could have. Student's interval over a few seeds can reach far past it."""
 
     @property
     def seeds(self) -> int:
@@ -102,6 +104,7 @@ class Judgement:
             each[0].ceiling,
             Estimate.over_seeds(halves) if halves else None,
             each[0].shortcut,
+            largest_gap=each[0].largest_gap,
         )
 
     @classmethod
@@ -151,7 +154,7 @@ class Judgement:
 
     @property
     def gap_interval(self) -> Interval | None:
-        return self.gap.interval and self.gap.interval.within(0, 1)
+        return self.gap.interval and self.gap.interval.within(0, self.largest_gap)
 
     @cached_property
     def doubts(self) -> tuple[str, ...]:

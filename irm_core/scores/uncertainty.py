@@ -45,9 +45,13 @@ class LineUncertainty(Uncertainty):
     @abstractmethod
     def _sum(self, plus: float, minus: float) -> Interval: ...
 
+    def _least_error(self, beta: float) -> float:
+        """Of any model, which goes by the true feature, by the shortcut or against it."""
+        return min(self.label_noise, beta, 1 - beta)
+
     def at(self, beta: float) -> Interval:
-        noise = self.label_noise
-        return self._sum(1 - beta - noise, beta - noise).shifted(noise).within(0, 1)
+        noise, least = self.label_noise, self._least_error(beta)
+        return self._sum(1 - beta - noise, beta - noise).shifted(noise).within(least, 1 - least)
 
     def curve(self, grid: Grid) -> list[Interval]:
         return [self.at(beta) for beta in grid]

@@ -8,6 +8,7 @@ from scipy.stats import t
 
 from irm_core.results.differences import paired
 from irm_core.scores import intervals
+from irm_core.scores.crossing import PATTERNS, CrossedLine, Crossing
 from irm_core.scores.evaluation import DEFAULT_GRID, Domain, DomainScore, ShiftScore, Tally
 from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
 from tests.records import group, record
@@ -119,6 +120,23 @@ def test_a_grid_of_one_beta_has_no_gap():
     assert uncertainty.signed_gap([0.5]) == (0, 0)
 
 
+@pytest.mark.parametrize(("beta", "best"), [(0.1, 0.9), (0.25, 0.75), (0.5, 0.75), (0.95, 0.95)])
+def test_an_accuracys_interval_stays_within_what_the_label_noise_allows(beta, best):
+    corners = [
+        ShiftUncertainty(agree=[Tally(a, 5)] * 2, disagree=[Tally(d, 5)] * 2, label_noise=0.25)
+        for a in (0, 5)
+        for d in (0, 5)
+    ]
+    ends = [end for uncertainty in corners for end in uncertainty.at(beta)]
+    assert (min(ends), max(ends)) == pytest.approx((1 - best, best))
+
+
+def test_with_two_shortcuts_the_second_may_raise_that_limit():
+    follows_second = tuple(10 * (pattern == (1, 0, 1, 0)) for pattern in PATTERNS)
+    line = CrossedLine(Crossing(("colour", "mark"), (0.15, 0.1), follows_second), 0, 0.1, 0.25)
+    assert (line.value(0.5, 0.5), line.at(0.5).high) == pytest.approx((0.9, 0.9))
+
+
 def flat(method, accuracy_by_seed):
     return group(*(record(a, a, method=method, seed=s) for s, a in accuracy_by_seed.items()))
 
@@ -129,6 +147,14 @@ def test_pairing_by_seed_sees_a_small_difference_through_large_noise():
     assert pairing.seeds == (0, 1, 2)
     assert pairing.differences["average"].points() == "+1.0 (0.5 to 1.5)"
     assert pairing.reading() == "Higher average, higher worst case"
+
+
+@pytest.mark.parametrize(("grid", "largest"), [(DEFAULT_GRID, 0.9), ((0.3, 0.7), 0.4)])
+def test_a_differences_interval_ends_at_the_largest_possible_difference(grid, largest):
+    ours = group(record(0.9, 0.1, method="rex", seed=0), record(method="rex", seed=1))
+    found = paired(ours, flat("erm", {0: 0.7, 1: 0.6}), grid).differences
+    assert found["gap"].interval == pytest.approx((-largest, largest))
+    assert found["average"].interval == (-1, 1)
 
 
 def test_noise_one_seed_no_seed_and_divergence_are_told_apart():

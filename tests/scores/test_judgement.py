@@ -86,6 +86,14 @@ def test_seeds_that_tilt_both_ways_do_not_cancel():
     assert together.certain
 
 
+def test_a_gaps_interval_over_seeds_ends_at_the_largest_possible_gap():
+    together = Judgement.over_seeds([tilted(0.7), tilted(0.1)])
+    assert together.gap_interval == pytest.approx((0, 0.9))
+    assert "0.0 to 90.0" in verdicts.statement(together)
+    domains = [DomainScore.of_counts(birds(0.9, acc, 0.9, acc)).judgement for acc in (0.2, 0.8)]
+    assert Judgement.over_seeds(domains).gap_interval == (0, 1)
+
+
 def test_seeds_that_agree_do_not_make_a_tiny_test_set_certain():
     assert Judgement.over_seeds([judged(1, 1, 1, 1, rows=(2,) * 4)] * 5).certain is False
 
