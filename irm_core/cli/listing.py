@@ -1,5 +1,7 @@
 """irm-lab runs and irm-lab methods."""
 
+import atexit
+import gc
 from typing import Annotated, Any
 
 import typer
@@ -30,10 +32,11 @@ def runs(
         raise InputError("Give --json or --csv, not both.")
     grid, store = parsing.grid(test_betas), Store()
     stored = store.runs()
+    atexit.register(gc.freeze)  # or Python frees thousands of runs one by one as it ends
     for name, reason in store.damaged.items():
         output.note(f"Skipped {store.folder / name}: {reason}.")
     if as_json:
-        output.print_json([run.to_json(grid) for run in stored])
+        output.print_json_list(run.to_json(grid) for run in stored)
     elif as_csv:
         print(runs_csv(stored, grid), end="")
     elif stored:

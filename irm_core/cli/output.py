@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,6 +21,12 @@ def note(text: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def print_json_list(items: Iterable[Any]) -> None:
+    """Item by item: holding thousands of records at once costs more than making their text."""
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+    print(f"[{', '.join(map(encode, items))}]")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -9,12 +9,18 @@ from irm_core.results.comparison import SeedGroup
 from irm_core.results.differences import Pairing
 from irm_core.runs import Run
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.shortcuts import TwoShortcutScore
 
+_OF_ITS_SCORE = (
+    *("avg_acc", "acc_gap", "signed_gap", "worst_acc", "worst_group_acc", "balanced_acc"),
+    *("held_out_acc", "flip_rate", "strength", "certain"),
+)
 _RESULTS = (
-    *("id", "name", "status", "verdict", "avg_acc", "acc_gap", "signed_gap", "worst_acc"),
-    *("worst_group_acc", "balanced_acc", "held_out_acc", "flip_rate", "strength", "certain"),
+    *("id", "name", "status", "verdict"),
+    *_OF_ITS_SCORE,
     *("steps", "epochs", "train_seconds", "created"),
 )
+_OF_THE_RUN = tuple(name for name in _RESULTS if name not in _OF_ITS_SCORE)
 
 
 def runs_csv(runs: Sequence[Run], grid: Grid = DEFAULT_GRID) -> str:
@@ -62,18 +68,19 @@ def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
 
 
 def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
-    record = run.to_json(grid)
+    figures = run.score.figures(grid) if run.score else {}
     settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
     for name in ("train_betas", "second_betas"):
         if betas := getattr(run.config, name):
             settings[name] = _spaced(betas)
-    for shortcut in record["shortcuts"] or ():
-        settings[f"{shortcut['name']}_gap"] = shortcut["acc_gap"]
+    if isinstance(run.score, TwoShortcutScore):
+        settings |= {f"{name}_gap": own.gap(grid) for name, own in run.score.by_shortcut}
     if run.drawn_betas:
         settings["drawn_betas"] = _spaced(run.drawn_betas)
     if run.config.data:
         settings["data"] = run.config.data
-    return settings | {name: record[name] for name in _RESULTS}
+    own = {name: getattr(run, name) for name in _OF_THE_RUN}
+    return settings | own | {name: figures.get(name) for name in _OF_ITS_SCORE}
 
 
 def _range(run: Run, betas: str) -> dict[str, str]:

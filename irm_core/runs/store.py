@@ -173,7 +173,7 @@ class Store:
         known = self._parsed.get(name)
         if known and known[0] == stamp:
             return known[1]
-        with open(path, "rb") as file:  # noqa: PTH123
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             run = run_from(parse(file.read()), self.folder / name, self.shipped)
         self._parsed[name] = (stamp, run)
         return run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -33,8 +34,9 @@ class Cell(NamedTuple):
         return intervals.proportion(self.tally)
 
     def to_json(self) -> dict[str, Any]:
+        low, high = self.interval
         place = {"label": self.label, "group": self.group, "rows": self.rows}
-        return place | {"acc": self.acc} | self.interval._asdict()
+        return place | {"acc": self.acc, "low": low, "high": high}
 
 
 def parted(cells: Iterable[Cell], by: Callable[[Cell], Any]) -> dict[Any, list[Cell]]:
@@ -45,15 +47,20 @@ def parted(cells: Iterable[Cell], by: Callable[[Cell], Any]) -> dict[Any, list[C
 
 
 def by_label(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
-    return parted(cells, lambda cell: cell.label)
+    return parted(cells, attrgetter("label"))
 
 
 def by_group(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
-    return parted(cells, lambda cell: cell.group)
+    return parted(cells, attrgetter("group"))
 
 
 def pooled(cells: Sequence[Cell]) -> Tally:
-    return Tally(sum(cell.correct for cell in cells), sum(cell.rows for cell in cells))
+    correct: float = 0
+    rows = 0
+    for cell in cells:  # thrice as fast as two sums, and a listing pools 50,000 times
+        correct += cell.correct
+        rows += cell.rows
+    return Tally(correct, rows)
 
 
 def worst(cells: Iterable[Cell]) -> Cell:
@@ -82,19 +89,17 @@ def with_label_noise(cells: Sequence[Cell], noise: float) -> tuple[Cell, ...]:
     sizes = {label: pooled(part).examples for label, part in by_label(cells).items()}
     groups, noisy = by_group(cells), []
     for cell in cells:
-        sources = [
-            (1 - noise, other, other.acc) if other is cell else (noise, other, 1 - other.acc)
-            for other in groups[cell.group]
-        ]
-        weights = [chance * sizes[other.label] for chance, other, _ in sources]
-        acc = fmean([acc for _, _, acc in sources], weights)
-        expected = sum(chance * other.rows for chance, other, _ in sources)
+        total = right = expected = sway = 0.0
+        for source in groups[cell.group]:
+            chance, acc = (1 - noise, source.acc) if source is cell else (noise, 1 - source.acc)
+            weight = chance * sizes[source.label]
+            total += weight
+            right += weight * acc
+            expected += chance * source.rows
+            sway += weight**2 / source.rows
         # A small source that weighs much makes the cell less sure than its expected rows suggest.
-        worth = sum(weights) ** 2 / sum(
-            weight**2 / other.rows for weight, (_, other, _) in zip(weights, sources, strict=True)
-        )
-        rows = max(round(min(expected, worth)), 1)
-        noisy.append(cell._replace(correct=acc * rows, rows=rows))
+        rows = max(round(min(expected, total**2 / sway)), 1)
+        noisy.append(Cell(cell.label, cell.group, right / total * rows, rows, cell.agrees))
     return tuple(noisy)
 
 

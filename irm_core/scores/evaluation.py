@@ -149,19 +149,25 @@ class Score(ABC):
             self.gap(), lambda: u.gap(DEFAULT_GRID) if (u := self.uncertainty) else None
         )
 
-    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
-        """The public figures. The verdict always uses the default grid."""
+    def figures(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """Those that are single values. The verdict always uses the default grid."""
+        accuracies, signed_gap = self.accuracies(grid), self.signed_gap(grid)
         return {
-            "avg_acc": self.average(grid),
-            "acc_gap": self.gap(grid),
-            "signed_gap": self.signed_gap(grid),
-            "worst_acc": self.worst(grid),
+            "avg_acc": fmean(accuracies),
+            "acc_gap": abs(signed_gap),
+            "signed_gap": signed_gap,
+            "worst_acc": min(accuracies),
             "worst_group_acc": self.worst_group_acc,
             "balanced_acc": self.balanced_acc,
             "accuracy": None,
             "held_out_acc": self.held_out_acc,
             "flip_rate": self.flip_rate,
             **self.judgement.to_json(),
+        }
+
+    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """The public figures."""
+        return self.figures(grid) | {
             "curve": self.curve(grid),
             "cells": [cell.to_json() for cell in self.cells] or None,
             "shortcuts": None,
@@ -252,7 +258,7 @@ class ShiftScore(Score):
     @cached_property
     def uncertainty(self) -> LineUncertainty | None:
         if counts := self.counts:
-            agree, disagree = counts.sides
+            agree, disagree = ((), ()) if counts.pairs else counts.sides  # pairs say all
             return ShiftUncertainty(
                 agree=agree, disagree=disagree, label_noise=counts.label_noise, pairs=counts.pairs
             )

@@ -60,7 +60,8 @@ def proportion(tally: Tally, tail: float = TAIL) -> Interval:
     z = _z(tail)
     padded = tally.examples + z**2
     centre = (tally.correct + z**2 / 2) / padded
-    return _around(centre, z * math.sqrt(centre * (1 - centre) / padded), tally.acc).within(0, 1)
+    reach, acc = z * math.sqrt(centre * (1 - centre) / padded), tally.acc
+    return Interval(max(min(centre - reach, acc), 0), min(max(centre + reach, acc), 1))
 
 
 def weighted_sum(terms: Iterable[tuple[float, Tally]], tail: float = TAIL) -> Interval:

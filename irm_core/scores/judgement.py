@@ -159,19 +159,20 @@ class Judgement:
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """The limits, "gap" and "collapse", that an interval reaches across and that matter."""
-        gap, lead = self.gap.interval, self.lead.interval
-        if not gap or not lead:
+        if not (gap := self.gap.interval):
+            return ()
+        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
+            return ()  # tilted, whatever the accuracy
+        if not (lead := self.lead.interval):
             return ()
         if self.slope is None and not is_over(lead.high, VERDICT_MARGIN):
             return ()  # collapsed, whatever the gap
-        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
-            return ()  # tilted, whatever the accuracy
         found = {"gap": gap, "collapse": lead}
         return tuple(name for name, span in found.items() if span.reaches_across(VERDICT_MARGIN))
 
     @property
     def certain(self) -> bool | None:
-        return not self.doubts if self.gap.interval and self.lead.interval else None
+        return not self.doubts if self.gap.interval else None
 
     def to_json(self) -> dict[str, Any]:
         return {"verdict": self.verdict, "strength": self.strength, "certain": self.certain}
