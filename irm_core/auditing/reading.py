@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from irm_core.auditing import columns, joining
 from irm_core.auditing.answers import Answers, read_answers
 from irm_core.auditing.options import Options
-from irm_core.common import InputError
+from irm_core.common import InputError, checks
 from irm_core.tables import Categories, Source, Table, listed, read_table
 
 
@@ -35,10 +35,12 @@ class Predictions:
 
     def take(self, rows: NDArray[np.int64], source: str) -> Predictions:
         """Labels keep their codes, though some may be left without a row."""
+        labels = dataclasses.replace(self.labels, codes=self.labels.codes[rows])
+        _check_classes(source, labels)
         return dataclasses.replace(
             self,
             table=dataclasses.replace(self.table.take(rows.tolist()), source=source),
-            labels=dataclasses.replace(self.labels, codes=self.labels.codes[rows]),
+            labels=labels,
             answers=dataclasses.replace(self.answers, codes=self.answers.codes[rows]),
         )
 
@@ -68,13 +70,17 @@ def read_predictions(table: Table, options: Options) -> Predictions:
         )
     name = columns.needed(table, "label", options)
     labels = table.column(name).categories()
-    if len(labels.names) == 1:
-        raise InputError(
-            f"Every row of {table.source} has the label {listed(labels.names)}. "
-            "An audit needs at least two classes."
-        )
+    _check_classes(table.source, labels)
     answers = read_answers(table, name, labels, options)
     notes = [*table.notes, *columns.guess_notes(table, "label", name, options), *labels.notes]
     if len(answers.columns) == 1:
         notes += columns.guess_notes(table, "prediction", answers.columns[0], options)
     return Predictions(table, name, labels, answers, (*notes, *answers.notes))
+
+
+def _check_classes(source: str, labels: Categories) -> None:
+    if (labels.codes == labels.codes[0]).all():
+        raise InputError(
+            f"Every row of {source} has the label {checks.shown(labels.names[labels.codes[0]])}. "
+            "An audit needs at least two classes."
+        )

@@ -186,6 +186,12 @@ def test_several_models_get_a_result_each_or_a_warning(tmp_path):
     assert "Audit for each model_id" in (tmp_path / "each.html").read_text(encoding="utf-8")
 
 
+def test_a_part_with_one_label_is_refused_and_not_called_collapsed():
+    perfect = pd.DataFrame({"label": 0, "prediction": 0, "attribute": [0, 1] * 50, "model_id": 3})
+    with pytest.raises(InputError, match=r"Every row of .* \(model_id 3\) has the label '0'"):
+        audit_each(pd.concat([two_models(), perfect]), "model_id")
+
+
 def test_all_parts_share_one_pairing():
     follows = of_cells([(0, "x", 9, 1), (0, "z", 2, 8), (1, "z", 9, 1), (1, "x", 2, 8)])
     opposes = follows.assign(prediction=1 - follows.prediction, model="b")
