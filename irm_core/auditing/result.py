@@ -109,6 +109,10 @@ class Audit(Judged):
         return super().signed_gap if self.judgement else math.nan
 
     @property
+    def worst_acc(self) -> float:
+        return super().worst_acc if self.judgement else math.nan
+
+    @property
     def strength(self) -> str | None:
         return self.judgement.strength if self.judgement else None
 

@@ -84,6 +84,10 @@ def test_without_a_clear_column_there_is_no_verdict(tmp_path):
     record = irm_lab("audit", path, "--scan", "--json").json
     assert (record["verdict"], record["acc_gap"], len(record["scan"])) == (None, None, 4)
     assert record["accuracy"] == (frame.label == frame.prediction).mean()
+    found = audit(frame, scan=True)
+    for name in ("acc_gap", "signed_gap", "worst_acc"):
+        assert record[name] is None
+        assert np.isnan(getattr(found, name))
     text = irm_lab("audit", path, "--scan", "--report", report := tmp_path / "scan.html").out
     for said in (text, report.read_text(encoding="utf-8")):
         assert "no column that accuracy depends on" in said
