@@ -12,7 +12,7 @@ from irm_core.exports.summaries import Summary
 from irm_core.results import measures, verdicts
 from irm_core.results.comparison import SeedGroup
 from irm_core.scores.evaluation import DEFAULT_GRID, Grid, ShiftScore
-from irm_core.scores.shortcuts import Shortcut
+from irm_core.scores.shortcuts import Shortcut, TwoShortcutScore
 
 HEADLINES = {
     "held_out_acc": ("Held out", "Accuracy in the environment that the model did not train on."),
@@ -217,6 +217,7 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
     rows = [
         row("figure", name, values[name], ends, test_betas=betas)
         for name, ends in audit.intervals(grid).items()
+        if name in values  # a second shortcut's gap has a row below
     ]
     points = zip(values["curve"], audit.uncertainty.curve(grid), strict=True)
     rows += [row("curve", p["beta"], p["acc"], ends) for p, ends in points if "beta" in p]
@@ -227,9 +228,11 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
         row("cell", c.group, c.acc, c.interval, rows=c.rows, label=c.label)
         for c in audit.score.cells
     ]
+    score = audit.score
+    each = score.by_shortcut if isinstance(score, TwoShortcutScore) else audit.by_shortcut
     rows += [
         row("shortcut", name, own.gap(grid), own.intervals(grid)["acc_gap"], verdict=own.verdict)
-        for name, own in audit.by_shortcut
+        for name, own in each
     ]
     rows += [
         {"kind": "scan", "name": found.column, "value": found.spread}

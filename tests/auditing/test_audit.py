@@ -210,6 +210,14 @@ def test_any_model_is_audited_in_evaluation_mode_and_left_as_it_was():
     assert (model.noise.training, model.frozen.training) == (True, False)
 
 
+def test_the_csv_of_a_model_with_two_shortcuts_has_both_gaps():
+    found = audit(ByColour(), dataset="marked-mnist")
+    rows = pd.read_csv(io.StringIO(audit_csv(found))).query("kind == 'shortcut'")
+    assert dict(zip(rows.name, rows.value, strict=True)) == pytest.approx(
+        {"colour": 0.9, "mark": 0}, abs=1e-9
+    )
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [
