@@ -154,7 +154,7 @@ def _say(sentences: str) -> None:
 
 
 def _table(summary: Summary) -> None:
-    output.print_table(list(map(printable, summary.header)), summary.rows)
+    output.print_table(summary.header, summary.rows)
     _say(summary.note)
     print()
 
@@ -196,15 +196,4 @@ def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
     _say(audits.pairing_sentence(found))
     if len(found.groups) < len(found.score.cells):
         _table(audits.groups(found))
-    rows = [
-        [
-            f"β = {point['beta']:g}",
-            output.percent(point["acc"]),
-            interval.percent(),
-            "#" * round(40 * point["acc"]),
-        ]
-        for point, interval in zip(
-            found.score.curve(grid), found.uncertainty.curve(grid), strict=True
-        )
-    ]
-    output.print_table(["Test environment", "Accuracy %", "95% interval", ""], rows)
+    output.print_curve(found.score, grid)

@@ -31,7 +31,7 @@ def print_json_list(items: Iterable[Any]) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Plain columns: rich takes seconds over thousands of rows."""
-    lines = [header, *([printable(cell) for cell in row] for row in rows)]
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
@@ -53,6 +53,10 @@ def print_score(score: Score, grid: Grid) -> None:
     if score.cells:
         print(_worst_group(score))
     print(f"{verdicts.statement(score.judgement)}\n")
+    print_curve(score, grid)
+
+
+def print_curve(score: Score, grid: Grid) -> None:
     curve = score.curve(grid)
     spans = score.uncertainty.curve(grid) if score.uncertainty else [None] * len(curve)
     rows = [
