@@ -29,23 +29,21 @@ def spread(cells: Iterable[Cell]) -> float:
     return max((max(accs) - min(accs) for accs in labels), default=0.0)
 
 
-def uneven(
-    cells: Iterable[Cell], *, margin: float = UNEVEN_MARGIN, level: float = FALSE_ALARMS
-) -> Contrast | None:
+def uneven(cells: Iterable[Cell]) -> Contrast | None:
     """Two cells of one label that differ by more than the margin, and not by luck, if any do.
 
     This is Fisher's exact test with Bonferroni's correction for every pair within a label. If no
-    cells truly differ, the chance of finding a pair is at most `level`, however small they are.
+    cells truly differ, a pair is found at most FALSE_ALARMS of the time, however small they are.
     """
     labels = by_label(cells).values()
     pairs = sum(math.comb(len(part), 2) for part in labels)
-    tail = level / 2 / max(pairs, 1)
-    found = (next(_contrasts(part, margin, tail), None) for part in labels)
+    tail = FALSE_ALARMS / 2 / max(pairs, 1)
+    found = (next(_contrasts(part, tail), None) for part in labels)
     return max(filter(None, found), key=lambda contrast: contrast.difference, default=None)
 
 
-def _contrasts(cells: Sequence[Cell], margin: float, tail: float) -> Iterator[Contrast]:
-    if not is_over(spread(cells), margin):
+def _contrasts(cells: Sequence[Cell], tail: float) -> Iterator[Contrast]:
+    if not is_over(spread(cells), UNEVEN_MARGIN):
         return
     # There can be millions of pairs. Two cells whose intervals overlap at z / √2 are less than
     # z standard errors apart, so only the others are tested, the farthest apart first.
@@ -58,7 +56,7 @@ def _contrasts(cells: Sequence[Cell], margin: float, tail: float) -> Iterator[Co
             if other_bounds.high >= bounds.low:
                 break
             counts = (round(better.correct), better.rows, round(worse.correct), worse.rows)
-            if is_over(better.acc - worse.acc, margin) and fisher_tail(*counts) <= tail:
+            if is_over(better.acc - worse.acc, UNEVEN_MARGIN) and fisher_tail(*counts) <= tail:
                 yield Contrast(better, worse)
 
 

@@ -132,11 +132,6 @@ class Categories:
             for text in texts
         ]
 
-    def take(self, rows: NDArray[np.int64]) -> Categories:
-        """These rows, with only the values that they have."""
-        kept, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Categories(tuple(self.names[code] for code in kept), codes, self.notes)
-
 
 @dataclass(frozen=True, eq=False)
 class Column:
