@@ -65,7 +65,7 @@ def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
         "67.5 ± 6.4",
         "18.8 ± 6.7",
         "2",
-        "Follows the shortcut (gap 10.3 to 100.0)",
+        "Follows the shortcut (gap 10.3 to 90.0)",
     ]
     assert table.rows[1][:5] == [f"{AWKWARD} (REx)", "70.0", "0.0", "70.0", "1"]
     assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
