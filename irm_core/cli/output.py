@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,9 +23,15 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
+def print_json_list(items: Iterable[Any]) -> None:
+    """Item by item: holding thousands of records at once costs more than making their text."""
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+    print(f"[{', '.join(map(encode, items))}]")
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Plain columns: rich takes seconds over thousands of rows."""
-    lines = [header, *([printable(cell) for cell in row] for row in rows)]
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
@@ -47,6 +53,10 @@ def print_score(score: Score, grid: Grid) -> None:
     if score.cells:
         print(_worst_group(score))
     print(f"{verdicts.statement(score.judgement)}\n")
+    print_curve(score, grid)
+
+
+def print_curve(score: Score, grid: Grid) -> None:
     curve = score.curve(grid)
     spans = score.uncertainty.curve(grid) if score.uncertainty else [None] * len(curve)
     rows = [

@@ -124,6 +124,10 @@ class Score(ABC):
     def gap(self, grid: Grid = DEFAULT_GRID) -> float:
         return abs(self.signed_gap(grid))
 
+    def largest_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        """That any model could have."""
+        return 1.0
+
     def worst(self, grid: Grid = DEFAULT_GRID) -> float:
         return min(self.accuracies(grid))
 
@@ -145,19 +149,25 @@ class Score(ABC):
             self.gap(), lambda: u.gap(DEFAULT_GRID) if (u := self.uncertainty) else None
         )
 
-    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
-        """The public figures. The verdict always uses the default grid."""
+    def figures(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """Those that are single values. The verdict always uses the default grid."""
+        accuracies, signed_gap = self.accuracies(grid), self.signed_gap(grid)
         return {
-            "avg_acc": self.average(grid),
-            "acc_gap": self.gap(grid),
-            "signed_gap": self.signed_gap(grid),
-            "worst_acc": self.worst(grid),
+            "avg_acc": fmean(accuracies),
+            "acc_gap": abs(signed_gap),
+            "signed_gap": signed_gap,
+            "worst_acc": min(accuracies),
             "worst_group_acc": self.worst_group_acc,
             "balanced_acc": self.balanced_acc,
             "accuracy": None,
             "held_out_acc": self.held_out_acc,
             "flip_rate": self.flip_rate,
             **self.judgement.to_json(),
+        }
+
+    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """The public figures."""
+        return self.figures(grid) | {
             "curve": self.curve(grid),
             "cells": [cell.to_json() for cell in self.cells] or None,
             "shortcuts": None,
@@ -239,13 +249,16 @@ class ShiftScore(Score):
     def signed_gap(self, grid: Grid = DEFAULT_GRID) -> float:
         return self.accuracy(min(grid)) - self.accuracy(max(grid))
 
+    def largest_gap(self, grid: Grid = DEFAULT_GRID) -> float:
+        return max(grid) - min(grid)
+
     def training_accuracy(self, train_betas: Grid | None) -> float:
         return self.average(train_betas or DEFAULT_GRID)
 
     @cached_property
     def uncertainty(self) -> LineUncertainty | None:
         if counts := self.counts:
-            agree, disagree = counts.sides
+            agree, disagree = ((), ()) if counts.pairs else counts.sides  # pairs say all
             return ShiftUncertainty(
                 agree=agree, disagree=disagree, label_noise=counts.label_noise, pairs=counts.pairs
             )
@@ -256,8 +269,15 @@ class ShiftScore(Score):
     def judgement(self) -> Judgement:
         half = Estimate(self.accuracy(0.5), lambda: u.at(0.5) if (u := self.uncertainty) else None)
         lead = self.counts.lead if self.counts else half.above(self.chance)
-        gap, slope = self._gap_estimate(), self.signed_gap()
-        return Judgement(gap, lead, self.cells, slope, ceiling=self.ceiling, at_half=half)
+        return Judgement(
+            self._gap_estimate(),
+            lead,
+            self.cells,
+            self.signed_gap(),
+            ceiling=self.ceiling,
+            at_half=half,
+            largest_gap=self.largest_gap(),
+        )
 
     @property
     def beats_ceiling(self) -> bool:

@@ -77,6 +77,8 @@ class Judgement:
     shortcut: str = ""
     """Its name, if the data has two."""
     by_shortcut: Sequence[Judgement] = ()
+    largest_gap: float = 1.0
+    """That any model could have. Student's interval over a few seeds can reach far past it."""
 
     @property
     def seeds(self) -> int:
@@ -102,6 +104,7 @@ class Judgement:
             each[0].ceiling,
             Estimate.over_seeds(halves) if halves else None,
             each[0].shortcut,
+            largest_gap=each[0].largest_gap,
         )
 
     @classmethod
@@ -151,24 +154,25 @@ class Judgement:
 
     @property
     def gap_interval(self) -> Interval | None:
-        return self.gap.interval and self.gap.interval.within(0, 1)
+        return self.gap.interval and self.gap.interval.within(0, self.largest_gap)
 
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """The limits, "gap" and "collapse", that an interval reaches across and that matter."""
-        gap, lead = self.gap.interval, self.lead.interval
-        if not gap or not lead:
+        if not (gap := self.gap.interval):
+            return ()
+        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
+            return ()  # tilted, whatever the accuracy
+        if not (lead := self.lead.interval):
             return ()
         if self.slope is None and not is_over(lead.high, VERDICT_MARGIN):
             return ()  # collapsed, whatever the gap
-        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
-            return ()  # tilted, whatever the accuracy
         found = {"gap": gap, "collapse": lead}
         return tuple(name for name, span in found.items() if span.reaches_across(VERDICT_MARGIN))
 
     @property
     def certain(self) -> bool | None:
-        return not self.doubts if self.gap.interval and self.lead.interval else None
+        return not self.doubts if self.gap.interval else None
 
     def to_json(self) -> dict[str, Any]:
         return {"verdict": self.verdict, "strength": self.strength, "certain": self.certain}
