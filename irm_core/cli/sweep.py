@@ -122,7 +122,7 @@ def sweep(
         if domains:
             print()
             header, rows = held_out.table(runs, domains)
-            output.print_table(list(map(output.printable, header)), rows)
+            output.print_table(header, rows)
     for message in dict.fromkeys(run.message for run in runs if run.score and run.message):
         output.note(message)
     many_runs.exit_if_any_failed(runs)

@@ -181,6 +181,8 @@ def _configs(names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, RunCo
             raise InputError(f"A comparison takes a list of {name}s, and not one {name}.")
         checks.choice("field", name, FIELDS)
     recipe, given = recipes.get(fields.get("recipe", RunConfig.recipe)), fields.get("settings", {})
+    if not isinstance(given, Mapping):
+        raise InputError(f"settings must map names to values; got {checks.shown(given)}.")
     declared = {name: declared_by(methods.get(name), recipe) for name in names}
     for key in given:
         checks.choice("setting", key, {each: None for own in declared.values() for each in own})

@@ -6,7 +6,6 @@ from statistics import fmean
 from irm_core.paper.designs import Place
 from irm_core.paper.records import Results
 from irm_core.results.differences import Difference
-from irm_core.scores import intervals
 from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
 
 Measure = Callable[[Score], float]
@@ -40,4 +39,4 @@ def mean_of(columns: Sequence[BySeed]) -> BySeed:
 def difference(first: BySeed, second: BySeed) -> Difference | None:
     """None with fewer than two shared seeds, which give no interval."""
     values = [first[seed] - second[seed] for seed in first if seed in second]
-    return Difference(fmean(values), intervals.mean_of(values)) if len(values) > 1 else None
+    return Difference.of(values) if len(values) > 1 else None
