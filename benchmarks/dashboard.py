@@ -19,6 +19,7 @@ from statistics import median, quantiles
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.bare_browser import new_tab
 from benchmarks.listing import fill_store
 from benchmarks.measuring import IRM_LAB, Figure, empty_cache, seconds
 from irm_core import Store
@@ -108,14 +109,14 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 def _start(checkout: Path = HERE) -> tuple[float, float, float]:
     """Seconds until the server listens, the page is drawn, and its chart is."""
-    with empty_cache(), browser() as page:
-        time.sleep(2)  # Chromium's own start keeps a core busy
+    with empty_cache(), new_tab() as tab:
         started = time.perf_counter()
         with server(checkout) as (url, _):
             listening = time.perf_counter() - started
-            open_page(page, url)
+            tab.open(url)
+            tab.wait_for(f"{_IDLE} h1")
             drawn = time.perf_counter() - started
-            wait_for(page, CHART)
+            tab.wait_for(CHART)
             return listening, drawn, time.perf_counter() - started
 
 

@@ -36,12 +36,14 @@ def test_configs_the_store_the_queue_and_figures_work_without_torch():
     assert not modules_after(code) & {"torch", "streamlit"}
 
 
-def test_the_server_listens_before_the_core_is_imported():
+@pytest.mark.parametrize("flags", ["", "--server.port 8600", "--read-only --server.port=8600"])
+def test_the_server_gets_its_flags_before_the_core_is_imported(flags):
     code = (
         "import sys; from streamlit.web import cli; from irm_core.cli import main\n"
-        "cli.main = lambda **_: None; sys.argv = ['irm-lab', 'app']\n"
+        f"cli.main = lambda **_: None; sys.argv = ['irm-lab', 'app', *{flags.split()}]\n"
         "try: main()\n"
-        "except SystemExit as end: assert not end.code"
+        "except SystemExit as end: assert not end.code\n"
+        f"assert sys.argv[3:] == {flags.removeprefix('--read-only').split()}"
     )
     slow = {"torch", "numpy", "pandas", "irm_core.datasets", "irm_core.methods"}
     assert not modules_after(code) & slow

@@ -57,4 +57,14 @@ def main() -> None:
     gc.set_threshold(50_000)
     asked = [word for word in sys.argv[1:2] if word in _COMMANDS]
     with streams.guarded():
-        _command(*(asked or _COMMANDS))(prog_name="irm-lab")
+        if asked == ["app"] and _are_all_streamlits(flags := sys.argv[2:]):
+            from irm_core.ui.launch import launch
+
+            launch(flags)  # Typer would take a sixth of the start to find nothing to parse
+        else:
+            _command(*(asked or _COMMANDS))(prog_name="irm-lab")
+
+
+def _are_all_streamlits(words: list[str]) -> bool:
+    """The names of its flags have a dot, as in --server.port, and ours have none."""
+    return all("." in word.partition("=")[0] for word in words if word.startswith("-"))

@@ -11,7 +11,7 @@ from statistics import fmean
 import pytest
 from torch import nn
 
-from irm_core import Comparison, Method, RunConfig, compare, register, register_network
+from irm_core import Comparison, InputError, Method, RunConfig, compare, register, register_network
 from irm_core.comparing import Entry
 from irm_core.methods.erm import Erm
 from irm_core.scores.evaluation import DEFAULT_GRID
@@ -148,6 +148,11 @@ def test_bad_input_is_refused_before_any_training(words, message, cache):
     result = irm_lab("compare", *words.split())
     assert (result.status, message in result.err) == (2, True), result.err
     assert not (cache / "tuning").exists()
+
+
+def test_settings_that_are_no_mapping_are_refused():
+    with pytest.raises(InputError, match="settings must map names to values"):
+        compare(["erm"], settings=None)
 
 
 def test_workers_give_the_runs_of_code_that_is_never_reused():
