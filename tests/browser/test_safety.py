@@ -4,6 +4,7 @@ import re
 
 import psutil
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from irm_core.ui.shell import PAGES
 from tests.browser.conftest import settle
@@ -78,6 +79,15 @@ def test_the_curves_follow_the_range_while_it_is_dragged_and_end_as_the_server_d
     follow(page, "Train")
     expect(heading(page)).to_have_text("Train")
     page.wait_for_function(starts_at, arg=0.05)
+
+
+def test_the_server_never_counts_on_the_browser_to_keep_a_message(server, visit):
+    page, frames = visit(server.url("runs")), []
+    page.on("websocket", lambda ws: ws.on("framereceived", lambda frame: frames.append(frame)))
+    page.goto(server.url("invariance"))
+    expect(chart(page, "Accuracy against test β")).to_be_visible()
+    assert max(map(len, frames)) > 10_000  # which Streamlit would cache
+    assert not any(ForwardMsg.FromString(frame).metadata.cacheable for frame in frames)
 
 
 def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(server, visit):
