@@ -9,12 +9,14 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import psutil
 import pytest
 
 from irm_core import Store
@@ -106,12 +108,27 @@ def cache(servers, monkeypatch):
     return folder
 
 
+@contextmanager
+def playwright_that_ends(seconds=20):
+    """Stopping it closes its browsers, and can wait for ever for one that has already gone."""
+    others = set(psutil.Process().children())
+    playwright = sync_api.sync_playwright().start()
+    (driver,) = set(psutil.Process().children()) - others
+    try:
+        yield playwright
+    finally:
+        watchdog = threading.Timer(seconds, driver.kill)
+        watchdog.start()
+        playwright.stop()
+        watchdog.cancel()
+
+
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
     """The browser's one profile."""
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     program = next(found, None) or pytest.skip("Chromium is not on PATH")
-    with sync_api.sync_playwright() as playwright:
+    with playwright_that_ends() as playwright:
         profile = playwright.chromium.launch_persistent_context(
             tmp_path_factory.mktemp("profile"),
             executable_path=program,
@@ -128,7 +145,6 @@ def chromium(tmp_path_factory):
         )
         profile.set_default_timeout(1000 * PATIENCE_SECONDS)
         yield profile
-        profile.close()
 
 
 @pytest.fixture

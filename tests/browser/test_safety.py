@@ -59,7 +59,7 @@ def test_the_curves_follow_the_range_while_it_is_dragged_and_end_as_the_server_d
     page = visit(server.url("invariance"))
     figure = chart(page, "Accuracy against test β")
     expect(figure).to_be_visible()
-    starts_at = "x => document.querySelector('.js-plotly-plot').data.every(t => t.x[0] === x)"
+    starts_at = "x => document.querySelector('.js-plotly-plot')?.data?.every(t => t.x[0] === x)"
     track = page.get_by_role("group", name="Test β range").bounding_box()
     page.get_by_test_id("stSliderThumbValue").first.locator("..").hover()
     page.mouse.down()
