@@ -12,8 +12,8 @@ from irm_core import Run, RunConfig, datasets, train
 from irm_core.config import presets
 from irm_core.config.readiness import readiness
 from irm_core.config.run_config import SELECTIONS
+from irm_core.experiments import tuning
 from irm_core.paper.designs import IRM_METHODS
-from irm_core.sweep import tuning
 
 # Method, training β: least average, greatest gap, in percent.
 Targets = Mapping[tuple[str, tuple[float, ...]], tuple[float | None, float | None]]

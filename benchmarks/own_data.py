@@ -21,10 +21,10 @@ from irm_core import RunConfig, datasets, train
 from irm_core.batches.batching import batches
 from irm_core.common.paths import data_folder
 from irm_core.datasets.images.loading import WORKERS_VARIABLE
+from irm_core.experiments import tuning
 from irm_core.models import building
 from irm_core.models.kinds import Architecture
 from irm_core.progress import ignore
-from irm_core.sweep import tuning
 
 COLUMNS = 100
 SITES = 4

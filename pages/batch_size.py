@@ -5,9 +5,10 @@ from functools import cache
 import streamlit as st
 
 from irm_core.config import parsing
+from irm_core.experiments import shipped
+from irm_core.experiments.grid import Sweep
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.scores.evaluation import Grid
-from irm_core.sweep import Sweep, experiments
+from irm_core.scores.betas import Grid
 from irm_core.ui import controls, live, shell, state, url
 from irm_core.ui.forms import form
 from irm_core.ui.views import batch_size, results, sweeps
@@ -18,12 +19,12 @@ below = st.container()  # the table needs the whole width
 
 with settings:
     values = form.dataset()
-    methods = form.several_methods(list(experiments.EXPERIMENTS["batch-size-page"].methods))
+    methods = form.several_methods(list(shipped.EXPERIMENTS["batch-size-page"].methods))
     chosen = controls.choices(
         "Batch sizes",
         "batch_sizes",
         form.batch_size_titles((url.get("batch_sizes") or "").split(",")),
-        [str(size) for size in experiments.BATCH_SIZES],
+        [str(size) for size in shipped.BATCH_SIZES],
         help=FIELD_HELP["batch_size"],
     )
     left, right = st.columns(2)
@@ -44,7 +45,7 @@ def plan() -> Sweep:
 def draw(grid: Grid) -> None:
     sweep = plan()
     sweeps.offer(sweep, "Batch-size sweep")
-    groups = state.library().groups_of(sweep)
+    groups = state.library().groups_of(sweep.configs)
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
     live.panel(sweep.configs)
     if groups:

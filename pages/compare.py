@@ -3,10 +3,10 @@
 import streamlit as st
 
 from irm_core.results.slices import Axis
-from irm_core.scores.evaluation import Grid
+from irm_core.scores.betas import Grid
 from irm_core.ui import controls, live, shell, state
 from irm_core.ui.forms import sweep_form
-from irm_core.ui.views import comparing, picker, sweeps
+from irm_core.ui.views import picker, side_by_side, sweeps
 
 shell.set_up("Compare")
 settings, view = st.columns([2, 5], gap="large")
@@ -20,14 +20,14 @@ def draw_sweep(grid: Grid) -> None:
     axes = [Axis.swept(name, sweep.configs.values()) for name in request.names]
     sweeps.offer(sweep, "Sweep over " + " and ".join(axis.title.lower() for axis in axes))
     live.panel(sweep.configs)
-    groups = state.library().groups_of(sweep)
-    comparing.view(groups, axes, grid)
+    groups = state.library().groups_of(sweep.configs)
+    side_by_side.view(groups, axes, grid)
     if not groups:
         st.caption("Start the sweep, and its results appear here one by one.")
 
 
 def draw_stored(grid: Grid) -> None:
-    comparing.view(groups, axes, grid)
+    side_by_side.view(groups, axes, grid)
     if not groups:
         st.info("Choose some runs, or start a sweep.")
         shell.link("compare", "Set up a sweep", icon="play_circle", source="sweep")
@@ -39,7 +39,7 @@ with settings:
         draw, has_betas, slider = draw_sweep, request.has_betas, st.container()
     else:
         groups = picker.groups()
-        axes = comparing.choose_axes(groups)
+        axes = side_by_side.choose_axes(groups)
         has_betas = not groups or any(group.config.train_betas for group in groups)
         draw, slider = draw_stored, st.container()
         live.panel()

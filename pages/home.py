@@ -5,6 +5,7 @@ import streamlit as st
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.results import captions
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import labelled
 from irm_core.ui import display, shell
 from irm_core.ui.views import examples, results
 
@@ -19,7 +20,7 @@ pictures, curves = st.columns([5, 7], gap="large")
 with curves:
     if groups := results.prepared("headline"):
         display.chart(beta_curves(series_of(groups)), key="headline")
-        by_label = results.labelled(groups)
+        by_label = labelled(groups)
         results.verdict_line(by_label)
         results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")
         results.finding(captions.flips(by_label))

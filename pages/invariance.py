@@ -3,9 +3,11 @@
 import streamlit as st
 
 from irm_core.figures.curves import accuracy_figure, beta_traces, series_of
-from irm_core.results.comparison import task_of
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
+from irm_core.results.groups import labelled
+from irm_core.results.naming import task_of
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import DomainScore, ShiftScore
 from irm_core.ui import controls, display, live, shell, state
 from irm_core.ui.views import cells, picker, results, shortcuts, sweeps
 
@@ -42,7 +44,7 @@ def draw(grid: Grid) -> None:
 
 with view:
     groups = results.opened(groups)
-    every, by_label = series_of(groups), results.labelled(groups)
+    every, by_label = series_of(groups), labelled(groups)
     controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
     if groups:
         shortcuts.side_by_side(by_label)

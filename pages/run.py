@@ -7,8 +7,9 @@ import streamlit as st
 from irm_core.common import checks
 from irm_core.config import RunConfig
 from irm_core.config.command import train_command
-from irm_core.results.comparison import SeedGroup, flat_values, number_text, phrase, told_apart
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
+from irm_core.results.groups import SeedGroup, told_apart
+from irm_core.results.naming import flat_values, number_text, phrase
 from irm_core.runs import Run, run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import controls, display, live, shell, state, url

@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import streamlit as st
 
-from irm_core.scores.evaluation import Grid
+from irm_core.scores.betas import Grid
 from irm_core.ui import access, controls, shell, state
 from irm_core.ui.forms import form
 from irm_core.ui.views import resuming, training

@@ -12,8 +12,8 @@ from typing import Any
 
 from irm_core import RunConfig
 from irm_core.common.settings import Range
+from irm_core.experiments.tuning import tune
 from irm_core.paper import designs
-from irm_core.sweep.tuning import tune
 
 DECAY_RANGES = {
     "lower_decay": Range(1e-3, 1e-1),

@@ -1,4 +1,4 @@
-"""Bring the shipped runs up to date with irm_core/sweep/experiments.py and the presets.
+"""Bring the shipped runs up to date with irm_core/experiments/shipped.py and the presets.
 
 It trains, on one CPU thread, the runs that are missing or have no cells, and removes the stale
 ones. Stop it and it resumes.
@@ -12,8 +12,8 @@ import torch
 
 from irm_core import Store, methods, train
 from irm_core.common import checks
+from irm_core.experiments import shipped
 from irm_core.runs.run import WEIGHTS_FILE
-from irm_core.sweep import experiments
 
 
 def main() -> None:
@@ -25,15 +25,15 @@ def main() -> None:
     arguments = parser.parse_args()
     chosen = [methods.get(name).name for name in arguments.methods]
     torch.set_num_threads(1)
-    store, with_weights = Store.of_shipped_runs(), experiments.ids_with_weights()
+    store, with_weights = Store.of_shipped_runs(), shipped.ids_with_weights()
 
-    wanted = experiments.shipped_configs()
+    wanted = shipped.shipped_configs()
     for folder in store.folder.glob("*"):
         if folder.name not in wanted:
             shutil.rmtree(folder)
-    for name in arguments.only or experiments.EXPERIMENTS:
-        checks.choice("experiment", name, experiments.EXPERIMENTS)
-        for key, config in experiments.EXPERIMENTS[name].sweep().configs.items():
+    for name in arguments.only or shipped.EXPERIMENTS:
+        checks.choice("experiment", name, shipped.EXPERIMENTS)
+        for key, config in shipped.EXPERIMENTS[name].sweep().configs.items():
             if (chosen and config.method not in chosen) or _is_ready(store, key, with_weights):
                 continue
             with tempfile.TemporaryDirectory() as scratch:

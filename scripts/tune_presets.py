@@ -11,7 +11,7 @@ from typing import Any
 
 from irm_core import RunConfig, datasets, methods
 from irm_core.config import presets
-from irm_core.sweep.tuning import Tuning, search_space, tune
+from irm_core.experiments.tuning import Tuning, search_space, tune
 
 # Preset: (trials, seeds for each promising trial).
 BUDGETS = {"quick": (30, 3), "full-batch": (8, 1), "paper": (8, 1)}

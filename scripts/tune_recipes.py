@@ -9,9 +9,9 @@ import sys
 
 from irm_core import RunConfig
 from irm_core.config import presets
+from irm_core.experiments import tuning
 from irm_core.methods import recipes
 from irm_core.paper.designs import TABLE1_METHODS
-from irm_core.sweep import tuning
 
 PRESET = "full-batch"
 # With LALR, IRMv0 collapses at all three values, so it also tries smaller ones.

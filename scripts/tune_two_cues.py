@@ -12,7 +12,7 @@ from tune_presets import record
 
 from irm_core import RunConfig
 from irm_core.common.settings import Range, Search
-from irm_core.sweep.tuning import tune
+from irm_core.experiments.tuning import tune
 
 METHODS = ("irmv1", "rex", "bloc-irm")
 TRIALS, SEEDS = 8, 5

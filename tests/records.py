@@ -1,7 +1,7 @@
 """Made-up run records, for testing what is done with results without training for them."""
 
 from irm_core import Run, RunConfig
-from irm_core.results.comparison import group_by_seed
+from irm_core.results.groups import group_by_seed
 from irm_core.runs.run import current_revisions, run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore

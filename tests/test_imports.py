@@ -28,7 +28,7 @@ def test_commands_that_do_not_train_import_nothing_slow(command):
 def test_configs_the_store_the_queue_and_figures_work_without_torch():
     names = [module.name for module in pkgutil.iter_modules(figures.__path__, "irm_core.figures.")]
     code = (
-        f"import irm_core.sweep.jobs, {', '.join(names)}\n"
+        f"import irm_core.execution.jobs, {', '.join(names)}\n"
         "from irm_core import RunConfig, Store, methods\n"
         "[RunConfig(method=name).resolve() for name in methods.available()]\n"
         "[run.history() for run in Store.of_shipped_runs().runs()]"
@@ -67,10 +67,8 @@ def test_importing_the_pages_parts_leaves_pandas_to_preloading():
     [
         "assert {'train', 'RunConfig'} <= set(dir(irm_core))",
         "from irm_core import *; assert callable(audit) and penalties.irmv1",
-        "assert irm_core.store.Store is irm_core.Store",
-        "assert irm_core.datasets.bundled and irm_core.datasets.domains.DomainDataset",
-        "assert irm_core.config.MAX_SEED and irm_core.methods.source",
-        "assert not hasattr(irm_core, 'trian') and not hasattr(irm_core.datasets, 'a.b')",
+        "assert irm_core.runs.Store is irm_core.Store",
+        "assert not hasattr(irm_core, 'trian') and not hasattr(irm_core, 'a.b')",
     ],
 )
 def test_the_packages_names_are_there_on_first_use(use):

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.commands import ROOT, TINY, wait_for
-from tests.sweep.test_slurm import free_port
+from tests.execution.test_slurm import free_port
 
 # Loaded into the installed copy's Python: any connection beyond this machine is an error.
 NO_NETWORK = """

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from irm_core import moved
 from irm_core.auditing.options import Options
 from irm_core.auditing.result import Audit
 from irm_core.common import InputError
@@ -84,6 +83,3 @@ def predictions(model: nn.Module, dataset: str | RunConfig | None = None) -> pd.
     from irm_core.auditing.models import predictions_of
 
     return predictions_of(model, dataset)
-
-
-moved.serve(__name__)

@@ -8,8 +8,9 @@ from typing import Any
 
 from irm_core.common import checks, plurals
 from irm_core.scores import intervals
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score, Tally
-from irm_core.scores.intervals import Interval
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import Score
+from irm_core.scores.intervals import Interval, Tally
 from irm_core.scores.judged import Judged
 from irm_core.scores.judgement import Estimate, Judgement
 from irm_core.scores.shortcuts import Shortcut

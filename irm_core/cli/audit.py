@@ -15,11 +15,12 @@ from irm_core.config import parsing
 from irm_core.exports import audits, summaries
 from irm_core.exports.summaries import Summary
 from irm_core.results import verdicts
-from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.groups import SeedGroup
 from irm_core.results.library import Library
 from irm_core.runs import Store
-from irm_core.scores.evaluation import Grid, ShiftScore
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import ShiftScore
 
 _MOST_CELLS = 40
 

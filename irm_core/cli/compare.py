@@ -10,12 +10,13 @@ import typer
 from irm_core.cli import flags, many_runs, options, output, tune
 from irm_core.cli.slurm_options import with_slurm_options
 from irm_core.common import InputError, checks
-from irm_core.comparing import Comparison, Contest
 from irm_core.config import parsing
 from irm_core.config.command import train_command
+from irm_core.execution.slurm import SlurmOptions
+from irm_core.execution.workers import MAX_WORKERS
+from irm_core.experiments.comparison import Comparison
+from irm_core.experiments.contest import Contest
 from irm_core.runs import estimate
-from irm_core.sweep.slurm import SlurmOptions
-from irm_core.sweep.workers import MAX_WORKERS
 
 
 def _format(flag: str, name: str) -> Any:

@@ -10,6 +10,7 @@ from irm_core import datasets
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import data_folder
+from irm_core.common.text import printable
 from irm_core.config import RunConfig
 from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
@@ -68,7 +69,7 @@ def data(
     elif name or not download:
         blocks = [_lines(*entry) for entry in states.items()]
         for block in blocks if name else [*blocks, _downloads()]:
-            print("\n".join(map(output.printable, block)), end="\n\n")
+            print("\n".join(map(printable, block)), end="\n\n")
 
 
 def _dataset_at(path: Path, fields: dict[str, Any]) -> str:

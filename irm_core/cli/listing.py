@@ -11,15 +11,15 @@ from irm_core.cli import flags, options, output
 from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
+from irm_core.experiments import tuning
 from irm_core.exports.numbers import runs_csv
 from irm_core.methods import recipes
 from irm_core.methods.needs import in_words
 from irm_core.results import measures
-from irm_core.results.comparison import data_names
 from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.naming import data_names
 from irm_core.runs import Run, Store
-from irm_core.scores.evaluation import Grid
-from irm_core.sweep import tuning
+from irm_core.scores.betas import Grid
 
 
 def runs(

@@ -9,9 +9,9 @@ import typer
 
 from irm_core.cli import output
 from irm_core.config import RunConfig
-from irm_core.results import comparison
+from irm_core.experiments.grid import Sweep
+from irm_core.results import naming
 from irm_core.runs import Run, Store
-from irm_core.sweep import Sweep
 from irm_core.training.runner import attempt
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the runs, and their cost.")]
@@ -21,7 +21,7 @@ Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]
 def train_here(
     configs: Mapping[str, RunConfig], store: Store, workers: int, device: str
 ) -> Iterable[Run]:
-    from irm_core.sweep.workers import train_in_workers
+    from irm_core.execution.workers import train_in_workers
 
     if not configs:
         return ()
@@ -32,7 +32,7 @@ def train_here(
 
 
 def _names(configs: Mapping[str, RunConfig]) -> dict[str, str]:
-    labels = comparison.labels(list(configs.values()))
+    labels = naming.labels(list(configs.values()))
     return {
         key: f"{label} · seed {config.seed}"
         for (key, config), label in zip(configs.items(), labels, strict=True)

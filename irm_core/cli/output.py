@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from irm_core.common.text import printable as printable
+from irm_core.common.text import printable
 from irm_core.progress import Observer, Progress
-from irm_core.results import comparison, measures, verdicts
+from irm_core.results import measures, verdicts
+from irm_core.results.groups import erm_beside, group_by_seed, labelled
 from irm_core.runs import Run, needs
 from irm_core.scores import cells
-from irm_core.scores.evaluation import Grid, Score
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import Score
 from irm_core.scores.shortcuts import TwoShortcutScore
 
 
@@ -87,7 +89,7 @@ def _point_name(point: dict[str, Any]) -> str:
 
 
 def print_groups(runs: Sequence[Run], grid: Grid) -> None:
-    groups = comparison.group_by_seed(run for run in runs if run.verdict)
+    groups = group_by_seed(run for run in runs if run.verdict)
     shown = measures.present((score for group in groups for score in group.scores), grid)
     needs_title, *needed = needs.columns([group.runs[0] for group in groups])
     rows = [
@@ -97,10 +99,10 @@ def print_groups(runs: Sequence[Run], grid: Grid) -> None:
             f"{group.runs[0].epochs:,.0f}",
             f"{group.runs[0].steps:,}",
             *(measure.text(group, grid) for measure in shown),
-            verdicts.of_group(group, comparison.erm_beside(group, groups)),
+            verdicts.of_group(group, erm_beside(group, groups)),
             *own,
         ]
-        for (label, group), own in zip(comparison.labelled(groups).items(), needed, strict=True)
+        for (label, group), own in zip(labelled(groups).items(), needed, strict=True)
     ]
     header = ["Run", "Seeds", "Epochs", "Steps", *(m.title for m in shown), "Verdict"]
     print_table(header + needs_title, rows)

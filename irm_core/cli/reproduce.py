@@ -6,8 +6,9 @@ import typer
 
 from irm_core.cli import flags, many_runs, output
 from irm_core.common import checks, devices
+from irm_core.common.text import printable
+from irm_core.experiments.grid import Sweep
 from irm_core.runs import Store
-from irm_core.sweep import Sweep
 
 
 def reproduce(
@@ -27,8 +28,8 @@ def reproduce(
     as_json: flags.Json = False,
 ) -> None:
     """Make one of the paper's tables or figures. It resumes if stopped."""
+    from irm_core.execution.workers import MAX_WORKERS
     from irm_core.paper import claims, designs, findings, records, tables
-    from irm_core.sweep.workers import MAX_WORKERS
 
     checks.whole("--workers", workers, 1, MAX_WORKERS)
     devices.check_present(device)
@@ -56,7 +57,7 @@ def reproduce(
         for summary in [*tables.summaries(name, results), found_here]:
             print(summary.title)
             output.print_table(summary.header, summary.rows)
-            print(output.printable(summary.note), end="\n\n")
+            print(printable(summary.note), end="\n\n")
     many_runs.exit_if_any_failed(runs)
 
 

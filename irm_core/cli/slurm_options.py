@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.common import InputError
-from irm_core.sweep.slurm import SlurmOptions
+from irm_core.execution.slurm import SlurmOptions
 
 
 def _option(metavar: str, text: str) -> Any:

@@ -8,12 +8,11 @@ import typer
 from irm_core.cli import flags, many_runs, options, output
 from irm_core.cli.slurm_options import with_slurm_options
 from irm_core.common import InputError, checks, devices
-from irm_core.config import parsing
+from irm_core.config import BETA_FIELDS, parsing
+from irm_core.execution.slurm import SlurmOptions, train_on_slurm
+from irm_core.experiments.grid import HOLDS, every_domain, plan_held_out, plan_sweep
 from irm_core.results import held_out
 from irm_core.runs import Run, Store
-from irm_core.sweep import HOLDS, plan_sweep
-from irm_core.sweep.grid import BETA_FIELDS
-from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
 from irm_core.training.recounting import with_cells
 
 
@@ -59,7 +58,7 @@ def sweep(
     as_json: flags.Json = False,
 ) -> None:
     """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
-    from irm_core.sweep.workers import MAX_WORKERS
+    from irm_core.execution.workers import MAX_WORKERS
 
     grid = parsing.grid(test_betas)
     lists = {
@@ -83,9 +82,9 @@ def sweep(
     axes = sets | axes
     if leave_one_out and "held_out" in {*fields, *axes}:
         raise InputError("--leave-one-out holds out every domain in turn, so do not name one.")
-    domains = held_out.every_domain(fields) if leave_one_out else axes.pop("held_out", [])
+    domains = every_domain(fields) if leave_one_out else axes.pop("held_out", [])
     if domains:
-        plan = held_out.plan(fields, domains, axes, hold)
+        plan = plan_held_out(fields, domains, axes, hold)
     else:
         plan = plan_sweep(fields, axes, hold, defaults_follow=sets)
     checks.whole("--workers", workers, 1, MAX_WORKERS)

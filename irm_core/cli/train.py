@@ -10,7 +10,7 @@ from irm_core import datasets, methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, describe, devices
 from irm_core.config import RunConfig, parsing, presets
-from irm_core.results import comparison
+from irm_core.results import naming
 from irm_core.runs import Run, estimate, run_id
 from irm_core.training.placing import device_for
 from irm_core.training.runner import train as train_run
@@ -57,8 +57,8 @@ def train(
 def _heading(run: Run) -> str:
     config = run.config
     shown = ["dataset", "batch_size", "seed"] + ["selection"] * (config.selection != "last")
-    parts = [comparison.phrase(name, getattr(config, name)) for name in shown]
-    steps = comparison.phrase("steps", run.steps)
+    parts = [naming.phrase(name, getattr(config, name)) for name in shown]
+    steps = naming.phrase("steps", run.steps)
     took = f"{steps} in {run.train_seconds:.1f} s on {run.machine.get('device')}"
     origin = "from the store" if run.cached else "stored"
     return f"{methods.title_of(config.method)} · {' · '.join(parts)}\n{took}; {origin} as {run.id}"

@@ -12,7 +12,7 @@ from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Range, Search
 from irm_core.config import RunConfig, parsing
 from irm_core.config.command import train_command
-from irm_core.sweep import tuning
+from irm_core.experiments import tuning
 
 Repeats = Annotated[
     int, typer.Option(metavar="N", help="Seeds, from 9000 up, for each promising trial.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from irm_core.common import InputError, checks
 from irm_core.common.settings import Value
-from irm_core.scores.evaluation import MAX_GRID_POINTS, Grid, checked_grid
+from irm_core.scores.betas import MAX_GRID_POINTS, Grid, checked_grid
 
 MAX_SEEDS = 10_000
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
-from irm_core import datasets, methods
-from irm_core.common import InputError, describe, source
+from irm_core import code_hash, datasets, methods
+from irm_core.common import InputError, describe
 from irm_core.models.kinds import NETWORKS
 
 _loaded: list[Path] = []
@@ -55,7 +55,7 @@ def load_once(files: Iterable[Path | str]) -> None:
     for file in files:
         if (path := Path(file).expanduser().resolve()) not in _loaded:
             load_plugin(path)
-            source.settle(_module_name(path))
+            code_hash.settle(_module_name(path))
 
 
 def _module_name(path: Path) -> str:

@@ -32,6 +32,7 @@ MAX_SEED = 2**32 - 1
 
 DATA_FIELDS = ("data", "encoding", "sheet")
 """Where the data is and how to read it. A run's id has the data's fingerprint instead."""
+BETA_FIELDS = ("train_betas", "second_betas")
 
 # At these values a field is cleared from a resolved config, and so stays out of its id.
 _NEUTRAL = {

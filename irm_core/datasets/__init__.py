@@ -1,8 +1,7 @@
 """The datasets. Listing and describing them does not import torch."""
 
-from irm_core import moved
+from irm_core.code_hash import source_hash
 from irm_core.common.registry import Registry
-from irm_core.common.source import source_hash
 from irm_core.datasets.base import Dataset
 from irm_core.datasets.celeba import CelebA
 from irm_core.datasets.cifar_mnist import CifarMnist
@@ -35,6 +34,3 @@ def register(dataset: type[Dataset]) -> type[Dataset]:
     DATASETS.add(dataset(), dataset.__name__)
     dataset.revision = source_hash(dataset)
     return dataset
-
-
-moved.serve(__name__)

@@ -10,8 +10,9 @@ from irm_core.config.command import train_command
 from irm_core.exports import summaries
 from irm_core.exports.summaries import Summary
 from irm_core.results import measures, verdicts
-from irm_core.results.comparison import SeedGroup
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, ShiftScore
+from irm_core.results.groups import SeedGroup
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import ShiftScore
 from irm_core.scores.shortcuts import Shortcut, TwoShortcutScore
 
 HEADLINES = {

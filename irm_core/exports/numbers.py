@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from irm_core.common import spreadsheet
-from irm_core.results import comparison
-from irm_core.results.comparison import SeedGroup
+from irm_core.results import naming
 from irm_core.results.differences import Pairing
+from irm_core.results.groups import SeedGroup, group_labels
 from irm_core.runs import Run
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.shortcuts import TwoShortcutScore
 
 _OF_ITS_SCORE = (
@@ -33,7 +33,7 @@ def curves_csv(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
     """A row for each run and test environment."""
     rows = [
         {"run": label, "id": run.id, "seed": run.config.seed} | point
-        for label, group in zip(comparison.group_labels(groups), groups, strict=True)
+        for label, group in zip(group_labels(groups), groups, strict=True)
         for run in group.runs
         if run.score
         for point in run.score.curve(grid)
@@ -45,7 +45,7 @@ def cells_csv(groups: Sequence[SeedGroup]) -> str:
     """A row for each run, label and group."""
     rows = [
         {"run": label, "id": run.id, "seed": run.config.seed} | cell
-        for label, group in zip(comparison.group_labels(groups), groups, strict=True)
+        for label, group in zip(group_labels(groups), groups, strict=True)
         for run in group.runs
         for cell in run.cells or ()
     ]
@@ -69,7 +69,7 @@ def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
 
 def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
     figures = run.score.figures(grid) if run.score else {}
-    settings = comparison.flat_values(run.config) | {"preset": run.config.preset}
+    settings = naming.flat_values(run.config) | {"preset": run.config.preset}
     for name in ("train_betas", "second_betas"):
         if betas := getattr(run.config, name):
             settings[name] = _spaced(betas)

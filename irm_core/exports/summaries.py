@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from irm_core.auditing import Audit
 from irm_core.results import captions, measures, verdicts
-from irm_core.results.comparison import SeedGroup, erm_beside, group_labels, number_text
 from irm_core.results.differences import MEASURES, Pairing
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import SeedGroup, erm_beside, group_labels
+from irm_core.results.naming import number_text
 from irm_core.runs import needs
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import DomainScore, Score
 from irm_core.scores.intervals import Interval
 
 _SETTINGS = ("Dataset", "Network", "Batch", "Steps", "Penalty weight", "Estimator", "Selection")

@@ -8,8 +8,9 @@ from plotly.graph_objects import Figure
 from irm_core.auditing import Audit
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, series_of
-from irm_core.results.comparison import SeedGroup
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
+from irm_core.results.groups import SeedGroup
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import DomainScore
 
 COLOUR = "#6D68F0"
 

@@ -11,9 +11,10 @@ from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
 from irm_core.figures.tradeoff import whiskers
 from irm_core.results import measures
-from irm_core.results.comparison import SeedGroup, number_text, phrase
+from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import number_text, phrase
 from irm_core.results.slices import Axis
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 
 HEIGHT = 310
 

@@ -9,8 +9,9 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core.figures import style
-from irm_core.results.comparison import SeedGroup, Spread, group_labels
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid, Score, ShiftScore
+from irm_core.results.groups import SeedGroup, Spread, group_labels
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import DomainScore, Score, ShiftScore
 from irm_core.scores.shortcuts import TwoShortcutScore
 
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}

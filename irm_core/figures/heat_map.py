@@ -5,9 +5,9 @@ from plotly.graph_objects import Figure
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
 from irm_core.results import measures
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.results.slices import Axis, Slice
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 
 # One scale for every map. Most of it goes to small gaps, where the differences matter.
 _COLOURS = [[0, "#2FA98A"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868"], [1, "#B5432E"]]

@@ -8,8 +8,8 @@ from irm_core import methods
 from irm_core.datasets import two_cues
 from irm_core.datasets.base import Task
 from irm_core.figures import style
+from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.evaluation import USUAL_TEST_BETA
 
 POINTS_SHOWN = 120
 ENVIRONMENTS_SHOWN = 4

@@ -8,9 +8,9 @@ from plotly.graph_objects import Figure
 from irm_core.figures import style
 from irm_core.figures.tradeoff import fitted_scale, whiskers
 from irm_core.results import measures
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.results.slices import Axis, slices
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 
 HEIGHT = 340
 

@@ -8,8 +8,9 @@ from plotly.graph_objects import Figure
 from irm_core import methods
 from irm_core.figures import style
 from irm_core.results import measures
-from irm_core.results.comparison import SeedGroup, Spread, group_labels
-from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid
+from irm_core.results.groups import SeedGroup, Spread, group_labels
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.judgement import VERDICT_MARGIN
 
 MOST_NAMED = 8
 """With more groups than this, the legend names the methods and hovering names the group."""

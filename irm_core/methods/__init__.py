@@ -3,10 +3,9 @@
 from functools import cache
 from typing import TypeVar, cast
 
-from irm_core import moved
+from irm_core.code_hash import LiveRevision, source_hash
 from irm_core.common import InputError, describe
 from irm_core.common.registry import Registry
-from irm_core.common.source import LiveRevision, source_hash
 from irm_core.methods.base import EarlierPhase, Method, Objective, ParameterGroup, Step
 from irm_core.methods.birm import Birm
 from irm_core.methods.bloc_irm import BlocIrm
@@ -124,6 +123,3 @@ def _load_entry_points() -> None:
         except Exception as error:
             # One broken package must not take the other methods down.
             warnings.warn(f"Skipped the method {entry.value}: {describe(error)}", stacklevel=1)
-
-
-moved.serve(__name__)

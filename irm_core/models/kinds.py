@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
+from irm_core.code_hash import source_hash
 from irm_core.common import InputError, checks
 from irm_core.common.registry import Registry
-from irm_core.common.source import source_hash
 
 Size = tuple[int, int]
 """Height and width in pixels."""

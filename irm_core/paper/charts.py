@@ -6,6 +6,8 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core import methods
+from irm_core.experiments.grid import HOLDS
+from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
 from irm_core.paper import designs
@@ -15,11 +17,10 @@ from irm_core.paper.findings import Test
 from irm_core.paper.measures import Measure, by_seed
 from irm_core.paper.records import Evidence, Results
 from irm_core.paper.tables import RULES
-from irm_core.results.comparison import Spread
+from irm_core.results.groups import Spread
 from irm_core.results.slices import Axis
-from irm_core.scores.evaluation import DEFAULT_GRID, USUAL_TEST_BETA, Score
-from irm_core.sweep.experiments import BATCH_SIZES
-from irm_core.sweep.grid import HOLDS
+from irm_core.scores.betas import DEFAULT_GRID, USUAL_TEST_BETA
+from irm_core.scores.evaluation import Score
 
 _LAYOUT: dict[str, Any] = {"height": 290, "margin": {"l": 8, "r": 8, "t": 8, "b": 8}}
 # A mean over methods takes no method's colour.

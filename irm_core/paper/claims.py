@@ -8,15 +8,15 @@ from statistics import fmean
 
 from irm_core import methods
 from irm_core.config import ESTIMATORS
+from irm_core.experiments.grid import HOLDS
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures
 from irm_core.paper.designs import AT_ONE_TEST, LAST, OVER_RANGE, WITH_DECAY, Place
 from irm_core.paper.findings import FAILS, HOLDS_UP, UNCLEAR, Pairs, Test, compare, made
 from irm_core.paper.measures import at_usual_test, by_seed
 from irm_core.paper.records import Evidence
-from irm_core.results import comparison
+from irm_core.results import naming
 from irm_core.scores.evaluation import Score
-from irm_core.sweep.grid import HOLDS
 
 SMALL_BATCH = "1024"
 _VERBS = {HOLDS_UP: "beats", FAILS: "loses to", UNCLEAR: "cannot be told apart from"}
@@ -111,9 +111,9 @@ def _against_best(evidence: Evidence, source: str, ours: Place, who: str, where:
 def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
     tasks = [
         ("figure2", "quick", "on Colored-MNIST"),
-        *(("table3", key, "at " + comparison.phrase("train_betas", betas))
+        *(("table3", key, "at " + naming.phrase("train_betas", betas))
           for key, betas in designs.TABLE3_BETAS.items()),
-        *(("table2", name, "on " + comparison.phrase("dataset", name))
+        *(("table2", name, "on " + naming.phrase("dataset", name))
           for name in designs.TABLE2_DATASETS if (name, "bloc-irm") in evidence["table2"]),
     ]  # fmt: skip
     for source, task, where in tasks:
@@ -122,7 +122,7 @@ def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
         question = f"BLOC-IRM beats IRM-Game {where}"
         yield compare(evidence, source, question, {failed: (ours, game)}, topic="game")
         yield _against_best(evidence, source, ours, "BLOC-IRM", where)
-    close = "at " + comparison.phrase("train_betas", designs.CLOSE_BETAS)
+    close = "at " + naming.phrase("train_betas", designs.CLOSE_BETAS)
     with_decay = (LAST, WITH_DECAY, "bloc-irm")
     yield _against_best(evidence, "close-betas", with_decay, "BLOC-IRM with decay", close)
     pair = (("paper", "bloc-irm"), ("paper", "irmv1"))

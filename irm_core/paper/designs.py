@@ -11,10 +11,8 @@ from irm_core.common import checks
 from irm_core.common.paths import ASSETS
 from irm_core.config import ESTIMATORS, RunConfig
 from irm_core.config.readiness import readiness
-from irm_core.results import held_out
-from irm_core.sweep import Sweep, plan_sweep
-from irm_core.sweep.experiments import BATCH_SIZES
-from irm_core.sweep.grid import HOLDS
+from irm_core.experiments.grid import HOLDS, Sweep, plan_held_out, plan_sweep
+from irm_core.experiments.shipped import BATCH_SIZES
 
 Place = tuple[str, ...]
 """A cell of a table or a point of a figure. Its last word is the method."""
@@ -79,7 +77,7 @@ def _table2() -> Arms:
     for dataset, method in product(ready, ("erm", *IRM_METHODS)):
         base = {"dataset": dataset, "method": method}
         if domains := datasets.get(dataset).domains(RunConfig.of_dataset(dataset)):
-            yield (dataset, method), held_out.plan(base, domains, {"seed": THREE_SEEDS})
+            yield (dataset, method), plan_held_out(base, domains, {"seed": THREE_SEEDS})
         else:
             yield (dataset, method), _seeds(THREE_SEEDS, **base)
 

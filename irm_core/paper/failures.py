@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from irm_core.runs import Run
-from irm_core.scores.evaluation import VERDICT_MARGIN, ShiftScore
+from irm_core.scores.evaluation import ShiftScore
+from irm_core.scores.judgement import VERDICT_MARGIN
 
 SHORTCUT_GAP = 0.5
 

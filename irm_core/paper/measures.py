@@ -6,7 +6,8 @@ from statistics import fmean
 from irm_core.paper.designs import Place
 from irm_core.paper.records import Results
 from irm_core.results.differences import Difference
-from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
+from irm_core.scores.betas import USUAL_TEST_BETA
+from irm_core.scores.evaluation import Score
 
 Measure = Callable[[Score], float]
 BySeed = dict[int, float]

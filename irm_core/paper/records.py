@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
+from irm_core.experiments.grid import Sweep
 from irm_core.paper.designs import FOLDER, NAMES, Place
 from irm_core.runs import Run, summary_file
-from irm_core.sweep import Sweep
 
 Results = dict[Place, list[Run]]
 Evidence = Mapping[str, Results]

@@ -6,17 +6,17 @@ from itertools import product
 
 from irm_core import methods
 from irm_core.config import ESTIMATORS, presets
+from irm_core.experiments.grid import HOLDS
+from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.exports.summaries import Summary
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures
 from irm_core.paper.designs import AT_ONE_TEST, FOLDER, LAST, OVER_RANGE, WITH_DECAY, Place
 from irm_core.paper.measures import Measure, at_usual_test, by_seed, difference, signed_gap
 from irm_core.paper.records import Results, runs_in
-from irm_core.results import comparison
-from irm_core.results.comparison import Spread
+from irm_core.results import naming
+from irm_core.results.groups import Spread
 from irm_core.scores.evaluation import Score
-from irm_core.sweep.experiments import BATCH_SIZES
-from irm_core.sweep.grid import HOLDS
 
 RULES = {AT_ONE_TEST: "At β = 0.9 alone", OVER_RANGE: "Over the range"}
 _PAIRS = "Average accuracy in % / gap in points, as means over the seeds."
@@ -65,7 +65,7 @@ def _note(results: Results, *sentences: str) -> str:
 
 
 def _figure1(results: Results) -> list[Summary]:
-    header = ["Held", "Estimator", "Method", *map(comparison.number_text, BATCH_SIZES)]
+    header = ["Held", "Estimator", "Method", *map(naming.number_text, BATCH_SIZES)]
     rows = [
         [hold, estimator, methods.title_of(method)]
         + [_pair(results, (hold, estimator, str(size), method)) for size in BATCH_SIZES]
@@ -145,7 +145,7 @@ def _table2(results: Results) -> list[Summary]:
         tuned = presets.tuned_methods(baseline[0].config)
         if untuned := [name for name in designs.IRM_METHODS if name not in tuned]:
             remarks.append(f"Untuned here: {', '.join(map(methods.title_of, untuned))}.")
-        title = f"Table 2: {comparison.phrase('dataset', dataset)}"
+        title = f"Table 2: {naming.phrase('dataset', dataset)}"
         tables.append(_beside("table2", results, dataset, title, *remarks, baseline[0].message))
     return tables
 
@@ -153,7 +153,7 @@ def _table2(results: Results) -> list[Summary]:
 def _table3(results: Results) -> list[Summary]:
     remark = "The IRM methods were tuned at β = 0.1, 0.15; for three values, defaults are scaled."
     return [
-        _beside("table3", results, key, f"Table 3: {comparison.phrase('train_betas', b)}", remark)
+        _beside("table3", results, key, f"Table 3: {naming.phrase('train_betas', b)}", remark)
         for key, b in designs.TABLE3_BETAS.items()
     ]
 

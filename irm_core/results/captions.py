@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from irm_core.results import measures, slices
-from irm_core.results.comparison import SeedGroup, phrase
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import phrase
 from irm_core.runs.run import rounding_note
-from irm_core.scores.evaluation import DEFAULT_GRID, VERDICT_MARGIN, Grid, ShiftScore
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import ShiftScore
 from irm_core.scores.intervals import is_over
-from irm_core.scores.judgement import SLIGHT_LIMIT
+from irm_core.scores.judgement import SLIGHT_LIMIT, VERDICT_MARGIN
 from irm_core.scores.shortcuts import TwoShortcutScore
 
 # Two accuracies closer than this print as the same whole percent, or nearly.

@@ -6,9 +6,10 @@ from statistics import fmean
 from typing import Self
 
 from irm_core.results import measures
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.scores import intervals
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import Interval
 
 MEASURES: dict[str, Callable[[Score, Grid], float | None]] = {

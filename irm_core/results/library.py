@@ -6,11 +6,11 @@ from pathlib import Path
 
 from irm_core.common import IrmLabError
 from irm_core.config import DATA_FIELDS, RunConfig
-from irm_core.results.comparison import TASK_FIELDS, SeedGroup, group_by_seed
+from irm_core.results.groups import SeedGroup, group_by_seed
+from irm_core.results.naming import TASK_FIELDS
 from irm_core.runs import Store
 from irm_core.runs.run import SUMMARY_FILE, Run, current_revisions, group_key
 from irm_core.runs.trash import Trash
-from irm_core.sweep import Sweep
 
 
 class Listing:
@@ -39,9 +39,9 @@ class Library:
     def found(self, run_ids: Iterable[str]) -> list[Run]:
         return [run for run_id in run_ids if (run := self.get(run_id))]
 
-    def groups_of(self, sweep: Sweep) -> list[SeedGroup]:
-        """As much of the sweep as has been trained, in the sweep's order."""
-        return group_by_seed(self.found(sweep.configs))
+    def groups_of(self, run_ids: Iterable[str]) -> list[SeedGroup]:
+        """Those of the runs that have been trained, in the order of their ids."""
+        return group_by_seed(self.found(run_ids))
 
     def baseline(self, config: RunConfig) -> SeedGroup | None:
         """Every seed of plain ERM on the same task, trained by today's code on today's data."""

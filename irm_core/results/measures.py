@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from irm_core.results.comparison import SeedGroup, Spread
-from irm_core.scores.evaluation import Grid, Score
+from irm_core.results.groups import SeedGroup, Spread
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import Score
 from irm_core.scores.shortcuts import TwoShortcutScore
 
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from irm_core.common import InputError
-from irm_core.config import RunConfig
+from irm_core.config import BETA_FIELDS, RunConfig
 from irm_core.methods import recipes
-from irm_core.results import comparison
-from irm_core.results.comparison import SeedGroup
+from irm_core.results import naming
 from irm_core.results.glossary import FIELD_TITLES
-from irm_core.sweep.grid import BETA_FIELDS
+from irm_core.results.groups import SeedGroup
 
 # A curve over these would join unrelated things.
 _NOT_AXES = ("method", "seed", "dataset", "held_out")
@@ -52,8 +51,8 @@ class Axis:
         if self.name == "recipe":
             return [recipes.RECIPES[v].title if v in recipes.RECIPES else v for v in self.values]
         if self._of_sets:
-            return [f"{distance(own):g} ({comparison.number_text(own)})" for own in self.values]
-        return [comparison.number_text(value) for value in self.values]
+            return [f"{distance(own):g} ({naming.number_text(own)})" for own in self.values]
+        return [naming.number_text(value) for value in self.values]
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def varied(groups: Sequence[SeedGroup]) -> list[str]:
     """The settings that differ between groups of one method, and so can be an axis."""
     values: dict[tuple[str, str], set[Any]] = {}
     for group in groups:
-        for name, value in comparison.flat_values(group.config).items():
+        for name, value in naming.flat_values(group.config).items():
             if name not in _NOT_AXES:
                 own = tuple(value) if isinstance(value, list) else value
                 values.setdefault((group.config.method, name), set()).add(own)
@@ -94,13 +93,13 @@ def varied(groups: Sequence[SeedGroup]) -> list[str]:
     if "train_betas" not in names:
         return names
     # Defaults that merely followed the training β values are no axes of their own.
-    chosen = {name for group in groups for name in comparison.chosen_values(group.config)}
+    chosen = {name for group in groups for name in naming.chosen_values(group.config)}
     return [name for name in names if name in chosen]
 
 
 def slices(groups: Sequence[SeedGroup], names: Sequence[str]) -> list[Slice]:
     found: dict[tuple[Any, ...], Slice] = {}
-    labels = comparison.labels([group.config for group in groups], leave_out=names)
+    labels = naming.labels([group.config for group in groups], leave_out=names)
     for group, label in zip(groups, labels, strict=True):
         # Other code or other data make another slice, even under the same settings.
         key = (label, repr(sorted(group.runs[0].revisions.items())))

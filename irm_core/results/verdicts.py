@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.scores.intervals import is_over
 from irm_core.scores.judgement import Judgement
 

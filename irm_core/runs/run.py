@@ -15,8 +15,9 @@ from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.common.files import sha256
 from irm_core.config import DATA_FIELDS, RunConfig
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.evaluation import DEFAULT_GRID, FIGURES, Grid, Score
+from irm_core.scores.evaluation import FIGURES, Score
 from irm_core.scores.judged import Judged
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
@@ -13,11 +13,10 @@ from typing import Any
 
 from irm_core.common import InputError, checks
 from irm_core.scores import cells as cell_sums
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
-from irm_core.scores.intervals import ROUNDING, Interval, proportion
-from irm_core.scores.intervals import Tally as Tally
-from irm_core.scores.judgement import VERDICT_MARGIN as VERDICT_MARGIN
+from irm_core.scores.intervals import ROUNDING, Interval, Tally, proportion
 from irm_core.scores.judgement import Estimate, Judgement
 from irm_core.scores.uncertainty import (
     DomainUncertainty,
@@ -27,26 +26,11 @@ from irm_core.scores.uncertainty import (
     Uncertainty,
     class_shares,
 )
-from irm_core.scores.uncertainty import Grid as Grid
-
-DEFAULT_GRID: Grid = tuple(step / 20 for step in range(1, 20))
-USUAL_TEST_BETA = 0.9
-"""The one β at which most papers test."""
-MAX_GRID_POINTS = 1_001
 
 FIGURES = (
     *("avg_acc", "acc_gap", "signed_gap", "worst_acc"),
     *("worst_group_acc", "balanced_acc", "accuracy", "held_out_acc", "flip_rate"),
 )
-
-
-def checked_grid(betas: Iterable[object] | None) -> Grid:
-    if betas is None:
-        return DEFAULT_GRID
-    grid = tuple(checks.number("Each test β", beta, 0, 1) for beta in betas)
-    if not 1 <= len(grid) <= MAX_GRID_POINTS:
-        raise InputError(f"Give 1 to {MAX_GRID_POINTS:,} test β values; got {len(grid):,}.")
-    return grid
 
 
 def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tuple[float, float]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from irm_core.scores.evaluation import Score, checked_grid
+from irm_core.scores.betas import checked_grid
+from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import Interval
 from irm_core.scores.shortcuts import TwoShortcutScore
 

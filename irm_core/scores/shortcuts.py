@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from irm_core.common import InputError
 from irm_core.scores import cells as sums
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
 from irm_core.scores.crossing import CORNERS, CrossedLine, Crossing
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid, Score, ShiftScore
+from irm_core.scores.evaluation import Score, ShiftScore
 from irm_core.scores.intervals import Interval
 from irm_core.scores.judgement import Judgement
 

@@ -8,9 +8,8 @@ from itertools import permutations
 from statistics import fmean
 
 from irm_core.scores import intervals
+from irm_core.scores.betas import Grid
 from irm_core.scores.intervals import TAIL, Interval, Tally
-
-Grid = Sequence[float]
 
 
 def class_shares(agree: Sequence[Tally], disagree: Sequence[Tally]) -> list[float]:

@@ -9,8 +9,7 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from irm_core import datasets, methods
-from irm_core.common import source
+from irm_core import code_hash, datasets, methods
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.datasets.validation import Validation
@@ -64,7 +63,7 @@ def fit(
 ) -> Fit:
     """Train a resolved config. `scored_on` is only recorded, unless the selection is "oracle"."""
     started = time.perf_counter()
-    with torch.enable_grad(), source.training():
+    with torch.enable_grad(), code_hash.training():
         trainer = Trainer(config, data, device)
         method = trainer.method
         method.validation_data = Validation(data.validation, config, tuple(map(len, data.train)))

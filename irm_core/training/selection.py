@@ -7,8 +7,8 @@ from collections.abc import Callable
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import EvaluationSet
 from irm_core.models.network import Network
+from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.evaluation import USUAL_TEST_BETA
 from irm_core.training.scoring import score
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from irm_core.sweep.jobs import HOST
+from irm_core.execution.jobs import HOST
 from irm_core.ui import display
 from irm_core.ui.launch import READ_ONLY_VARIABLE
 

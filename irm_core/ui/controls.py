@@ -15,7 +15,7 @@ from streamlit.delta_generator import DeltaGenerator
 from irm_core.common import InputError, checks
 from irm_core.config import parsing
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.ui import display, url
 
 T = TypeVar("T")

@@ -7,9 +7,9 @@ import streamlit as st
 
 from irm_core import methods
 from irm_core.common import plurals
+from irm_core.execution.jobs import HOST, Job
 from irm_core.progress import Progress
 from irm_core.runs import estimate
-from irm_core.sweep.jobs import HOST, Job
 from irm_core.ui import access, display, state, url
 
 WATCH_SECONDS = 1.0

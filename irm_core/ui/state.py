@@ -11,10 +11,10 @@ from pathlib import Path
 
 from irm_core.common import devices
 from irm_core.common.paths import cache_folder
+from irm_core.execution.jobs import JobQueue
+from irm_core.execution.pool import Pool
 from irm_core.results.library import Library
 from irm_core.runs import Store
-from irm_core.sweep.jobs import JobQueue
-from irm_core.sweep.pool import Pool
 
 _creating = threading.Lock()
 

@@ -5,7 +5,7 @@ import csv
 from playwright.sync_api import expect
 
 from irm_core import train
-from irm_core.sweep.experiments import BATCH_SIZES
+from irm_core.experiments.shipped import BATCH_SIZES
 from tests.browser.conftest import settle
 from tests.browser.test_research import downloaded
 from tests.datasets import made_up

@@ -14,7 +14,7 @@ from irm_core.config.command import train_command
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.methods import recipes
 from irm_core.runs.run import run_id
-from irm_core.scores.evaluation import DEFAULT_GRID
+from irm_core.scores.betas import DEFAULT_GRID
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from PIL import Image
 
 from irm_core import train
 from irm_core.common.errors import InputError
-from irm_core.datasets.images import decoding
-from irm_core.datasets.images.decoding import read_image
+from irm_core.datasets import decoding
+from irm_core.datasets.decoding import read_image
 from tests.datasets import made_up
 
 ORIENTATION = 0x0112

@@ -15,9 +15,9 @@ from irm_core import InputError, train
 from irm_core.batches.batching import batches, index_stream
 from irm_core.datasets.images import loading
 from irm_core.datasets.images.inspection import FilePictures
+from irm_core.execution.jobs import JobQueue
+from irm_core.execution.pool import Pool
 from irm_core.runs import run_id
-from irm_core.sweep.jobs import JobQueue
-from irm_core.sweep.pool import Pool
 from tests.commands import wait_for
 from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load

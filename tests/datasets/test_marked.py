@@ -11,7 +11,7 @@ from irm_core.config import presets
 from irm_core.datasets.validation import Validation
 from irm_core.exports.numbers import runs_csv
 from irm_core.results import verdicts
-from irm_core.results.comparison import group_by_seed
+from irm_core.results.groups import group_by_seed
 from irm_core.runs import run_id
 from irm_core.training.loop import load_data
 from tests.sampled_digits import accuracy, sampled, shipped

@@ -11,12 +11,12 @@ from markdown_it import MarkdownIt
 from irm_core import audit
 from irm_core.auditing.example import example_csv
 from irm_core.exports import audits, markup, numbers, summaries
-from irm_core.exports.comparisons import comparison_report
+from irm_core.exports.runs_report import comparison_report
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import captions
-from irm_core.results.comparison import group_by_seed
 from irm_core.results.differences import paired
-from irm_core.scores.evaluation import DEFAULT_GRID
+from irm_core.results.groups import group_by_seed
+from irm_core.scores.betas import DEFAULT_GRID
 from tests.records import domain_score, group, keep, record
 
 AWKWARD = r"=1+1 </script><b>50% & $x_1$ | \input{a} *b*"

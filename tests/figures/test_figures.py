@@ -6,7 +6,7 @@ from irm_core import datasets, methods
 from irm_core.figures import digits, history, style
 from irm_core.figures.batch_size import batch_size_figure
 from irm_core.figures.curves import Series, accuracy_figure, beta_curves, series_of
-from irm_core.results.comparison import group_by_seed
+from irm_core.results.groups import group_by_seed
 from tests.records import domain_score, group, history_of, record
 
 

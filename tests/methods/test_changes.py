@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from irm_core import InputError, Method, RunConfig, load_plugin, methods, register, train
-from irm_core.common.source import source_hash
-from irm_core.results.comparison import group_by_seed, group_labels
+from irm_core.code_hash import source_hash
+from irm_core.results.groups import group_by_seed, group_labels
 from irm_core.runs import needs
 from irm_core.runs.run import run_id
 from tests.commands import ROOT, irm_lab, irm_lab_process

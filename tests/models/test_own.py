@@ -11,7 +11,7 @@ from irm_core import InputError, RunConfig, from_arrays, methods, register_netwo
 from irm_core.common import IrmLabError
 from irm_core.config.command import train_command
 from irm_core.models.kinds import NETWORKS
-from irm_core.results import comparison
+from irm_core.results.groups import group_by_seed
 from irm_core.runs.run import run_id
 from tests.commands import ROOT, irm_lab
 
@@ -94,7 +94,7 @@ def test_an_edit_gives_new_runs_and_results_open_without_the_network(config, sto
 
     del NETWORKS["mine"]
     assert irm_lab("runs", "--json").json[0]["held_out_acc"] == run.held_out_acc
-    assert "mine" in comparison.group_by_seed(store.runs())[0].title
+    assert "mine" in group_by_seed(store.runs())[0].title
     with pytest.raises(IrmLabError, match="not registered"):
         store.get(run.id).load_model()
 

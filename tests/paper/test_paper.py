@@ -8,10 +8,10 @@ import pytest
 
 from irm_core import RunConfig, datasets, methods, train
 from irm_core.config import presets
+from irm_core.experiments.grid import plan_sweep
 from irm_core.paper import claims, designs, document, findings, measures, records, tables
 from irm_core.runs import estimate
 from irm_core.runs.run import identifying_values, short_hash
-from irm_core.sweep import plan_sweep
 from tests.commands import ROOT, irm_lab
 from tests.pages import charts, open_page, words
 from tests.records import record

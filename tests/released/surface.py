@@ -36,7 +36,7 @@ HANDED = {
     "a score of two shortcuts": "irm_core.scores.shortcuts:TwoShortcutScore",
     "an audit": "irm_core:Audit",
     "a comparison": "irm_core:Comparison",
-    "a comparison's entry": "irm_core.comparing:Entry",
+    "a comparison's entry": "irm_core.experiments.comparison:Entry",
     "a step's environment": "irm_core.methods.outputs:Outputs",
     "a training environment": "irm_core.datasets.environments:Environment",
     "an earlier phase": "irm_core.methods:EarlierPhase",

@@ -2,15 +2,9 @@ import pytest
 
 from irm_core import RunConfig, Store
 from irm_core.results import captions
-from irm_core.results.comparison import (
-    Spread,
-    data_names,
-    group_by_seed,
-    group_labels,
-    labels,
-    number_text,
-)
+from irm_core.results.groups import Spread, group_by_seed, group_labels
 from irm_core.results.library import Library
+from irm_core.results.naming import data_names, labels, number_text
 from tests.records import group, keep, record
 
 

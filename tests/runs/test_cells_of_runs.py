@@ -9,8 +9,8 @@ from sklearn.metrics import balanced_accuracy_score
 from irm_core import RunConfig, Store, datasets, train
 from irm_core.common import IrmLabError
 from irm_core.datasets import DATASETS
-from irm_core.sweep import plan_sweep
-from irm_core.sweep.tuning import validate
+from irm_core.experiments.grid import plan_sweep
+from irm_core.experiments.tuning import validate
 from irm_core.training.loop import fit, load_data
 from irm_core.training.recounting import with_cells
 from irm_core.training.scoring import score

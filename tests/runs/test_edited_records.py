@@ -11,7 +11,8 @@ from irm_core import Store
 from irm_core.common.errors import IrmLabError
 from irm_core.exports import numbers, summaries
 from irm_core.figures import curves, history
-from irm_core.results import comparison, slices
+from irm_core.results import slices
+from irm_core.results.groups import group_by_seed
 from irm_core.runs import estimate
 from irm_core.runs.run import HISTORY_FILE, SUMMARY_FILE
 from tests.commands import ROOT
@@ -34,7 +35,7 @@ def edits(value):
 
 
 def show_summary(run, original):
-    groups = comparison.group_by_seed([run, original])
+    groups = group_by_seed([run, original])
     json.dumps(run.to_json(), allow_nan=False)
     estimate.pace([run])
     numbers.runs_csv([run])

@@ -8,8 +8,10 @@ from scipy.stats import t
 
 from irm_core.results.differences import paired
 from irm_core.scores import intervals
+from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.scores.crossing import PATTERNS, CrossedLine, Crossing
-from irm_core.scores.evaluation import DEFAULT_GRID, Domain, DomainScore, ShiftScore, Tally
+from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore
+from irm_core.scores.intervals import Tally
 from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
 from tests.records import group, record
 

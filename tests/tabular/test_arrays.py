@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from irm_core import InputError, RunConfig, from_arrays, train
-from irm_core.results import comparison
+from irm_core.results.groups import group_by_seed
 from tests.commands import irm_lab
 from tests.tabular.patients import contents, frame, load
 
@@ -37,7 +37,7 @@ def test_a_run_takes_new_rows_as_they_were_given_and_opens_without_its_arrays(st
     assert (run.predict(x).prediction == y).mean() == run.held_out_acc > 0.8
     logits = run.load_model()(torch.tensor(x))[:, 0].detach()
     assert logits.sigmoid().numpy() == pytest.approx(run.predict(x).probability_1, abs=1e-5)
-    assert "1 held out" in comparison.group_by_seed(store.runs())[0].title
+    assert "1 held out" in group_by_seed(store.runs())[0].title
     with pytest.raises(InputError, match=r"shape \(4,\); got \(3,\)"):
         run.predict(x[:, :3])
 

@@ -1,7 +1,7 @@
 import pytest
 
 from irm_core import RunConfig
-from irm_core.sweep.jobs import HOST, Job, Request
+from irm_core.execution.jobs import HOST, Job, Request
 from irm_core.ui import access, live, state
 from tests.pages import TINY, charts, open_page, press, words
 from tests.records import keep, record

@@ -4,6 +4,7 @@ import pytest
 
 from irm_core import InputError, RunConfig
 from irm_core.config import parsing
+from irm_core.experiments.grid import Sweep
 from irm_core.runs import run_id
 from irm_core.ui import display, links, state
 from tests.commands import irm_lab
@@ -70,7 +71,9 @@ def test_a_command_says_when_it_converts_a_length():
 @pytest.mark.parametrize(("typed", "held"), [("steps", "epochs"), ("epochs", "steps")])
 def test_a_typed_length_is_the_one_that_is_held(typed, held, monkeypatch):
     asked = []
-    monkeypatch.setattr(state.queue(), "submit_sweep", lambda sweep, *_: asked.append(sweep))
+    monkeypatch.setattr(
+        state.queue(), "submit_sweep", lambda configs, *_: asked.append(Sweep(configs))
+    )
     chosen = {"methods": "erm", "batch_sizes": "16,64", "seeds": "0", typed: "3"}
     page = open_page("batch_size", hold=held, **chosen)
     press(page, "Start the sweep")
@@ -101,7 +104,9 @@ def test_a_closed_panel_draws_nothing_and_its_settings_still_count(store):
 )
 def test_a_link_to_train_asks_for_the_same_runs(fields, monkeypatch):
     asked = []
-    monkeypatch.setattr(state.queue(), "submit_sweep", lambda sweep, *_: asked.append(sweep))
+    monkeypatch.setattr(
+        state.queue(), "submit_sweep", lambda configs, *_: asked.append(Sweep(configs))
+    )
     configs = [RunConfig(**fields, seed=seed).resolve() for seed in (4, 7)]
     press(open_page("train", **links.to_train(configs)), "Train")
     assert list(asked[0].configs) == list(map(run_id, configs))

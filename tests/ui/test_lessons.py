@@ -9,9 +9,9 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from irm_core import RunConfig, Store
+from irm_core.experiments import shipped as experiments
 from irm_core.results import captions
-from irm_core.results.comparison import group_by_seed
-from irm_core.sweep import experiments
+from irm_core.results.groups import group_by_seed
 from irm_core.training.loop import load_data
 from irm_core.ui.views.lessons import LESSONS
 from tests import toy

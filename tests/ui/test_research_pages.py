@@ -3,7 +3,7 @@
 import pytest
 
 from irm_core.config import RunConfig
-from irm_core.results.comparison import group_by_seed
+from irm_core.results.groups import group_by_seed
 from irm_core.results.slices import Axis, slices, varied
 from irm_core.runs import run_id
 from tests.pages import charts, open_page, words

@@ -9,7 +9,7 @@ from PIL import Image
 from irm_core.common.files import drafted
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, prepared_folder
-from irm_core.datasets.images.decoding import UnreadableImage, open_image, read_image
+from irm_core.datasets.decoding import UnreadableImage, open_image, read_image
 from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.listing import Listing
 from irm_core.datasets.images.pictures import Pictures

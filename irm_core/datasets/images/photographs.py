@@ -101,7 +101,7 @@ class Photographs(Dataset):
         self, root: Path, captions: Iterable[tuple[str, str]], count: int
     ) -> list[Sample]:
         """The first readable images among these (file, caption) pairs."""
-        from irm_core.datasets.images.decoding import read_image
+        from irm_core.datasets.decoding import read_image
 
         samples: list[Sample] = []
         for name, caption in islice(captions, 2 * count):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from irm_core.common import InputError
 from irm_core.datasets.colored_mnist import ColoredMnist
-from irm_core.datasets.images.decoding import UnreadableImage, read_image, resized
+from irm_core.datasets.decoding import UnreadableImage, read_image, resized
 from irm_core.datasets.images.stages import reported
 from irm_core.datasets.shifts.bundled import read_bundle
 from irm_core.datasets.shifts.originals import Originals

@@ -9,7 +9,7 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from irm_core.datasets.base import Pixels
-from irm_core.datasets.images.decoding import UnreadableImage, open_image, resized
+from irm_core.datasets.decoding import UnreadableImage, open_image, resized
 from irm_core.datasets.images.stages import reported
 from irm_core.datasets.shifts.originals import Originals
 from irm_core.datasets.sources.coco import CATEGORIES, Instance

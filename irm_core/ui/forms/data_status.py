@@ -13,6 +13,7 @@ from irm_core.config import parsing
 from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
+from irm_core.experiments.grid import every_domain, plan_held_out
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.progress import Observer, Progress
@@ -101,10 +102,10 @@ def leave_one_out(values: dict[str, Any]) -> None:
         values = values | data_choice.network(values)
     with right:
         seeds = parsing.seeds(form.seeds())
-    domains = held_out.every_domain(values)
+    domains = every_domain(values)
     if not 1 <= len(methods) * len(seeds) * len(domains) <= form.MAX_RUNS:
         raise InputError(f"Choose at least one method, and at most {form.MAX_RUNS} runs in all.")
-    sweep = held_out.plan(values, domains, {"method": methods, "seed": seeds})
+    sweep = plan_held_out(values, domains, {"method": methods, "seed": seeds})
     name = f"{datasets.get(values['dataset']).title}, leaving one domain out"
     sweeps.offer(sweep, name, "Hold out each domain")
     live.panel(sweep.configs)
@@ -112,5 +113,5 @@ def leave_one_out(values: dict[str, Any]) -> None:
     if rows:
         cells = [list(map(display.plain, row)) for row in rows]
         display.table(cells, "Held-out accuracy", list(map(display.plain, header)))
-        results.caveats(state.library().groups_of(sweep))
+        results.caveats(state.library().groups_of(sweep.configs))
     data_choice.caveats(values, methods)

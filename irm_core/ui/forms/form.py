@@ -15,15 +15,14 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import InputError, IrmLabError
 from irm_core.common.settings import declared_by
-from irm_core.config import DATA_FIELDS, RunConfig, parsing, presets, run_config
+from irm_core.config import BETA_FIELDS, DATA_FIELDS, RunConfig, parsing, presets, run_config
 from irm_core.datasets.base import OPTIONS
+from irm_core.experiments.grid import Sweep, plan_sweep
 from irm_core.methods import recipes
 from irm_core.methods.needs import in_words
 from irm_core.models.kinds import NETWORKS
-from irm_core.results.comparison import flat_values, number_text
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES, TERMS
-from irm_core.sweep import Sweep, plan_sweep
-from irm_core.sweep.grid import BETA_FIELDS
+from irm_core.results.naming import flat_values, number_text
 from irm_core.ui import controls, display, url
 from irm_core.ui.forms import data_choice
 from irm_core.ui.forms.data_choice import Values

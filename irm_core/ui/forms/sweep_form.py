@@ -11,13 +11,13 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
-from irm_core.config import parsing
+from irm_core.config import BETA_FIELDS, parsing
+from irm_core.experiments import shipped
+from irm_core.experiments.grid import Sweep
 from irm_core.methods import recipes
 from irm_core.results import slices
-from irm_core.results.comparison import number_text
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.sweep import Sweep, experiments
-from irm_core.sweep.grid import BETA_FIELDS
+from irm_core.results.naming import number_text
 from irm_core.ui import controls, display, url
 from irm_core.ui.forms import form
 from irm_core.ui.forms.data_choice import Values
@@ -95,7 +95,7 @@ def draw() -> Request:
 def _beta_sets(values: Values) -> dict[str, str]:
     second = "second_betas" in datasets.get(values["dataset"]).options
     names = BETA_FIELDS[: 1 + second] if form.has_betas(values) else ()
-    return dict.fromkeys(names, "; ".join(map(number_text, experiments.BETA_SETS)))
+    return dict.fromkeys(names, "; ".join(map(number_text, shipped.BETA_SETS)))
 
 
 def _values(name: str, title: str, suggested: str) -> str:

@@ -11,9 +11,10 @@ from irm_core.auditing.result import Scan
 from irm_core.exports import audits, summaries
 from irm_core.figures.audit import audit_figure
 from irm_core.figures.cells import cells_figure
-from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import DomainScore, Grid
+from irm_core.results.groups import SeedGroup
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import DomainScore
 from irm_core.ui import controls, display, exporting, url
 from irm_core.ui.audit_controls import audit_by, in_page_words
 from irm_core.ui.views import results

@@ -8,9 +8,9 @@ import streamlit as st
 from irm_core import methods
 from irm_core.figures.batch_size import batch_size_figure
 from irm_core.results import captions
-from irm_core.results.comparison import SeedGroup
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import DEFAULT_GRID, Grid
+from irm_core.results.groups import SeedGroup
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.ui import controls, display, url
 from irm_core.ui.views import results
 

@@ -7,9 +7,10 @@ import streamlit as st
 from irm_core.exports import summaries
 from irm_core.figures.cells import cells_figure
 from irm_core.results import captions, measures
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.runs import Run
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore
+from irm_core.scores.betas import DEFAULT_GRID
+from irm_core.scores.evaluation import DomainScore
 from irm_core.ui import display
 
 HEADING = "Accuracy in each group"

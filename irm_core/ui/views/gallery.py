@@ -14,7 +14,7 @@ from irm_core.common import checks
 from irm_core.config import RunConfig, parsing
 from irm_core.datasets.base import AGREE, DISAGREE
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import USUAL_TEST_BETA
+from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.ui import controls, display
 from irm_core.ui.views import planes
 

@@ -10,15 +10,16 @@ from streamlit.delta_generator import DeltaGenerator
 from irm_core import methods
 from irm_core.common import checks
 from irm_core.config import parsing
+from irm_core.experiments import shipped
 from irm_core.figures import style
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.schematics import schematic
 from irm_core.figures.setting import setting_figure
 from irm_core.results import captions, slices
-from irm_core.results.comparison import SeedGroup, number_text
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import USUAL_TEST_BETA
-from irm_core.sweep import experiments
+from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import number_text
+from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.ui import controls, display, shell
 from irm_core.ui.views import batch_size, examples, results, shortcuts
 
@@ -109,7 +110,7 @@ def batches() -> None:
             shell.link("batch_size", "Sweep other methods", icon="stacks", hold=hold)
     with view:
         if groups := results.prepared(f"batch-size-{hold}"):
-            batch_size.charts(groups, experiments.BATCH_SIZES)
+            batch_size.charts(groups, shipped.BATCH_SIZES)
     if groups:
         results.table(groups, with_length=True, under_curves=False)
         _footnotes(groups, "average", "gap", "cells", "flips")
@@ -245,9 +246,9 @@ def second_shortcut() -> None:
         )
         with (exercise := _try_it()):
             method = controls.segments("Compare the methods", "method", _ON_MARKS)
-            is_varied = method in experiments.EXPERIMENTS[
-                "mark-varied"
-            ].methods and controls.toggle("Let the mark's β differ too (0.1 and 0.2)", "varied")
+            is_varied = method in shipped.EXPERIMENTS["mark-varied"].methods and controls.toggle(
+                "Let the mark's β differ too (0.1 and 0.2)", "varied"
+            )
     with view:
         names = ["mark-varied"] if is_varied else ["marked", "marked-others"]
         if not (groups := _only(results.prepared(*names), method)):
@@ -266,7 +267,7 @@ def second_shortcut() -> None:
 
 
 def environments() -> None:
-    experiment = experiments.EXPERIMENTS["beta-distance"]
+    experiment = shipped.EXPERIMENTS["beta-distance"]
     text, view = _columns(text_share=4)
     with text:
         st.markdown(
@@ -277,7 +278,7 @@ def environments() -> None:
             "luck of the sample can drown."
         )
         with (exercise := _try_it()):
-            sets = {f"{slices.distance(betas):g}": betas for betas in experiments.BETA_SETS}
+            sets = {f"{slices.distance(betas):g}": betas for betas in shipped.BETA_SETS}
             titles = {name: name for name in sets}
             betas = sets[controls.segments("Pick a distance", "distance", titles)]
     with view:

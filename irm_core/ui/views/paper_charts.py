@@ -3,14 +3,14 @@
 import streamlit as st
 
 from irm_core.config import ESTIMATORS
+from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.setting import setting_figure
 from irm_core.paper import designs
 from irm_core.paper.records import Results
-from irm_core.results.comparison import SeedGroup, group_by_seed
 from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.results.slices import Axis
-from irm_core.sweep.experiments import BATCH_SIZES
 from irm_core.ui import controls, display
 from irm_core.ui.views import batch_size
 

@@ -4,8 +4,9 @@ from itertools import islice
 
 import streamlit as st
 
-from irm_core.results.comparison import SeedGroup, task_of, told_apart
-from irm_core.sweep.experiments import EXPERIMENTS
+from irm_core.experiments.shipped import EXPERIMENTS
+from irm_core.results.groups import SeedGroup, told_apart
+from irm_core.results.naming import task_of
 from irm_core.ui import controls, state, url
 
 NEWEST_OFFERED = 150
@@ -41,7 +42,7 @@ def groups() -> list[SeedGroup]:
 
 def _default(own: list[SeedGroup]) -> list[SeedGroup]:
     if not own:
-        return state.library().groups_of(EXPERIMENTS["headline"].sweep())
+        return state.library().groups_of(EXPERIMENTS["headline"].sweep().configs)
     alike = (group for group in own if task_of(group.config) == task_of(own[0].config))
     return list(islice(alike, NEWEST_SHOWN))
 

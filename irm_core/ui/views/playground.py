@@ -6,13 +6,13 @@ from irm_core import methods
 from irm_core.common import InputError, checks
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.config.command import train_command
+from irm_core.execution.jobs import Request
 from irm_core.figures.planes import Model, scene
-from irm_core.results.comparison import group_by_seed
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import group_by_seed
 from irm_core.results.library import baseline_config
 from irm_core.runs import estimate, run_id
 from irm_core.scores.checkpoint import MAX_STEPS
-from irm_core.sweep.jobs import Request
 from irm_core.ui import access, controls, display, live, shell, state, url
 from irm_core.ui.views import planes, results, sweeps
 

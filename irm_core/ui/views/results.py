@@ -6,14 +6,14 @@ import streamlit as st
 
 from irm_core import datasets, methods
 from irm_core.config import presets
+from irm_core.experiments.shipped import EXPERIMENTS
 from irm_core.results import captions, measures, verdicts
-from irm_core.results.comparison import SeedGroup, erm_beside
-from irm_core.results.comparison import labelled as labelled
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import SeedGroup, erm_beside, labelled
 from irm_core.runs import Run
-from irm_core.scores.evaluation import DEFAULT_GRID, DomainScore, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import DomainScore
 from irm_core.scores.judgement import Judgement
-from irm_core.sweep.experiments import EXPERIMENTS
 from irm_core.training.recounting import with_cells
 from irm_core.ui import display, live, shell, state
 from irm_core.ui.views import sweeps
@@ -157,7 +157,7 @@ def prepared(*names: str) -> list[SeedGroup]:
     groups = []
     for name in names:
         sweep = EXPERIMENTS[name].sweep()
-        found = state.library().groups_of(sweep)
+        found = state.library().groups_of(sweep.configs)
         if sum(len(group.scores) for group in found) < len(sweep.configs):
             st.info("The runs for this view are not here yet.")
             sweeps.offer(sweep, name, "Train them")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from irm_core.common import plurals
 from irm_core.config import RunConfig
-from irm_core.results.comparison import SeedGroup, group_by_seed
+from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.runs import Run
 from irm_core.ui import access, display, links, shell, state, url
 

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from irm_core.common import plurals
-from irm_core.results.comparison import SeedGroup, told_apart
+from irm_core.results.groups import SeedGroup, told_apart
 from irm_core.runs import Run
 from irm_core.runs.store import MAX_NAME_LENGTH
 from irm_core.runs.trash import Trash

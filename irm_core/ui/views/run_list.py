@@ -8,7 +8,7 @@ import streamlit as st
 from irm_core import methods
 from irm_core.common import plurals
 from irm_core.results import verdicts
-from irm_core.results.comparison import dataset_titles, number_text, phrase
+from irm_core.results.naming import dataset_titles, number_text, phrase
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs.run import Run, short_hash
 from irm_core.ui import controls, url

@@ -6,7 +6,7 @@ import streamlit as st
 
 from irm_core.figures.shortcuts import both_betas_figure
 from irm_core.results import captions, verdicts
-from irm_core.results.comparison import SeedGroup
+from irm_core.results.groups import SeedGroup
 from irm_core.scores.shortcuts import TwoShortcutScore
 from irm_core.ui import display
 from irm_core.ui.views import results

@@ -10,9 +10,9 @@ from irm_core.auditing import stressing
 from irm_core.auditing.stressing.result import Row
 from irm_core.common import spreadsheet
 from irm_core.datasets.shifts.bundled import BundledDataset
+from irm_core.execution.jobs import Errand
 from irm_core.exports import stress as tables
 from irm_core.runs import Run, estimate
-from irm_core.sweep.jobs import Errand
 from irm_core.ui import access, display, exporting, state
 from irm_core.ui.views import sweeps
 

@@ -6,10 +6,10 @@ import streamlit as st
 
 from irm_core.common import InputError, plurals
 from irm_core.config import RunConfig
+from irm_core.execution.jobs import Errand
+from irm_core.experiments.grid import Sweep
 from irm_core.results.library import baseline_config
 from irm_core.runs import Run, estimate, run_id
-from irm_core.sweep import Sweep
-from irm_core.sweep.jobs import Errand
 from irm_core.ui import access, display, state
 
 
@@ -52,7 +52,7 @@ def submit(configs: dict[str, RunConfig], name: str = "") -> None:
     if access.is_read_only():
         raise InputError(access.READ_ONLY)
     if name:
-        state.queue().submit_sweep(Sweep(configs), name, access.who())
+        state.queue().submit_sweep(configs, name, access.who())
     else:
         for config in configs.values():
             state.queue().submit(config, access.who())

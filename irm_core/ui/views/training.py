@@ -9,13 +9,13 @@ from plotly.graph_objects import Figure
 
 from irm_core import methods
 from irm_core.config import RunConfig
+from irm_core.experiments.grid import Sweep
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, beta_traces, domain_bars, series_of
-from irm_core.results.comparison import SeedGroup, group_by_seed
 from irm_core.results.glossary import TERMS
+from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.runs import run_id
-from irm_core.scores.evaluation import Grid
-from irm_core.sweep import Sweep
+from irm_core.scores.betas import Grid
 from irm_core.ui import access, controls, display, live, shell, state, url
 from irm_core.ui.views import results, shortcuts, sweeps
 

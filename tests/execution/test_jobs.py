@@ -3,10 +3,11 @@ import threading
 import pytest
 
 from irm_core import InputError, RunConfig
+from irm_core.execution import jobs
+from irm_core.execution.jobs import JobQueue
+from irm_core.experiments.grid import plan_sweep
 from irm_core.progress import Progress
 from irm_core.runs.run import run_id
-from irm_core.sweep import jobs, plan_sweep
-from irm_core.sweep.jobs import JobQueue
 from irm_core.training import runner
 
 PATIENCE = 120
@@ -18,7 +19,7 @@ def tiny(seed=0, **changes):
 
 
 def seeds(*numbers):
-    return plan_sweep(TINY, {"seed": numbers})
+    return plan_sweep(TINY, {"seed": numbers}).configs
 
 
 class Gate:

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.commands import IRM_LAB, TINY, irm_lab, wait_for
-from tests.sweep.test_sweep import trouble  # noqa: F401
+from tests.experiments.test_sweep import trouble  # noqa: F401
 
 pytestmark = pytest.mark.slurm
 

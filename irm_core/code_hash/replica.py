@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from irm_core.common.source.reach import is_library
+from irm_core.code_hash.reach import is_library
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 # Values from these packages, and these calls, are the same each time and have no side effects.

@@ -9,11 +9,11 @@ import psutil
 import pytest
 
 from irm_core import InputError, RunConfig, Store, load_plugin, register
+from irm_core.execution import pool, workers
+from irm_core.execution.jobs import Errand, JobQueue
+from irm_core.execution.pool import Pool
 from irm_core.methods.erm import Erm
 from irm_core.progress import Progress
-from irm_core.sweep import pool, workers
-from irm_core.sweep.jobs import Errand, JobQueue
-from irm_core.sweep.pool import Pool
 from tests.commands import irm_lab
 
 PATIENCE = 120

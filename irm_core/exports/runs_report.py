@@ -9,10 +9,10 @@ from irm_core.config.command import train_command
 from irm_core.exports import summaries
 from irm_core.exports.report import report
 from irm_core.figures.cells import cells_figure
-from irm_core.results import captions, comparison
-from irm_core.results.comparison import SeedGroup
+from irm_core.results import captions
 from irm_core.results.glossary import TERMS
-from irm_core.scores.evaluation import Grid
+from irm_core.results.groups import SeedGroup, labelled
+from irm_core.scores.betas import Grid
 
 MOST_CELL_MAPS = 8
 
@@ -36,7 +36,7 @@ def comparison_report(
         [summaries.results(groups, grid, with_settings=True), *differences],
         notes=[
             *chart_notes,
-            *filter(None, [captions.flat_lines(comparison.labelled(groups), grid)]),
+            *filter(None, [captions.flat_lines(labelled(groups), grid)]),
             *(TERMS[term] for term, does in applies.items() if does),
         ],
         commands=["\n".join(train_command(run.config) for run in group.runs) for group in groups],
@@ -44,7 +44,7 @@ def comparison_report(
 
 
 def _cell_maps(groups: Sequence[SeedGroup]) -> list[Figure]:
-    found = {label: g.cells for label, g in comparison.labelled(groups).items() if g.cells}
+    found = {label: g.cells for label, g in labelled(groups).items() if g.cells}
     if len(found) > MOST_CELL_MAPS:
         return []
     return [cells_figure(cells, label) for label, cells in found.items()]

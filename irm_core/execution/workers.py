@@ -19,9 +19,9 @@ from typing import TypeVar
 from irm_core.common import IrmLabError, devices
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig, plugins
+from irm_core.execution.worker_process import CANCEL, send
 from irm_core.progress import Cancelled, Observer, Progress, ignore
 from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.sweep.worker_process import CANCEL, send
 from irm_core.training.runner import attempt
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ MAX_WORKERS = 256
 KILLED = "Its worker process was killed or crashed, perhaps for lack of memory."
 
 # Not multiprocessing: its children import the main module, which Streamlit makes a page.
-_START = "from irm_core.sweep.worker_process import serve; serve()"
+_START = "from irm_core.execution.worker_process import serve; serve()"
 _training_here = threading.Lock()
 
 

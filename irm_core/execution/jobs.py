@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from irm_core.common import InputError, describe
 from irm_core.config import RunConfig
+from irm_core.execution.journal import Journal
+from irm_core.execution.pool import Pool
+from irm_core.execution.workers import Worker
 from irm_core.progress import Cancelled, Observer, Progress
 from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.sweep import Sweep
-from irm_core.sweep.journal import Journal
-from irm_core.sweep.pool import Pool
-from irm_core.sweep.workers import Worker
 from irm_core.training.runner import attempt
 
 MAX_WAITING = 500
@@ -116,8 +115,8 @@ class JobQueue:
         config = config.resolve()
         return self._request(_jobs_for({run_id(config): config}), Request(who))[0]
 
-    def submit_sweep(self, sweep: Sweep, name: str, who: str = HOST) -> list[Job]:
-        return self._request(_jobs_for(sweep.configs), Request(who, name))
+    def submit_sweep(self, configs: dict[str, RunConfig], name: str, who: str = HOST) -> list[Job]:
+        return self._request(_jobs_for(configs), Request(who, name))
 
     def submit_errand(self, errand: Errand, who: str = HOST) -> Job:
         """It waits like a single run, but is not offered again after a restart."""
@@ -170,9 +169,6 @@ class JobQueue:
     def wait_until_idle(self, timeout: float | None = None) -> bool:
         with self._changed:
             return self._changed.wait_for(lambda: not self._active, timeout)
-
-    def rest(self, seconds: float) -> None:
-        """Does nothing: workers give way to the pages by their lower priority."""
 
     def start(self) -> None:
         """Start the thread and the first worker, if no job has yet."""

@@ -12,11 +12,11 @@ import pytest
 from torch import nn
 
 from irm_core import Comparison, InputError, Method, RunConfig, compare, register, register_network
-from irm_core.comparing import Entry
+from irm_core.execution.workers import Worker
+from irm_core.experiments import tuning
+from irm_core.experiments.comparison import Entry
 from irm_core.methods.erm import Erm
-from irm_core.scores.evaluation import DEFAULT_GRID
-from irm_core.sweep import tuning
-from irm_core.sweep.workers import Worker
+from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.training import loop
 from tests.commands import ROOT, irm_lab
 from tests.records import domain_score, record

@@ -14,9 +14,10 @@ from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import cache_folder
 from irm_core.common.settings import Range, Search
 from irm_core.config import FIELDS, RunConfig, presets
+from irm_core.experiments.trials import Outcome, Trials
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
-from irm_core.scores.evaluation import USUAL_TEST_BETA, Score
-from irm_core.sweep.trials import Outcome, Trials
+from irm_core.scores.betas import USUAL_TEST_BETA
+from irm_core.scores.evaluation import Score
 from irm_core.training.placing import device_for
 
 if TYPE_CHECKING:

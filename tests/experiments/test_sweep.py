@@ -3,8 +3,8 @@ import subprocess
 import psutil
 import pytest
 
+from irm_core.experiments.grid import plan_sweep
 from irm_core.runs import estimate
-from irm_core.sweep import plan_sweep
 from tests.commands import IRM_LAB, TINY, irm_lab, irm_lab_process, wait_for
 
 TROUBLE = """

@@ -7,16 +7,18 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from irm_core.exports import numbers, summaries
-from irm_core.exports.comparisons import comparison_report
+from irm_core.exports.runs_report import comparison_report
 from irm_core.figures import style
 from irm_core.figures.curves import accuracy_figure, series_of
 from irm_core.figures.heat_map import heat_map
 from irm_core.figures.setting import setting_figure
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import differences, slices
-from irm_core.results.comparison import TASK_FIELDS, SeedGroup, task_of
+from irm_core.results.groups import SeedGroup, labelled
+from irm_core.results.naming import TASK_FIELDS, task_of
 from irm_core.results.slices import Axis
-from irm_core.scores.evaluation import DomainScore, Grid, ShiftScore
+from irm_core.scores.betas import Grid
+from irm_core.scores.evaluation import DomainScore, ShiftScore
 from irm_core.ui import controls, exporting, url
 from irm_core.ui.views import results, shortcuts
 
@@ -66,7 +68,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     with exporting.scrolling(len(groups)):
         results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
     results.terms(groups, grid)
-    shortcuts.side_by_side(results.labelled(groups))
+    shortcuts.side_by_side(labelled(groups))
     results.caveats(groups)
 
     files = {
@@ -134,19 +136,19 @@ def _pairings(
     groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid
 ) -> tuple[str, dict[str, differences.Pairing]]:
     st.subheader("Is the difference real?", anchor=False)
-    labelled = results.labelled(groups)
-    titles = {group.key: label for label, group in labelled.items()}
+    by_label = labelled(groups)
+    titles = {group.key: label for label, group in by_label.items()}
     if url.get("reference") not in titles:
         url.put("reference", None)
     erm = next((group.key for group in groups if group.config.method == "erm"), None)
     label = titles[controls.choice("Compare each run with", "reference", titles, erm, width=420)]
-    reference = labelled.pop(label)
-    pairings = {name: differences.paired(g, reference, grid) for name, g in labelled.items()}
+    reference = by_label.pop(label)
+    pairings = {name: differences.paired(g, reference, grid) for name, g in by_label.items()}
     if any(len(pairing.seeds) < 2 for pairing in pairings.values()):
         st.info(
             "An interval needs the same two seeds on both sides, and five make it much tighter."
         )
-    if any(task_of(group.config) != task_of(reference.config) for group in labelled.values()):
+    if any(task_of(group.config) != task_of(reference.config) for group in by_label.values()):
         is_meant = any(axis.name in TASK_FIELDS for axis in axes)
         say = st.caption if is_meant else st.warning
         say("These runs learn different tasks, so a difference is not the method's alone.")

@@ -6,19 +6,43 @@ from typing import Any
 from irm_core import methods
 from irm_core.common import InputError, checks, devices, plurals
 from irm_core.common.settings import Search, declared_by
-from irm_core.comparing.result import Comparison, Entry
 from irm_core.config import FIELDS, RunConfig, presets
+from irm_core.execution.slurm import SlurmOptions, train_on_slurm
+from irm_core.execution.workers import MAX_WORKERS, train_in_workers
+from irm_core.experiments import tuning
+from irm_core.experiments.comparison import Comparison, Entry
+from irm_core.experiments.grid import MAX_RUNS
+from irm_core.experiments.searches import run_searches
 from irm_core.methods import recipes
 from irm_core.progress import Progress
 from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.scores.evaluation import Grid
-from irm_core.sweep import tuning
-from irm_core.sweep.grid import MAX_RUNS
-from irm_core.sweep.searches import run_searches
-from irm_core.sweep.slurm import SlurmOptions, train_on_slurm
-from irm_core.sweep.workers import MAX_WORKERS, train_in_workers
+from irm_core.scores.betas import Grid, checked_grid
 from irm_core.training.recounting import with_cells
 from irm_core.training.runner import attempt
+
+
+def compare(
+    methods: Iterable[str],
+    *,
+    seeds: Iterable[int] = range(5),
+    trials: int = 20,
+    repeats: int = 3,
+    goal: str | None = None,
+    ranges: Mapping[str, Search] | None = None,
+    test_betas: Iterable[float] | None = None,
+    device: str = "auto",
+    workers: int = 1,
+    cluster: SlurmOptions | None = None,
+    store: Store | None = None,
+    **fields: Any,
+) -> Comparison:
+    """Tune each method, train it on `seeds`, and compare it with the first. A second call resumes.
+
+    `fields` are those of RunConfig, and stay fixed. With 0 `trials`, the presets are compared.
+    """
+    grid = checked_grid(test_betas)
+    contest = Contest(methods, fields, seeds, trials, repeats, goal, ranges, store)
+    return contest.run(grid, device=device, workers=workers, cluster=cluster)
 
 
 class Contest:

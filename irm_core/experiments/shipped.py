@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from irm_core import methods
-from irm_core.config import BatchSize, RunConfig
-from irm_core.sweep import Sweep, plan_sweep
-from irm_core.sweep.grid import BETA_FIELDS
+from irm_core.config import BETA_FIELDS, BatchSize, RunConfig
+from irm_core.experiments.grid import Sweep, plan_sweep
 
 BATCH_SIZES: tuple[BatchSize, ...] = (64, 256, 1024, 4096, "full")
 # Their mean is always 0.15, so the pooled data is the same and only their distance changes.

@@ -9,15 +9,16 @@ from typing import Any
 from irm_core import methods
 from irm_core.common import plurals, spreadsheet
 from irm_core.config.command import train_command
+from irm_core.experiments.tuning import Tuning
 from irm_core.exports import markup
 from irm_core.exports.summaries import Summary
 from irm_core.methods.needs import Need, in_words
 from irm_core.results import measures, verdicts
-from irm_core.results.comparison import TASK_FIELDS, SeedGroup, number_text, phrase
 from irm_core.results.differences import Difference, paired
+from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import TASK_FIELDS, number_text, phrase
 from irm_core.runs import Run, needs
-from irm_core.scores.evaluation import Grid
-from irm_core.sweep.tuning import Tuning
+from irm_core.scores.betas import Grid
 
 # A measure's name among the differences.
 _PAIRED = {

@@ -9,7 +9,7 @@ import pytest
 from irm_core import Method, Range, RunConfig, methods, register
 from irm_core.common import IrmLabError
 from irm_core.config import presets
-from irm_core.sweep import tuning
+from irm_core.experiments import tuning
 from irm_core.training import loop
 from tests.commands import TINY, irm_lab
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from irm_core.common import IrmLabError, describe
+from irm_core.execution.slurm import SlurmOptions, on_slurm
+from irm_core.execution.workers import Worker, in_workers, turn_here
+from irm_core.experiments.tuning import Study
 from irm_core.progress import Observer, Progress, ignore
-from irm_core.sweep.slurm import SlurmOptions, on_slurm
-from irm_core.sweep.tuning import Study
-from irm_core.sweep.workers import Worker, in_workers, turn_here
 
 Ended = tuple[Study, str]
 """A search, and why it failed if it did."""

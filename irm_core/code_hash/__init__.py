@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from irm_core.common.source.reach import Reach
-from irm_core.common.source.replica import replica
+from irm_core.code_hash.reach import Reach
+from irm_core.code_hash.replica import replica
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
@@ -15,7 +15,6 @@ from irm_core.runs import Store, estimate, run_id
 
 HOLDS = ("epochs", "steps")
 MAX_RUNS = 10_000
-BETA_FIELDS = ("train_betas", "second_betas")
 
 # These decide which preset applies, so each combination of them is resolved on its own.
 _PRESET_AXES = ("dataset", "preset", "method", "recipe")
@@ -77,6 +76,28 @@ def plan_sweep(
             estimate.plan_of(config)  # refuses a run that is too long
             configs[run_id(config)] = config
     return Sweep(configs)
+
+
+def every_domain(base: Mapping[str, Any]) -> list[str]:
+    config = RunConfig.of_task(base)
+    domains = datasets.get(config.dataset).domains(config)
+    if not domains:
+        raise InputError(
+            f"{config.dataset} has no domains to leave out. Use pacs, vlcs, a folder laid out "
+            "as root/domain/class/image, or a table with --environment."
+        )
+    return domains
+
+
+def plan_held_out(
+    base: Mapping[str, Any],
+    domains: Sequence[str],
+    axes: Mapping[str, Sequence[Any]],
+    hold: str | None = None,
+) -> Sweep:
+    """A sweep for each domain, so that each gets the preset that was tuned without it."""
+    sweeps = [plan_sweep({**base, "held_out": domain}, axes, hold) for domain in domains]
+    return Sweep({key: config for sweep in sweeps for key, config in sweep.configs.items()})
 
 
 def _combinations(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:

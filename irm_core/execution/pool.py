@@ -4,8 +4,8 @@ import contextlib
 from importlib import import_module
 
 from irm_core.common import IrmLabError, devices
+from irm_core.execution.workers import Worker
 from irm_core.progress import Observer
-from irm_core.sweep.workers import Worker
 
 # The pages and the browser come first.
 NICENESS = 5

@@ -2,7 +2,7 @@
 
 import pytest
 
-from irm_core.sweep.slurm import SlurmOptions
+from irm_core.execution.slurm import SlurmOptions
 from tests.commands import irm_lab
 
 

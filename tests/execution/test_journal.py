@@ -1,7 +1,7 @@
 import os
 
 from irm_core import RunConfig
-from irm_core.sweep.journal import Journal
+from irm_core.execution.journal import Journal
 
 
 def test_jobs_come_back_in_the_order_of_the_queue(tmp_path):

@@ -1,0 +1,1 @@
+"""What to train: grids of runs, tuning, and fair comparisons of methods."""
