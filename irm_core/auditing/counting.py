@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.auditing.result import Audit, Group
-from irm_core.common import InputError, checks
+from irm_core.common import InputError, checks, plurals
 from irm_core.scores import cells as sums
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
@@ -112,10 +112,10 @@ def _name(label: str, paired: str | None, agrees: bool) -> str:
 
 def _refuse_empty(source: str, names: Sequence[str]) -> None:
     if names:
-        more = len(names) - _EMPTY_GROUPS_NAMED
+        either = "; or with "
+        groups = plurals.joined(names, _EMPTY_GROUPS_NAMED, between=either, last=either)
         raise InputError(
-            f"{source} has no rows with {'; or with '.join(names[:_EMPTY_GROUPS_NAMED])}"
-            f"{f'; or in {more:,} more groups' if more > 0 else ''}. The curve needs every label "
+            f"{source} has no rows with {groups}. The curve needs every label "
             "both with its own attribute value and with another. Add such rows, check the "
             "labels' spelling and the pairing, or compare the values as they are "
             "(--environment COLUMN)."

@@ -11,7 +11,7 @@ from irm_core.auditing.options import Options
 from irm_core.auditing.pairing import choose_pairing
 from irm_core.auditing.reading import Predictions, read_predictions, table_of
 from irm_core.auditing.result import Audit, Scan
-from irm_core.common import InputError, checks
+from irm_core.common import InputError, checks, plurals
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import DomainScore, Score
 from irm_core.scores.shortcuts import Shortcut
@@ -171,9 +171,8 @@ def _by_groups(predictions: Predictions, groupings: Sequence[Grouping], options:
             found, score=dataclasses.replace(score, counts=crossed), by_shortcut=each
         )
         if pairs := [f"{a!r} with {b!r}" for a, b in second.pairing(predictions.labels).items()]:
-            notes.append(
-                f"In column {checks.shown(second.column)}, paired {', '.join(pairs[:12])}."
-            )
+            paired = plurals.joined(pairs, 12, last=", ")
+            notes.append(f"In column {checks.shown(second.column)}, paired {paired}.")
     return dataclasses.replace(found, notes=tuple(notes))
 
 

@@ -13,6 +13,9 @@ from pathlib import Path
 
 from irm_core.common.errors import IrmLabError
 
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+"""What reading a damaged file can raise."""
+
 # Windows renames nothing that a reader or a virus scanner has open. Elsewhere a refusal is final.
 PAUSES_FOR_OPEN_FILES = (0.01, 0.05, 0.2, 0.5, 1.0, 1.0) * (sys.platform == "win32")
 

@@ -1,15 +1,17 @@
-"""Files that datasets derive from users' data. All of them can be deleted and made again."""
+"""Files that are derived from users' data and runs. All of them can be deleted and made again."""
 
 import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from irm_core.common import IrmLabError
-from irm_core.common.files import drafted
+from irm_core.common.files import UNREADABLE, drafted
 from irm_core.common.paths import cache_folder
+
+T = TypeVar("T")
 
 
 def digest(*parts: object) -> str:
@@ -20,12 +22,25 @@ def prepared_folder() -> Path:
     return cache_folder() / "prepared"
 
 
-def remembered(name: str, compute: Callable[[], Any]) -> Any:
-    """A JSON value that is slow to compute. Its name must change whenever it would."""
-    path = prepared_folder() / f"{name}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    value = compute()
-    with suppress(IrmLabError), drafted(path) as draft:
-        draft.write_text(json.dumps(value), encoding="utf-8")
+def recalled(name: str, parse: Callable[[Any], T]) -> T | None:
+    """What `keep` wrote under this name. None if it is absent, or too damaged for `parse`."""
+    with suppress(*UNREADABLE):
+        return parse(json.loads((prepared_folder() / f"{name}.json").read_bytes()))
+    return None
+
+
+def keep(name: str, value: object, *, needed: bool = False) -> None:
+    """Unless it is `needed` there, a cache that cannot be written only costs time."""
+    try:
+        with drafted(prepared_folder() / f"{name}.json") as draft:
+            draft.write_text(json.dumps(value), encoding="utf-8")
+    except IrmLabError:
+        if needed:
+            raise
+
+
+def remembered(name: str, compute: Callable[[], list[Any]]) -> list[Any]:
+    """A list that is slow to compute. Its name must change whenever it would."""
+    if (value := recalled(name, list)) is None:
+        keep(name, value := compute())
     return value

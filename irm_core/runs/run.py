@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
-from irm_core.common.files import sha256
+from irm_core.common.files import UNREADABLE, sha256
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.checkpoint import Checkpoint
@@ -31,8 +31,6 @@ HISTORY_FILE = "history.json"
 NAME_FILE = "name.txt"
 WEIGHTS_FILE = "weights.safetensors"
 
-UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
-"""What reading a damaged file can raise."""
 
 # These say where values came from, not what they are.
 _NOT_IN_ID = ("preset", *DATA_FIELDS)

@@ -13,9 +13,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from irm_core.common import InputError, IrmLabError, checks
-from irm_core.common.files import drafted, rename
+from irm_core.common.files import UNREADABLE, drafted, rename
 from irm_core.common.paths import ASSETS, cache_folder
-from irm_core.runs.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, UNREADABLE, WEIGHTS_FILE, Run
+from irm_core.runs.run import HISTORY_FILE, NAME_FILE, SUMMARY_FILE, WEIGHTS_FILE, Run
 from irm_core.runs.summary_file import parse, run_from, summary_of
 from irm_core.scores.checkpoint import Checkpoint
 

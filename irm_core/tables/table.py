@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from irm_core.common import InputError, checks
+from irm_core.common import InputError, checks, plurals
 from irm_core.tables import cells
 from irm_core.tables.limits import MAX_CATEGORIES
 
@@ -29,8 +29,7 @@ _FILL_IN = "Fill it in or remove the row."
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(map(checks.shown, names[:_NAMES_LISTED])) + more
+    return plurals.joined(map(checks.shown, names), _NAMES_LISTED, last=", ")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,15 +2,14 @@
 
 import contextlib
 import dataclasses
-import json
 
 from irm_core import datasets
 from irm_core.common import InputError, IrmLabError
-from irm_core.common.files import drafted
+from irm_core.common.files import UNREADABLE
 from irm_core.config import RunConfig
-from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets.caching import keep, recalled
 from irm_core.progress import Observer, ignore
-from irm_core.runs.run import UNREADABLE, Run, short_hash
+from irm_core.runs.run import Run, short_hash
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score
 
@@ -22,17 +21,14 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
     """The run as it is if it has cells, or if its weights, data or plug-in are gone."""
     if not run.score or run.score.counts or not run.has_weights:
         return run
-    path = prepared_folder() / "counts" / f"{short_hash(run.id, run.created)}.json"
-    try:
-        has_betas = run.config.train_betas is not None
-        counts = Counts.from_dict(json.loads(path.read_bytes()), has_betas=has_betas)
-    except UNREADABLE:
+    name = f"counts/{short_hash(run.id, run.created)}"
+    has_betas = run.config.train_betas is not None
+    if not (counts := recalled(name, lambda kept: Counts.from_dict(kept, has_betas=has_betas))):
         found = _scored(run, device, observer)
         if not found or not found.counts or _drift(found, run.score) > MOST_DRIFT:
             return run
         counts = found.counts
-        with contextlib.suppress(OSError, IrmLabError), drafted(path) as draft:  # if read-only
-            draft.write_text(json.dumps(counts.to_dict()), encoding="utf-8")
+        keep(name, counts.to_dict())
     return dataclasses.replace(run, score=dataclasses.replace(run.score, counts=counts))
 
 

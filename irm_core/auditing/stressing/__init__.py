@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +9,12 @@ from typing import TYPE_CHECKING
 from irm_core import datasets
 from irm_core.auditing.stressing.result import Stress
 from irm_core.common import InputError, IrmLabError, checks, devices
-from irm_core.common.files import drafted
-from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets.caching import keep, recalled
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.shifts.bundled import BundledDataset
 from irm_core.progress import Observer, Progress, ignore
 from irm_core.runs import Run, Store
-from irm_core.runs.run import UNREADABLE, WEIGHTS_FILE, short_hash
+from irm_core.runs.run import WEIGHTS_FILE, short_hash
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,9 +70,7 @@ def why_not(run: Run) -> str:
 
 def kept(run: Run, sample: int = SAMPLE) -> Stress | None:
     """An earlier result, if there is one. Reading it needs neither torch nor the data."""
-    with contextlib.suppress(*UNREADABLE):
-        return Stress.from_dict(json.loads(_path(run, sample).read_bytes()))
-    return None
+    return recalled(_cache_name(run, sample), Stress.from_dict)
 
 
 def measured(
@@ -89,8 +84,7 @@ def measured(
     if found := kept(run, sample):
         return found
     found = _measure(run, sample, device, observer)
-    with contextlib.suppress(OSError, IrmLabError):
-        _keep(run, sample, found)
+    keep(_cache_name(run, sample), found.to_dict())
     return found
 
 
@@ -98,7 +92,7 @@ def measure_and_keep(store: Path, run_id: str, *, device: str, observer: Observe
     """For a worker, whose result reaches the page only through the cache."""
     if not (run := Store(store).get(run_id)):
         raise IrmLabError(f"Run {run_id} is no longer in the store.")
-    _keep(run, SAMPLE, _measure(run, SAMPLE, device, observer))
+    keep(_cache_name(run, SAMPLE), _measure(run, SAMPLE, device, observer).to_dict(), needed=True)
 
 
 def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:
@@ -129,14 +123,8 @@ def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Str
     return Stress(tuple(rows), scope + " Label noise is included." * bool(config.label_noise))
 
 
-def _keep(run: Run, sample: int, found: Stress) -> None:
-    with drafted(_path(run, sample)) as draft:
-        draft.write_text(json.dumps(found.to_dict()), encoding="utf-8")
-
-
-def _path(run: Run, sample: int) -> Path:
+def _cache_name(run: Run, sample: int) -> str:
     """The run's own folder is never changed. Training it again may give other weights."""
     weights = (run.digests or {}).get(WEIGHTS_FILE, run.created)
     is_sampled = isinstance(datasets.DATASETS.get(run.config.dataset), Photographs)
-    key = short_hash(run.id, weights, sample * is_sampled, REVISION)
-    return prepared_folder() / "stress" / f"{key}.json"
+    return f"stress/{short_hash(run.id, weights, sample * is_sampled, REVISION)}"

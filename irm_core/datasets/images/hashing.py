@@ -1,14 +1,12 @@
 """Hashes of files' contents. Each file is read once, and again whenever it is written to."""
 
-import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from irm_core.common import IrmLabError
-from irm_core.common.files import drafted, sha256
-from irm_core.datasets.caching import digest, prepared_folder
+from irm_core.common.files import sha256
+from irm_core.datasets.caching import digest, keep, recalled
 from irm_core.datasets.images.listing import Listing
 
 # After this many files the hashes are stored, so that stopping half-way loses little.
@@ -17,21 +15,15 @@ FILES_AT_ONCE = 20_000
 
 def hashes_of(listing: Listing, names: Sequence[str]) -> dict[str, str]:
     """A file that cannot be opened has an empty hash, and is later named as unreadable."""
-    record = prepared_folder() / f"hashes-{digest(str(listing.root))}.json"
-    known: dict[str, list[str]] = {}
-    with suppress(OSError, ValueError, TypeError):
-        known = {
-            name: [mark, own] for name, (mark, own) in dict(json.loads(record.read_bytes())).items()
-        }
+    record = f"hashes-{digest(str(listing.root))}"
+    known = recalled(record, lambda kept: {n: [mark, own] for n, (mark, own) in kept.items()}) or {}
     unknown = [name for name in names if known.get(name, [None])[0] != listing.marks[name]]
     for start in range(0, len(unknown), FILES_AT_ONCE):
         part = unknown[start : start + FILES_AT_ONCE]
         with ThreadPoolExecutor(4) as pool:
             found = pool.map(_hash, (listing.root / name for name in part))
         known |= {name: [listing.marks[name], own] for name, own in zip(part, found, strict=True)}
-        with suppress(IrmLabError), drafted(record) as draft:
-            readable = {name: entry for name, entry in known.items() if entry[1]}
-            draft.write_text(json.dumps(readable), encoding="utf-8")
+        keep(record, {name: entry for name, entry in known.items() if entry[1]})
     return {name: known[name][1] for name in names}
 
 

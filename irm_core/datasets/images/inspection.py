@@ -1,14 +1,12 @@
 """Opening each image once before training, so that a bad file is named and costs no run."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PIL import Image
 
-from irm_core.common.files import drafted
 from irm_core.datasets.base import Pixels
-from irm_core.datasets.caching import digest, prepared_folder
+from irm_core.datasets.caching import digest, keep, recalled
 from irm_core.datasets.decoding import UnreadableImage, open_image, read_image
 from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.listing import Listing
@@ -25,11 +23,8 @@ def inspect(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The readable files' hashes and the others' faults. A file known as good is not reopened."""
     hashes = hashes_of(listing, names)
-    record = prepared_folder() / f"readable-{digest(str(listing.root))}.json"
-    try:
-        good = set(json.loads(record.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        good = set()
+    record = f"readable-{digest(str(listing.root))}"
+    good: set[str] = recalled(record, set) or set()
     unchecked = [name for name in names if hashes[name] not in good]
     unreadable = {}
     try:
@@ -41,8 +36,7 @@ def inspect(
                 unreadable[name] = error.reason
     finally:
         if len(unchecked) > len(unreadable):
-            with drafted(record) as draft:
-                draft.write_text(json.dumps(list(good)), encoding="utf-8")
+            keep(record, list(good))
     return {name: own for name, own in hashes.items() if name not in unreadable}, unreadable
 
 

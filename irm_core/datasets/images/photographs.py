@@ -113,9 +113,8 @@ class Photographs(Dataset):
 
 
 def some_of(names: Sequence[str], separator: str = ", ") -> str:
-    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    shown = (name if name.isprintable() else ascii(name) for name in names[:NAMES_SHOWN])
-    return separator.join(shown) + more
+    shown = (name if name.isprintable() else ascii(name) for name in names)
+    return plurals.joined(shown, NAMES_SHOWN, between=separator, last=separator)
 
 
 def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
