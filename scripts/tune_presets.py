@@ -2,7 +2,7 @@
 
     python scripts/tune_presets.py colored-mnist quick [METHOD ...] [--close]
 
-It resumes if stopped. docs/tuning.md explains the budgets.
+It resumes if stopped. docs/results.md lists the budgets.
 """
 
 import argparse

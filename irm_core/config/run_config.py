@@ -57,7 +57,7 @@ SELECTIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class RunConfig:
-    """What to train. Fields left as None come from the preset; docs/settings.md explains each."""
+    """What to train. Fields left as None come from the preset; see docs/commands.md."""
 
     dataset: str = "colored-mnist"
     method: str = "bloc-irm"

@@ -99,7 +99,7 @@ def tune(
 ) -> Tuning:
     """Search until the study has `trials` trials. Calling it again resumes.
 
-    docs/tuning.md explains the goals; by default it is the one that suits the method. `ranges`
+    docs/compare.md explains the goals; by default it is the one that suits the method. `ranges`
     adds to the declared ranges, or replaces some.
     """
     study = Study(config, trials, seeds, goal, ranges)

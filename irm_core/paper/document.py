@@ -7,6 +7,8 @@ from irm_core.paper import claims, findings, records, tables
 
 START = "<!-- From here, scripts/ship_paper.py writes the page from the shipped records. -->"
 END = "<!-- End of what scripts/ship_paper.py writes. -->"
+PRINTED = ("table1", "figure2", "table3", "table2")
+"""The page leaves the other tables to `irm-lab reproduce` and the dashboard."""
 
 
 def with_results(document: str) -> str:
@@ -25,7 +27,7 @@ def with_results(document: str) -> str:
             markdown(replace(findings.table(tests), note="")),
             claim.caveat,
         ]
-        for name in claim.sources:
+        for name in (name for name in claim.sources if name in PRINTED):
             for summary in tables.summaries(name, evidence[name]):
                 parts += [f"### {summary.title}", markdown(summary)]
     parts.append(END + document.partition(END)[2])

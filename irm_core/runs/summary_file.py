@@ -1,4 +1,4 @@
-"""A run as the JSON of its run.json, and back. docs/store.md describes the format."""
+"""A run as the JSON of its run.json, and back. docs/formats.md describes the format."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""The one reader of users' tables: in whichever form people save them. See docs/tables.md.
+"""The one reader of users' tables: in whichever form people save them. See docs/formats.md.
 
     table = read_table(path, expected=["file", "label", "y", "split"])
     files = table.column("file").texts()  # a string for each row

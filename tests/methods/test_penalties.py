@@ -116,7 +116,7 @@ def test_a_bad_batch_is_refused_by_name(changes, message):
 
 def test_the_manuals_loop_drops_a_shortcut_that_plain_training_takes():
     example = ROOT / "docs" / "examples" / "own_loop.py"
-    assert example.read_text() in (ROOT / "docs" / "own-loop.md").read_text(encoding="utf-8")
+    assert example.read_text() in (ROOT / "docs" / "own-method.md").read_text(encoding="utf-8")
     source = torch.Generator().manual_seed(0)
 
     def rows(betas):

@@ -22,7 +22,7 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "example"), [("own-table", "table"), ("own-network", "own_network")]
+    ("page", "example"), [("own-table", "table"), ("own-method", "own_network")]
 )
 def test_the_manual_shows_the_example_that_is_tested(page, example):
     shown = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
