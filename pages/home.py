@@ -36,7 +36,7 @@ with pictures:
 
 st.caption(
     "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "
-    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['gap']} {TERMS['spread']} "
+    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['acc_gap']} {TERMS['spread']} "
     + results.GAP_INTERVAL
 )
 results.caveats(groups)

@@ -7,7 +7,6 @@ from irm_core.results.glossary import TERMS
 from irm_core.results.groups import labelled
 from irm_core.results.naming import task_of
 from irm_core.scores.betas import Grid
-from irm_core.scores.evaluation import DomainScore, ShiftScore
 from irm_core.ui import controls, display, live, shell, state
 from irm_core.ui.views import cells, picker, results, shortcuts, sweeps
 
@@ -16,11 +15,11 @@ settings, view = st.columns([1, 2], gap="large")
 
 with settings:
     chosen = picker.groups()
-    kinds = {type(score) for group in chosen for score in group.scores}
+    kinds = {score.has_betas for group in chosen for score in group.scores}
     slider = st.container()
     with_erm = controls.toggle("Show ERM as the baseline", "baseline", True)
-    st.caption(TERMS["domains"] if kinds == {DomainScore} else TERMS["beta"])
-    if ShiftScore in kinds:
+    st.caption(TERMS["domains"] if kinds == {False} else TERMS["beta"])
+    if True in kinds:
         st.caption(TERMS["straight"])
 
 tasks = list({task_of(group.config): group.config for group in chosen if with_erm}.values())
@@ -29,10 +28,10 @@ groups = list({group.key: group for group in (*baselines, *chosen) if group}.val
 
 
 def draw(grid: Grid) -> None:
-    for kind in (ShiftScore, DomainScore):
-        if series := [entry for entry in every if isinstance(entry.scores[0], kind)]:
+    for key, has_betas in (("curves", True), ("bars", False)):
+        if series := [entry for entry in every if entry.has_betas == has_betas]:
             whole = beta_traces(series, controls.EVERY_BETA)
-            display.chart(accuracy_figure(series, grid), key=kind.__name__, whole=whole)
+            display.chart(accuracy_figure(series, grid), key=key, whole=whole)
     if groups:
         results.table(groups, grid)
         results.replay_links(by_label)
@@ -45,7 +44,7 @@ def draw(grid: Grid) -> None:
 with view:
     groups = results.opened(groups)
     every, by_label = series_of(groups), labelled(groups)
-    controls.following_grid(slider, draw, has_betas=kinds != {DomainScore})
+    controls.following_grid(slider, draw, has_betas=kinds != {False})
     if groups:
         shortcuts.side_by_side(by_label)
         cells.side_by_side(by_label)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from irm_core.paper import charts, claims, findings, records, tables
 from irm_core.results.glossary import TERMS
-from irm_core.ui import controls, display, exporting, shell
+from irm_core.ui import controls, display, result_table, shell
 from irm_core.ui.views import paper_charts
 
 shell.set_up(
@@ -28,13 +28,13 @@ chosen = controls.segments("Claim", "claim", titles, label_visibility="collapsed
 claim, tests = claims.CLAIMS[chosen], tested[chosen]
 
 st.markdown(f"**The paper:** {claim.statement}  \n**Our finding:** {findings.tally(tests)}")
-exporting.table(findings.table(tests))
+result_table.draw(findings.table(tests))
 st.caption(claim.caveat)
 
 for name in claim.sources:
     for summary in tables.summaries(name, evidence[name]):
         st.subheader(summary.title, anchor=False)
         paper_charts.draw(name, evidence[name])
-        exporting.table(summary)
+        result_table.draw(summary)
     st.caption(f"To make it again: `irm-lab reproduce {name} --fresh`")
-st.caption(" ".join(TERMS[term] for term in ("beta", "average", "gap", "tuned")))
+st.caption(" ".join(TERMS[term] for term in ("beta", "avg_acc", "acc_gap", "tuned")))

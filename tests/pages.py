@@ -43,8 +43,15 @@ def components(page, name):
 def words(page):
     """All the page's Markdown and messages, without their escapes."""
     kinds = (page.title, page.markdown, page.caption, page.info, page.warning, page.error)
-    text = "\n".join(element.value for kind in kinds for element in kind)
-    return text.replace(display.BREAK, "").replace("\\", "")
+    return _unescaped("\n".join(element.value for kind in kinds for element in kind))
+
+
+def frames(page):
+    return [table.value.map(_unescaped).rename(columns=_unescaped) for table in page.table]
+
+
+def _unescaped(text):
+    return text.replace(display.BREAK, "").replace("\\", "").replace("\xa0", " ")
 
 
 def press(page, label):

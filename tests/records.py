@@ -5,6 +5,7 @@ from irm_core.results.groups import group_by_seed
 from irm_core.runs.run import current_revisions, run_id
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore
+from irm_core.scores.judged import Judged
 
 
 def record(agree=0.7, disagree=0.7, *, score=None, status="finished", revisions=None, **fields):
@@ -25,6 +26,13 @@ def record(agree=0.7, disagree=0.7, *, score=None, status="finished", revisions=
         penalty_starts=None if config.penalty_weight is None else 5,
         revisions=revisions,
     )
+
+
+def scored(score):
+    """What a run or an audit with this score shows."""
+    found = Judged()
+    found.score = score
+    return found
 
 
 def group(*runs):

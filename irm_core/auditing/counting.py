@@ -1,5 +1,6 @@
 """From right and wrong answers to cells, and from cells to an audit."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -74,11 +75,12 @@ def shift_score(source: str, counts: Counts, pairing: Mapping[str, str]) -> Shif
 
 def audit_of(source: str, score: Score, pairing: Mapping[str, str] | None = None) -> Audit:
     """Tables and models both end here. The pairing only names the groups."""
-    pairing = pairing or {}
-    if isinstance(score, ShiftScore):
-        assert score.counts
+    pairing, counts = pairing or {}, score.counts
+    assert counts
+    score = dataclasses.replace(score, overall=sums.pooled(counts.cells))
+    if score.has_betas:
         assert score.uncertainty
-        groups = _sides(score.counts, pairing)
+        groups = _sides(counts, pairing)
         return Audit(
             source=source,
             score=score,
@@ -86,8 +88,7 @@ def audit_of(source: str, score: Score, pairing: Mapping[str, str] | None = None
             uncertainty=score.uncertainty,
             pairing=pairing,
         )
-    assert score.counts
-    parts = sums.by_group(score.counts.cells)
+    parts = sums.by_group(counts.cells)
     names = [point["environment"] for point in score.curve()]
     groups = tuple(Group(name, sums.pooled(parts[name]), {"environment": name}) for name in names)
     uncertainty = score.uncertainty or DomainUncertainty([group.tally for group in groups])

@@ -13,8 +13,7 @@ from irm_core.auditing.reading import Predictions, read_predictions, table_of
 from irm_core.auditing.result import Audit, Scan
 from irm_core.common import InputError, checks, plurals
 from irm_core.scores.counts import Counts
-from irm_core.scores.evaluation import DomainScore, Score
-from irm_core.scores.shortcuts import Shortcut
+from irm_core.scores.evaluation import DomainScore, Score, Shortcut
 from irm_core.tables import Categories, Column, Source, Table, header_key, roles
 
 MAX_PARTS = 100
@@ -154,25 +153,23 @@ def _by_groups(predictions: Predictions, groupings: Sequence[Grouping], options:
         held_out = first.values.names[first.values.code_of("environment", options.held_out)]
     noise = options.label_noise or 0.0
     score = _score(predictions, first, noise, held_out)
-    found = counting.audit_of(predictions.table.source, score, first.pairing(predictions.labels))
     notes = [f"The curve and the groups are for labels flipped at a rate of {noise:g}."] * (
         noise > 0
     )
     if options.train_shares:
         mean, note = weighting.weighted(score.cells, options.train_shares)
-        found, notes = dataclasses.replace(found, weighted=mean), notes + [note] * bool(note)
+        score, notes = dataclasses.replace(score, weighted=mean), notes + [note] * bool(note)
     for second in others:
         crossed = _counts(predictions, first, noise, _crossed(first.values, second.values))
         each = (
             Shortcut(first.column, score),
             Shortcut(second.column, _score(predictions, second, noise)),
         )
-        found = dataclasses.replace(
-            found, score=dataclasses.replace(score, counts=crossed), by_shortcut=each
-        )
+        score = dataclasses.replace(score, counts=crossed, by_shortcut=each)
         if pairs := [f"{a!r} with {b!r}" for a, b in second.pairing(predictions.labels).items()]:
             paired = plurals.joined(pairs, 12, last=", ")
             notes.append(f"In column {checks.shown(second.column)}, paired {paired}.")
+    found = counting.audit_of(predictions.table.source, score, first.pairing(predictions.labels))
     return dataclasses.replace(found, notes=tuple(notes))
 
 

@@ -12,15 +12,13 @@ from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks
 from irm_core.common.text import printable
 from irm_core.config import parsing
-from irm_core.exports import audits, summaries
-from irm_core.exports.summaries import Summary
+from irm_core.exports import audits, run_tables
 from irm_core.results import verdicts
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.results.groups import SeedGroup
 from irm_core.results.library import Library
 from irm_core.runs import Store
 from irm_core.scores.betas import Grid
-from irm_core.scores.evaluation import ShiftScore
 
 _MOST_CELLS = 40
 
@@ -154,47 +152,41 @@ def _say(sentences: str) -> None:
         print(printable(sentences))
 
 
-def _table(summary: Summary) -> None:
-    output.print_table(summary.header, summary.rows)
-    _say(summary.note)
-    print()
-
-
 def _print_scan(found: Audit) -> None:
     if found.scanned:
         _say(audits.scan_sentence(found.scanned))
-        _table(audits.scan(found.scanned))
+        output.print_summary(audits.scan(found.scanned))
 
 
 def _print_parts(
     column: str, by_value: Mapping[str, Audit], groups: list[SeedGroup], grid: Grid
 ) -> None:
-    _table(audits.parts(column, by_value, grid))
+    output.print_summary(audits.parts(column, by_value, grid))
     if groups:
-        _table(summaries.results(groups, grid))
+        output.print_summary(run_tables.results(groups, grid))
     for value, found in by_value.items():
         _say(f"{column} {value}. {audits.pairing_sentence(found)}".rstrip())
         _print_scan(found)
-        _table(audits.cells(found, _MOST_CELLS))
+        output.print_summary(audits.cells(found, _MOST_CELLS))
 
 
 def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
     _print_scan(found)
     if not found.judgement:
-        _table(audits.figures(found, grid))
+        output.print_summary(audits.figures(found, grid))
         return
     _say(verdicts.statement(found.judgement))
     print()
-    if found.by_shortcut:
-        _table(audits.shortcuts(found, grid))
+    if found.score.by_shortcut:
+        output.print_summary(audits.shortcuts(found, grid))
     if groups:
-        _table(summaries.results(groups, grid, audit=found))
-    _table(audits.figures(found, grid))
-    _table(audits.cells(found, _MOST_CELLS))
-    if not isinstance(found.score, ShiftScore):
-        _table(audits.groups(found))
+        output.print_summary(run_tables.results(groups, grid, audit=found))
+    output.print_summary(audits.figures(found, grid))
+    output.print_summary(audits.cells(found, _MOST_CELLS))
+    if not found.score.has_betas:
+        output.print_summary(audits.groups(found))
         return
     _say(audits.pairing_sentence(found))
     if len(found.groups) < len(found.score.cells):
-        _table(audits.groups(found))
+        output.print_summary(audits.groups(found))
     output.print_curve(found.score, grid)

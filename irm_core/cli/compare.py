@@ -1,7 +1,6 @@
 """irm-lab compare."""
 
 import sys
-import textwrap
 from contextlib import redirect_stdout
 from typing import Annotated, Any
 
@@ -102,8 +101,6 @@ def _print_costs(costs: list[dict[str, Any]], as_json: bool) -> None:
 
 
 def _print_text(result: Comparison) -> None:
-    table = result.table()
-    output.print_table(table.header, table.rows)
-    print(f"\n{textwrap.fill(table.note, 100)}")
+    output.print_summary(result.table())
     if tuned := [entry.runs[0].config for entry in result.entries if entry.tuning and entry.runs]:
-        print("\nThese commands train the chosen settings:", *map(train_command, tuned), sep="\n")
+        print("These commands train the chosen settings:", *map(train_command, tuned), sep="\n")

@@ -13,13 +13,11 @@ from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins, presets
 from irm_core.experiments import tuning
 from irm_core.exports.numbers import runs_csv
+from irm_core.exports.run_tables import run_list
 from irm_core.methods import recipes
 from irm_core.methods.needs import in_words
-from irm_core.results import measures
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.results.naming import data_names
-from irm_core.runs import Run, Store
-from irm_core.scores.betas import Grid
+from irm_core.runs import Store
 
 
 def runs(
@@ -40,36 +38,9 @@ def runs(
     elif as_csv:
         print(runs_csv(stored, grid), end="")
     elif stored:
-        _print_runs(stored, grid)
+        output.print_summary(run_list(stored, grid, narrow=True))
     else:
         print(f"No runs in {store.folder} yet. Try: irm-lab train")
-
-
-def _print_runs(stored: list[Run], grid: Grid) -> None:
-    among: tuple[measures.Measure, ...] = (measures.HELD_OUT, measures.AVERAGE, measures.GAP)
-    among += (measures.SECOND_GAP, measures.WORST_GROUP)
-    shown = measures.present((run.score for run in stored if run.score), grid, among)
-    data = data_names(run.config for run in stored)
-    rows = []
-    for run in stored:
-        config = run.config
-        values = [measure.of(run.score, grid) if run.score else None for measure in shown]
-        rows.append(
-            [
-                run.id,
-                config.dataset + (f" ({data[config.data]})" if config.data else ""),
-                config.method
-                + " (plug-in)" * run.method_title.endswith(" (plug-in)")
-                + " (oracle selection)" * (config.selection == "oracle"),
-                str(config.batch_size),
-                str(config.seed),
-                *("" if value is None else output.percent(value) for value in values),
-                (run.verdict or run.status) + " (slight)" * (run.strength == "slight"),
-                run.name,
-            ]
-        )
-    header = ["Id", "Dataset", "Method", "Batch", "Seed", *(measure.title for measure in shown)]
-    output.print_table([*header, "Verdict", "Name"], rows)
 
 
 def list_methods(

@@ -2,19 +2,21 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from irm_core.common.text import printable
+from irm_core.exports import run_tables
+from irm_core.exports.summary import Summary
 from irm_core.progress import Observer, Progress
-from irm_core.results import measures, verdicts
-from irm_core.results.groups import erm_beside, group_by_seed, labelled
-from irm_core.runs import Run, needs
-from irm_core.scores import cells
+from irm_core.results import verdicts
+from irm_core.results.groups import group_by_seed
+from irm_core.runs import Run
 from irm_core.scores.betas import Grid
 from irm_core.scores.evaluation import Score
-from irm_core.scores.shortcuts import TwoShortcutScore
+from irm_core.scores.intervals import points
 
 
 def note(text: str) -> None:
@@ -38,23 +40,16 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}"
+def print_summary(summary: Summary) -> None:
+    print_table(summary.header, summary.rows)
+    if summary.note:
+        print(textwrap.fill(printable(summary.note), 100, break_on_hyphens=False))
+    print()
 
 
 def print_score(score: Score, grid: Grid) -> None:
-    if score.held_out_acc is not None:
-        print(f"Held-out accuracy {percent(score.held_out_acc)}%")
-    print(
-        f"Average {percent(score.average(grid))}%, gap {percent(score.gap(grid))} points, "
-        f"worst {percent(score.worst(grid))}%"
-    )
-    if isinstance(score, TwoShortcutScore):
-        gaps = (f"{name} {percent(own.gap(grid))}" for name, own in score.by_shortcut)
-        print(f"Gaps: {', '.join(gaps)}. The curve is the {score.by_shortcut[0].name}'s.")
-    if score.cells:
-        print(_worst_group(score))
     print(f"{verdicts.statement(score.judgement)}\n")
+    print_summary(run_tables.one_model(score, grid))
     print_curve(score, grid)
 
 
@@ -64,22 +59,13 @@ def print_curve(score: Score, grid: Grid) -> None:
     rows = [
         [
             _point_name(point),
-            percent(point["acc"]),
+            points(point["acc"]),
             span.percent() if span else "",
             "#" * round(40 * point["acc"]),
         ]
         for point, span in zip(curve, spans, strict=True)
     ]
     print_table(["Test environment", "Accuracy %", "95% interval", ""], rows)
-
-
-def _worst_group(score: Score) -> str:
-    cell = cells.worst(score.cells)
-    flips = "" if score.flip_rate is None else f", flips {percent(score.flip_rate)}%"
-    return (
-        f"Worst group {percent(cell.acc)}% (label {cell.label}, {cell.group}), "
-        f"balanced {percent(score.balanced_acc or 0)}%{flips}"
-    )
 
 
 def _point_name(point: dict[str, Any]) -> str:
@@ -89,23 +75,8 @@ def _point_name(point: dict[str, Any]) -> str:
 
 
 def print_groups(runs: Sequence[Run], grid: Grid) -> None:
-    groups = group_by_seed(run for run in runs if run.verdict)
-    shown = measures.present((score for group in groups for score in group.scores), grid)
-    needs_title, *needed = needs.columns([group.runs[0] for group in groups])
-    rows = [
-        [
-            label,
-            str(len(group.runs)),
-            f"{group.runs[0].epochs:,.0f}",
-            f"{group.runs[0].steps:,}",
-            *(measure.text(group, grid) for measure in shown),
-            verdicts.of_group(group, erm_beside(group, groups)),
-            *own,
-        ]
-        for (label, group), own in zip(labelled(groups).items(), needed, strict=True)
-    ]
-    header = ["Run", "Seeds", "Epochs", "Steps", *(m.title for m in shown), "Verdict"]
-    print_table(header + needs_title, rows)
+    if groups := group_by_seed(run for run in runs if run.verdict):
+        print_summary(run_tables.results(groups, grid, with_length=True))
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import typer
 
 from irm_core.cli import flags, many_runs, output
 from irm_core.common import checks, devices
-from irm_core.common.text import printable
 from irm_core.experiments.grid import Sweep
 from irm_core.runs import Store
 
@@ -56,8 +55,7 @@ def reproduce(
         found_here = findings.table([test for test in tests if test.source == name])
         for summary in [*tables.summaries(name, results), found_here]:
             print(summary.title)
-            output.print_table(summary.header, summary.rows)
-            print(printable(summary.note), end="\n\n")
+            output.print_summary(summary)
     many_runs.exit_if_any_failed(runs)
 
 

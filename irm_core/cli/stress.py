@@ -40,8 +40,7 @@ def stress(
         output.print_json(found[run.id].to_json())
         return
     table = tables.summary(run.method_title, found[run.id], found[erm.id] if erm else None)
-    output.print_table(table.header, table.rows)
-    print(f"\n{table.note}")
+    output.print_summary(table)
     if not erm and run.config.method != "erm":
         command = train_command(baseline_config(run.config))
         output.note(f"To see ERM beside it, train that first: {command}")

@@ -11,7 +11,7 @@ from irm_core.common import InputError, checks, devices
 from irm_core.config import BETA_FIELDS, parsing
 from irm_core.execution.slurm import SlurmOptions, train_on_slurm
 from irm_core.experiments.grid import HOLDS, every_domain, plan_held_out, plan_sweep
-from irm_core.results import held_out
+from irm_core.exports import run_tables
 from irm_core.runs import Run, Store
 from irm_core.training.recounting import with_cells
 
@@ -119,9 +119,7 @@ def sweep(
     else:
         output.print_groups(runs, grid)
         if domains:
-            print()
-            header, rows = held_out.table(runs, domains)
-            output.print_table(header, rows)
+            output.print_summary(run_tables.held_out(runs, domains))
     for message in dict.fromkeys(run.message for run in runs if run.score and run.message):
         output.note(message)
     many_runs.exit_if_any_failed(runs)

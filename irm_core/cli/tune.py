@@ -13,6 +13,7 @@ from irm_core.common.settings import Range, Search
 from irm_core.config import RunConfig, parsing
 from irm_core.config.command import train_command
 from irm_core.experiments import tuning
+from irm_core.scores.intervals import points
 
 Repeats = Annotated[
     int, typer.Option(metavar="N", help="Seeds, from 9000 up, for each promising trial.")
@@ -60,7 +61,7 @@ def tune(
     with redirect_stdout(sys.stderr), output.progress_bar() as show:
 
         def report(best: tuning.Tuning) -> None:
-            output.note(f"[{best.trials}/{trials}] best so far {output.percent(best.score)}%")
+            output.note(f"[{best.trials}/{trials}] best so far {points(best.score)}%")
             show("Trials", best.trials, trials)
 
         best = tuning.tune(
@@ -80,7 +81,7 @@ def tune(
     print(
         f"Best of {plurals.count(best.trials, 'trial')}, on validation data: "
         f"{best.goal} accuracy "
-        f"{output.percent(best.score)}%, average {output.percent(best.avg_acc)}%, "
-        f"gap {output.percent(best.acc_gap)} points.\n"
+        f"{points(best.score)}%, average {points(best.avg_acc)}%, "
+        f"gap {points(best.acc_gap)} points.\n"
     )
     print(train_command(best.applied_to(config)))

@@ -11,23 +11,18 @@ from irm_core.common import plurals, spreadsheet
 from irm_core.config.command import train_command
 from irm_core.experiments.tuning import Tuning
 from irm_core.exports import markup
-from irm_core.exports.summaries import Summary
+from irm_core.exports.run_tables import over_seeds
+from irm_core.exports.summary import Number, Summary, VerdictCell
 from irm_core.methods.needs import Need, in_words
-from irm_core.results import measures, verdicts
 from irm_core.results.differences import Difference, paired
 from irm_core.results.groups import SeedGroup
 from irm_core.results.naming import TASK_FIELDS, number_text, phrase
 from irm_core.runs import Run, needs
+from irm_core.scores import catalogue
 from irm_core.scores.betas import Grid
+from irm_core.scores.catalogue import Detail, Measure
+from irm_core.scores.judgement import verdict_json
 
-# A measure's name among the differences.
-_PAIRED = {
-    measures.HELD_OUT: "held-out",
-    measures.AVERAGE: "average",
-    measures.GAP: "gap",
-    measures.WORST: "worst",
-    measures.WORST_GROUP: "worst group",
-}
 _INITIALS = {need: need[0].upper() for need in Need}
 _GOALS = {
     "worst-case": "the worst environment",
@@ -100,12 +95,11 @@ class Comparison:
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 
-    def differences(self, entry: Entry) -> dict[measures.Measure, Difference]:
+    def differences(self, entry: Entry) -> dict[Measure, Difference]:
         """From the reference, seed by seed."""
         if entry is self.entries[0]:
             return {}
-        found = paired(entry.group, self.entries[0].group, self.grid).differences
-        return {measure: found[name] for measure, name in _PAIRED.items() if name in found}
+        return paired(entry.group, self.entries[0].group, self.grid).differences
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
@@ -151,9 +145,9 @@ class Comparison:
     def table(self, *, narrow: bool = False) -> Summary:
         """Under each method's row, another gives its differences from the reference."""
         scores = [score for entry in self.entries for score in entry.group.scores]
-        on_domains = any(score.held_out_acc is not None for score in scores)
-        usual = [measures.HELD_OUT] if on_domains else [measures.AVERAGE, measures.GAP]
-        shown = measures.present(scores, self.grid, [*usual, measures.WORST_GROUP])
+        shown = catalogue.present(scores, Detail.NARROW)
+        if catalogue.ranking(scores) is catalogue.HELD_OUT:
+            shown = [measure for measure in shown if not measure.of_curve]
         rows = []
         for entry in self.entries:
             name = entry.title + f" ({entry.flaws})" * bool(entry.flaws)
@@ -164,28 +158,26 @@ class Comparison:
                     if entry.needs is None
                     else ", ".join(map(_INITIALS.__getitem__, entry.needs))
                 )
-            verdict = verdicts.title(judgement) if (judgement := entry.group.judgement) else ""
-            rows.append([name, needed, *(m.text(entry.group, self.grid) for m in shown), verdict])
+            verdict = VerdictCell(judgement) if (judgement := entry.group.judgement) else ""
+            figures = [over_seeds(measure, entry.group, self.grid) for measure in shown]
+            rows.append([name, needed, *figures, verdict])
             if found := self.differences(entry):
                 texts = [found[m].points() if m in found else "" for m in shown]
                 if narrow:
                     texts = [text.replace(" to ", ", ").replace("-", "−") for text in texts]
-                rows.append([f"  minus {self.entries[0].title}", "", *texts, ""])
-        header = ["Method", "Needs", *(measure.title for measure in shown), "Verdict"]
+                rows.append([f"  minus {self.entries[0].title}", "", *map(Number, texts), ""])
+        header = ["Method", "Needs", *(measure.heading for measure in shown), "Verdict"]
         kept = slice(-1 if narrow else None)
         note = " ".join(filter(None, [*self._method_notes(), self._needs_note(narrow)]))
         return Summary("Comparison", header[kept], [row[kept] for row in rows], note)
 
     def _figures(self, entry: Entry) -> dict[str, Any]:
-        judgement = entry.group.judgement
         figures: dict[str, Any] = {"seeds": len(entry.group.scores)}
-        for measure in measures.EVERY:
-            spread = measure.over_seeds(entry.group, self.grid)
+        for measure in catalogue.of_runs():
+            spread = entry.group.spread(measure, self.grid)
             figures[measure.key] = spread.mean if spread else None
             figures[f"{measure.key}_sd"] = spread.sd if spread else None
-        figures |= (
-            judgement.to_json() if judgement else dict.fromkeys(["verdict", "strength", "certain"])
-        )
+        figures |= verdict_json(entry.group.judgement)
         command = train_command(entry.runs[0].config) if entry.runs else None
         return figures | {"reference": self.entries[0].method, "command": command}
 

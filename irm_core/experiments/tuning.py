@@ -17,6 +17,7 @@ from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.experiments.trials import Outcome, Trials
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
 from irm_core.scores.betas import USUAL_TEST_BETA
+from irm_core.scores.catalogue import WORST_GROUP
 from irm_core.scores.evaluation import Score
 from irm_core.training.placing import device_for
 
@@ -306,7 +307,7 @@ def validate(
                     f"For tuning, {config.method}'s validation_score must be 0 or more, since a "
                     f"run that diverges scores 0; got {merit:g}."
                 )
-            rows.append((merit or 0.0, score.average(), score.gap(), score.worst_group_acc or 0.0))
+            rows.append((merit or 0.0, score.average(), score.gap(), WORST_GROUP.of(score) or 0.0))
         if fmean(row[0] for row in rows) < to_beat:
             break
     names = ("score", "avg_acc", "acc_gap", "worst_group_acc")
@@ -320,7 +321,7 @@ def _merit(score: Score, goal: str, config: RunConfig) -> float | None:
         case "training":
             return score.training_accuracy(config.train_betas)
         case "worst-group":
-            return score.worst_group_acc
+            return WORST_GROUP.of(score)
         case "beta-0.9":
             return score.worst([USUAL_TEST_BETA])
     return score.worst()

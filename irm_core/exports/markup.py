@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from irm_core.exports.summaries import Summary
+from irm_core.exports.summary import Number, Summary
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -34,7 +34,7 @@ def latex(summary: Summary) -> str:
     def line(cells: Sequence[str]) -> str:
         return "    " + " & ".join(map(latex_text, cells)) + r" \\"
 
-    columns = "".join("r" if right else "l" for right in holds_numbers(summary))
+    columns = "".join("r" if right else "l" for right in summary.holds(Number))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
@@ -55,7 +55,7 @@ def latex(summary: Summary) -> str:
 
 
 def markdown(summary: Summary) -> str:
-    rule = ["---:" if right else ":---" for right in holds_numbers(summary)]
+    rule = ["---:" if right else ":---" for right in summary.holds(Number)]
     header, *rows = (list(map(markdown_text, row)) for row in (summary.header, *summary.rows))
     table = "".join(f"| {' | '.join(cells)} |\n" for cells in (header, rule, *rows))
     return table + (f"\n{markdown_text(summary.note)}\n" if summary.note else "")
@@ -67,16 +67,6 @@ def latex_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#@:]", r"\\\g<0>", _one_line(text))
-
-
-def holds_numbers(summary: Summary) -> list[bool]:
-    """For each column, whether it is best set flush right."""
-    return [
-        place > 0
-        and any(re.match(r"[+-]?\d", row[place]) for row in summary.rows)
-        and not any(len(re.findall("[a-z]{3}", row[place])) > 1 for row in summary.rows)
-        for place in range(len(summary.header))
-    ]
 
 
 def _one_line(text: str) -> str:

@@ -8,25 +8,18 @@ from irm_core.results import naming
 from irm_core.results.differences import Pairing
 from irm_core.results.groups import SeedGroup, group_labels
 from irm_core.runs import Run
+from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.shortcuts import TwoShortcutScore
+from irm_core.scores.judgement import verdict_json
 
-_OF_ITS_SCORE = (
-    *("avg_acc", "acc_gap", "signed_gap", "worst_acc", "worst_group_acc", "balanced_acc"),
-    *("held_out_acc", "flip_rate", "strength", "certain"),
-)
-_RESULTS = (
-    *("id", "name", "status", "verdict"),
-    *_OF_ITS_SCORE,
-    *("steps", "epochs", "train_seconds", "created"),
-)
-_OF_THE_RUN = tuple(name for name in _RESULTS if name not in _OF_ITS_SCORE)
+_LAST = ("steps", "epochs", "train_seconds", "created")
 
 
 def runs_csv(runs: Sequence[Run], grid: Grid = DEFAULT_GRID) -> str:
     """A row for each run, with all its settings and the test β values behind its figures."""
-    betas = _spaced(grid)
-    return spreadsheet.to_csv([_run_row(run, grid) | _range(run, betas) for run in runs], _RESULTS)
+    figures, betas = [measure.key for measure in catalogue.of_runs()], _spaced(grid)
+    first = ["id", "name", "status", "verdict", *figures, "strength", "certain", *_LAST]
+    return spreadsheet.to_csv([_run_row(run, grid, betas) for run in runs], first)
 
 
 def curves_csv(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
@@ -56,35 +49,36 @@ def cells_csv(groups: Sequence[SeedGroup]) -> str:
 
 def differences_csv(reference: str, pairings: Mapping[str, Pairing]) -> str:
     rows = [
-        {"run": label, "minus": reference, "figure": name, "seeds": len(pairing.seeds)}
-        | {"difference": difference.mean, "test_betas": _spaced(pairing.grid)}
+        {"run": label, "minus": reference, "figure": measure.title.lower()}
+        | {"seeds": len(pairing.seeds), "difference": difference.mean}
+        | {"test_betas": _spaced(pairing.grid)}
         | (difference.interval._asdict() if difference.interval else {})
         for label, pairing in pairings.items()
-        for name, difference in pairing.differences.items()
+        for measure, difference in pairing.differences.items()
     ]
     return spreadsheet.to_csv(
         rows, ["run", "minus", "figure", "seeds", "difference", "low", "high"]
     )
 
 
-def _run_row(run: Run, grid: Grid) -> dict[str, Any]:
-    figures = run.score.figures(grid) if run.score else {}
+def _run_row(run: Run, grid: Grid, betas: str) -> dict[str, Any]:
     settings = naming.flat_values(run.config) | {"preset": run.config.preset}
     for name in ("train_betas", "second_betas"):
-        if betas := getattr(run.config, name):
-            settings[name] = _spaced(betas)
-    if isinstance(run.score, TwoShortcutScore):
+        if own := getattr(run.config, name):
+            settings[name] = _spaced(own)
+    if run.score:
         settings |= {f"{name}_gap": own.gap(grid) for name, own in run.score.by_shortcut}
     if run.drawn_betas:
         settings["drawn_betas"] = _spaced(run.drawn_betas)
     if run.config.data:
         settings["data"] = run.config.data
-    own = {name: getattr(run, name) for name in _OF_THE_RUN}
-    return settings | own | {name: figures.get(name) for name in _OF_ITS_SCORE}
-
-
-def _range(run: Run, betas: str) -> dict[str, str]:
-    return {"test_betas": betas if run.config.train_betas else ""}
+    return {
+        **settings,
+        **{measure.key: measure.of(run.score, grid) for measure in catalogue.of_runs()},
+        **verdict_json(run.judgement),
+        **{name: getattr(run, name) for name in ("id", "name", "status", "verdict", *_LAST)},
+        "test_betas": betas if run.config.train_betas else "",
+    }
 
 
 def _spaced(betas: Sequence[float]) -> str:

@@ -8,8 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from irm_core.common import __version__
 from irm_core.common.paths import ASSETS
-from irm_core.exports.markup import holds_numbers
-from irm_core.exports.summaries import Summary
+from irm_core.exports.summary import Number, Summary
 
 _CHART_OPTIONS = {
     "displaylogo": False,
@@ -59,7 +58,7 @@ def _chart(figure: Figure) -> str:
 
 
 def _table(summary: Summary) -> str:
-    looks = [' class="number"' * right for right in holds_numbers(summary)]
+    looks = [' class="number"' * right for right in summary.holds(Number)]
 
     def row(tag: str, cells: Sequence[str]) -> str:
         pairs = zip(looks, cells, strict=True)

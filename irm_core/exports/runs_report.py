@@ -6,8 +6,9 @@ from plotly.graph_objects import Figure
 
 from irm_core.config import presets
 from irm_core.config.command import train_command
-from irm_core.exports import summaries
+from irm_core.exports import run_tables
 from irm_core.exports.report import report
+from irm_core.exports.summary import Summary
 from irm_core.figures.cells import cells_figure
 from irm_core.results import captions
 from irm_core.results.glossary import TERMS
@@ -20,7 +21,7 @@ MOST_CELL_MAPS = 8
 def comparison_report(
     groups: Sequence[SeedGroup],
     figures: Sequence[Figure],
-    differences: Sequence[summaries.Summary],
+    differences: Sequence[Summary],
     grid: Grid,
     chart_notes: Sequence[str] = (),
 ) -> str:
@@ -33,7 +34,7 @@ def comparison_report(
     return report(
         "Comparison of runs",
         [*figures, *_cell_maps(groups)],
-        [summaries.results(groups, grid, with_settings=True), *differences],
+        [run_tables.results(groups, grid, with_settings=True), *differences],
         notes=[
             *chart_notes,
             *filter(None, [captions.flat_lines(labelled(groups), grid)]),

@@ -1,7 +1,7 @@
 """A stress test as a table."""
 
 from irm_core.auditing.stressing.result import Row, Stress
-from irm_core.exports.summaries import Summary
+from irm_core.exports.summary import Number, Summary
 
 
 def summary(title: str, own: Stress, erm: Stress | None = None) -> Summary:
@@ -19,8 +19,8 @@ def summary(title: str, own: Stress, erm: Stress | None = None) -> Summary:
 
 
 def _figure(row: Row) -> str:
-    return f"{100 * row.acc:.1f} ({row.interval.percent()})"
+    return Number.share(row.acc, row.interval)
 
 
 def _change(row: Row, unshifted: Row) -> str:
-    return "" if row is unshifted else f"{100 * (row.acc - unshifted.acc):+z.1f}"
+    return Number("" if row is unshifted else f"{100 * (row.acc - unshifted.acc):+z.1f}")

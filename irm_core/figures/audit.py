@@ -10,7 +10,6 @@ from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.groups import SeedGroup
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.evaluation import DomainScore
 
 COLOUR = "#6D68F0"
 
@@ -22,7 +21,7 @@ def audit_figure(
     figure = accuracy_figure([Series(audit.source, "", [audit.score]), *series_of(beside)], grid)
     own = next(trace for trace in figure.data if trace.name)
     points = audit.curve_rows(grid)
-    if isinstance(audit.score, DomainScore):
+    if not audit.score.has_betas:
         _as_environments(figure, points)
         whiskers = {
             "array": [100 * (point["high"] - point["acc"]) for point in points],

@@ -11,8 +11,7 @@ from plotly.graph_objects import Figure
 from irm_core.figures import style
 from irm_core.results.groups import SeedGroup, Spread, group_labels
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.evaluation import DomainScore, Score, ShiftScore
-from irm_core.scores.shortcuts import TwoShortcutScore
+from irm_core.scores.evaluation import Score, ShiftScore
 
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
 # It shows on every bar, also on ERM's grey, and on a light or a dark page.
@@ -30,6 +29,10 @@ class Series:
     scores: Sequence[Score]
     train_betas: Sequence[float] = ()
 
+    @property
+    def has_betas(self) -> bool:
+        return self.scores[0].has_betas
+
 
 def series_of(groups: Sequence[SeedGroup]) -> list[Series]:
     """A series for each group that has a finished run, labelled by what sets it apart."""
@@ -42,14 +45,14 @@ def series_of(groups: Sequence[SeedGroup]) -> list[Series]:
 
 def accuracy_figure(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: Any) -> Figure:
     """Whichever of the two figures suits the first series."""
-    if series and isinstance(series[0].scores[0], DomainScore):
+    if series and not series[0].has_betas:
         return domain_bars(series, **layout)
     return beta_curves(series, grid, **layout)
 
 
 def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: Any) -> Figure:
     """The mean over seeds, in a band of one standard deviation. The axes never move."""
-    series = [entry for entry in series if isinstance(entry.scores[0], ShiftScore)]
+    series = [entry for entry in series if entry.has_betas]
     traces = beta_traces(series, grid)
     lines = (trace["y"] for trace in traces if "name" in trace)
     sentences = [
@@ -80,7 +83,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
 
 def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
     """The bands, and then the lines, of the series that have a β."""
-    series = [entry for entry in series if isinstance(entry.scores[0], ShiftScore)]
+    series = [entry for entry in series if entry.has_betas]
     bands, lines = [], []
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
         curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
@@ -93,14 +96,13 @@ def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
 
 def _varied(series: Sequence[Series]) -> str:
     """Of two shortcuts the curve follows only the first, and the verdict may be of the other."""
-    scores = (entry.scores[0] for entry in series)
-    names = (s.by_shortcut[0].name for s in scores if isinstance(s, TwoShortcutScore))
-    return next(names, "shortcut")
+    names = (shortcut.name for entry in series for shortcut in entry.scores[0].by_shortcut)
+    return style.plain(next(names, "shortcut"))
 
 
 def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
     """The mean over seeds, with whiskers of one standard deviation; for one seed, of 95%."""
-    series = [entry for entry in series if isinstance(entry.scores[0], DomainScore)]
+    series = [entry for entry in series if not entry.has_betas]
     bars, sentences = [], []
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
         by_domain: dict[str, list[float]] = {}

@@ -4,10 +4,11 @@ from plotly.graph_objects import Figure
 
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
-from irm_core.results import measures
 from irm_core.results.groups import SeedGroup
 from irm_core.results.slices import Axis, Slice
+from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.catalogue import Measure
 
 # One scale for every map. Most of it goes to small gaps, where the differences matter.
 _COLOURS = [[0, "#2FA98A"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868"], [1, "#B5432E"]]
@@ -15,7 +16,7 @@ _COLOURS = [[0, "#2FA98A"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868
 
 def heat_map(part: Slice, across: Axis, down: Axis, grid: Grid = DEFAULT_GRID) -> Figure:
     """A cell is one group: its gap, and below it the accuracy. A failure gets no colour."""
-    headline, title = measures.headline(list(part.groups.values()))
+    headline = catalogue.ranking(score for group in part.groups.values() for score in group.scores)
     cells = [[part.groups.get((x, y)) for x in across.values] for y in down.values]
     texts = [[_text(group, headline, grid) for group in row] for row in cells]
     gaps = [[_gap(group, grid) for group in row] for row in cells]
@@ -41,7 +42,7 @@ def heat_map(part: Slice, across: Axis, down: Axis, grid: Grid = DEFAULT_GRID) -
         "textfont": {"size": 13, "color": [_ink(gaps[y][x]) for x, y in places]},
         "hoverinfo": "skip",
     }
-    between = f", {title.lower()} "
+    between = f", {headline.name.lower()} "
     sentences = [
         f"{across.texts[x]} and {down.texts[y]}: {texts[y][x].replace('<br>', between)}."
         for x, y in places
@@ -68,13 +69,13 @@ def _gap(group: SeedGroup | None, grid: Grid) -> float | None:
     return 100 * group.gap(grid).mean if group and not _failure(group) else None
 
 
-def _text(group: SeedGroup | None, headline: measures.Measure, grid: Grid) -> str:
+def _text(group: SeedGroup | None, headline: Measure, grid: Grid) -> str:
     if group is None:
         return "not run"
     if failure := _failure(group):
         count, seeds = group.verdicts()[failure], len(group.runs)
         return failure if count == seeds else f"{count}/{seeds} {failure}"
-    accuracy = headline.over_seeds(group, grid) or group.average(grid)
+    accuracy = group.spread(headline, grid) or group.average(grid)
     return f"{100 * group.gap(grid).mean:.1f}<br>{100 * accuracy.mean:.0f}%"
 
 

@@ -7,9 +7,10 @@ from plotly.graph_objects import Figure
 
 from irm_core import methods
 from irm_core.figures import style
-from irm_core.results import measures
 from irm_core.results.groups import SeedGroup, Spread, group_labels
+from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.catalogue import Measure
 from irm_core.scores.judgement import VERDICT_MARGIN
 
 MOST_NAMED = 8
@@ -32,8 +33,8 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
     for label, group in labelled.items():
         name = label if len(labelled) <= MOST_NAMED else methods.title_of(group.config.method)
         entries.setdefault(name, {})[label] = group
-    headline, title = measures.headline(groups)
-    word = title.split()[0].lower()
+    headline = catalogue.ranking(score for group in groups for score in group.scores)
+    title, word = headline.name, headline.title.lower()
     traces: list[dict[str, Any]] = []
     seen: list[str] = []
     for name, members in entries.items():
@@ -45,8 +46,9 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
         )
         seen.append(method)
     sentences = [
-        f"{label}: {word} {headline.text(group, grid)}%, gap {group.gap(grid).percent()}."
+        f"{label}: {word} {spread.percent()}%, gap {group.gap(grid).percent()}."
         for label, group in labelled.items()
+        if (spread := group.spread(headline, grid))
     ]
     flat = {"type": "rect", "x0": 0, "x1": 100 * VERDICT_MARGIN, "yref": "paper", "y0": 0, "y1": 1}
     corner = {"x": 0, "xanchor": "left", "yref": "paper", "y": 1, "text": " ↖ better"}
@@ -63,11 +65,11 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
             "fixedrange": True,
             "zeroline": False,
         },
-        yaxis=style.percent_axis(title, **fitted_scale(traces)),
+        yaxis=style.percent_axis(title, **_fitted_scale(traces)),
     )
 
 
-def fitted_scale(traces: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _fitted_scale(traces: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Room around the accuracies, so that a tenth of a point never looks like a lot."""
     values = [value for trace in traces for value in trace["y"] if value is not None] or [50, 75]
     return {"range": [max(min(values) - 5, -1), min(max(values) + 5, 100.4)], "dtick": None}
@@ -81,13 +83,13 @@ def whiskers(spreads: Sequence[Spread | None], colour: str) -> dict[str, Any]:
 def _points(
     name: str,
     members: dict[str, SeedGroup],
-    headline: measures.Measure,
+    headline: Measure,
     grid: Grid,
     colour: str,
     symbol: str,
 ) -> dict[str, Any]:
     gaps = [group.gap(grid) for group in members.values()]
-    averages = [headline.over_seeds(group, grid) for group in members.values()]
+    averages = [group.spread(headline, grid) for group in members.values()]
     return {
         "type": "scatter",
         "mode": "markers",

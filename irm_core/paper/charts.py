@@ -14,7 +14,7 @@ from irm_core.paper import designs
 from irm_core.paper.claims import CLAIMS
 from irm_core.paper.designs import Place
 from irm_core.paper.findings import Test
-from irm_core.paper.measures import Measure, by_seed
+from irm_core.paper.measures import OfScore, by_seed
 from irm_core.paper.records import Evidence, Results
 from irm_core.paper.tables import RULES
 from irm_core.results.groups import Spread
@@ -27,7 +27,7 @@ _LAYOUT: dict[str, Any] = {"height": 290, "margin": {"l": 8, "r": 8, "t": 8, "b"
 _LINES = ({"color": "#17A5B8", "width": 3}, {"color": style.GUIDE, "width": 3, "dash": "dash"})
 
 
-def _spread(results: Results, places: Sequence[Place], measure: Measure = Score.average) -> Spread:
+def _spread(results: Results, places: Sequence[Place], measure: OfScore = Score.average) -> Spread:
     return Spread.of([100 * value for value in by_seed(results, places, measure).values()])
 
 

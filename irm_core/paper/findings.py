@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from irm_core.common import plurals
-from irm_core.exports.summaries import Summary
+from irm_core.exports.summary import Number, Summary
 from irm_core.paper import failures
 from irm_core.paper.designs import Place
-from irm_core.paper.measures import Measure, at_usual_test, by_seed, difference
+from irm_core.paper.measures import OfScore, at_usual_test, by_seed, difference
 from irm_core.paper.records import Evidence
 from irm_core.results.differences import Difference
 from irm_core.runs import Run
@@ -31,9 +31,9 @@ Pairs = Mapping[str, tuple[Place, Place]]
 @dataclass(frozen=True)
 class Side:
     runs: tuple[Run, ...]
-    measure: Measure
+    measure: OfScore
 
-    def mean(self, measure: Measure | None = None) -> float:
+    def mean(self, measure: OfScore | None = None) -> float:
         """In percent."""
         return 100 * fmean((measure or self.measure)(run.score) for run in self.runs if run.score)
 
@@ -74,7 +74,7 @@ def compare(
     source: str,
     question: str,
     pairs: Pairs,
-    measure: Measure = Score.average,
+    measure: OfScore = Score.average,
     *,
     topic: str = "",
 ) -> Test:
@@ -117,7 +117,7 @@ def tally(tests: Sequence[Test]) -> str:
     parts = [f"{name} in {counts[name]}" for name in (HOLDS_UP, FAILS, UNCLEAR) if counts[name]]
     if not parts:
         return "It has not been tested here."
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    listed = plurals.joined(parts)
     rest = (f" {n.capitalize()}: {counts[n]} more." for n in (LEFT_OUT, NOT_RUN) if counts[n])
     return f"Of {plurals.count(len(made(tests)), 'comparison')}, the claim {listed}.{''.join(rest)}"
 
@@ -126,9 +126,9 @@ def table(tests: Sequence[Test]) -> Summary:
     rows = [
         [
             test.question,
-            test.first.text(),
-            test.second.text(),
-            test.difference.points() if test.difference else "",
+            Number(test.first.text()),
+            Number(test.second.text()),
+            Number(test.difference.points() if test.difference else ""),
             test.finding,
             ", ".join(f"{name} ({', '.join(causes)})" for name, causes in test.left_out.items()),
         ]

@@ -8,11 +8,11 @@ from irm_core import methods
 from irm_core.config import ESTIMATORS, presets
 from irm_core.experiments.grid import HOLDS
 from irm_core.experiments.shipped import BATCH_SIZES
-from irm_core.exports.summaries import Summary
+from irm_core.exports.summary import Number, Summary
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures
 from irm_core.paper.designs import AT_ONE_TEST, FOLDER, LAST, OVER_RANGE, WITH_DECAY, Place
-from irm_core.paper.measures import Measure, at_usual_test, by_seed, difference, signed_gap
+from irm_core.paper.measures import OfScore, at_usual_test, by_seed, difference, signed_gap
 from irm_core.paper.records import Results, runs_in
 from irm_core.results import naming
 from irm_core.results.groups import Spread
@@ -37,20 +37,20 @@ def _failed(results: Results, place: Place) -> list[str]:
     return failures.causes(results.get(place, []))
 
 
-def _figure(results: Results, place: Place, measure: Measure, *, spread: bool = True) -> str:
+def _figure(results: Results, place: Place, measure: OfScore, *, spread: bool = True) -> str:
     values = list(by_seed(results, [place], measure).values())
     if not values:
         return "diverged" if place in results else "not run"
     found = Spread.of(values)
     text = found.percent() if spread else f"{100 * found.mean:.1f}"
     if any(run.score is None for run in results[place]):
-        return f"{text}†"
-    return text + "‡" * bool(_failed(results, place))
+        return Number(f"{text}†")
+    return Number(text + "‡" * bool(_failed(results, place)))
 
 
 def _pair(results: Results, place: Place) -> str:
     average, gap = (_figure(results, place, m, spread=False) for m in (Score.average, Score.gap))
-    return f"{average.rstrip('†‡')} / {gap}" if by_seed(results, [place]) else gap
+    return Number(f"{average.rstrip('†‡')} / {gap}") if by_seed(results, [place]) else gap
 
 
 def _note(results: Results, *sentences: str) -> str:
@@ -75,7 +75,7 @@ def _figure1(results: Results) -> list[Summary]:
 
 
 def _figure2(results: Results) -> list[Summary]:
-    measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap)
+    measures: Sequence[OfScore] = (at_usual_test, Score.average, Score.gap)
     places = [(preset, name) for preset, names in designs.FIGURE2_METHODS.items() for name in names]
     rows = [
         [methods.title_of(place[1]), place[0], *(_figure(results, place, m) for m in measures)]
@@ -101,8 +101,8 @@ def _table1(results: Results) -> list[Summary]:
     rows = [
         [methods.title_of(method)]
         + [
-            f"{_figure(results, (column, method), Score.average)} ({theirs[method][column] or '?'})"
-            for column in columns
+            Number(f"{_figure(results, (c, method), Score.average)} ({theirs[method][c] or '?'})")
+            for c in columns
         ]
         for method in designs.TABLE1_METHODS
     ]
@@ -125,8 +125,8 @@ def _beside(name: str, results: Results, task: str, title: str, *remarks: str) -
                     methods.title_of(row["method"]),
                     _figure(results, place, Score.average),
                     _figure(results, place, Score.gap),
-                    f"{row['avg_acc']} ± {row['avg_acc_spread']}",
-                    f"{row['acc_gap']} ± {row['acc_gap_spread']}",
+                    Number(f"{row['avg_acc']} ± {row['avg_acc_spread']}"),
+                    Number(f"{row['acc_gap']} ± {row['acc_gap_spread']}"),
                 ]
             )
     header = ["Method", "Our average %", "Our gap", "The paper's average %", "The paper's gap"]
@@ -159,7 +159,7 @@ def _table3(results: Results) -> list[Summary]:
 
 
 def _one_test(results: Results) -> list[Summary]:
-    measures: Sequence[Measure] = (at_usual_test, Score.average, Score.gap, signed_gap)
+    measures: Sequence[OfScore] = (at_usual_test, Score.average, Score.gap, signed_gap)
     rows = [
         [methods.title_of(method), RULES[rule]]
         + [_figure(results, (rule, method), measure) for measure in measures]
@@ -176,11 +176,11 @@ def _one_test(results: Results) -> list[Summary]:
     return [Summary("Choosing by one test", header, rows, note)]
 
 
-def _change(results: Results, after: Place, before: Place, measure: Measure) -> str:
+def _change(results: Results, after: Place, before: Place, measure: OfScore) -> str:
     if _failed(results, after) or _failed(results, before):
         return "left out"
     found = difference(by_seed(results, [after], measure), by_seed(results, [before], measure))
-    return found.points() if found else "not run"
+    return Number(found.points()) if found else "not run"
 
 
 def _what_decay_does(results: Results) -> str:
@@ -199,7 +199,7 @@ def _what_decay_does(results: Results) -> str:
 def _close_betas(results: Results) -> list[Summary]:
     kinds: dict[str, Place] = {methods.title_of(name): (name,) for name in designs.IRM_METHODS}
     kinds["BLOC-IRM with decay"] = (WITH_DECAY, "bloc-irm")
-    measures: Sequence[Measure] = (Score.average, Score.gap)
+    measures: Sequence[OfScore] = (Score.average, Score.gap)
     rows = [
         [title, _pair(results, (LAST, *kind)), _pair(results, (OVER_RANGE, *kind))]
         + [_change(results, (OVER_RANGE, *kind), (LAST, *kind), measure) for measure in measures]

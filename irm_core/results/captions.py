@@ -1,15 +1,17 @@
 """Sentences about runs. Every figure and every comparison in them is computed from those runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
-from irm_core.results import measures, slices
+from irm_core.common.plurals import joined
+from irm_core.results import slices
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
 from irm_core.results.naming import phrase
 from irm_core.runs.run import rounding_note
+from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.evaluation import ShiftScore
+from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import is_over
 from irm_core.scores.judgement import SLIGHT_LIMIT, VERDICT_MARGIN
 from irm_core.scores.shortcuts import TwoShortcutScore
@@ -18,10 +20,6 @@ from irm_core.scores.shortcuts import TwoShortcutScore
 TIE = 0.005
 # A mean line that is this much flatter than its seeds' lines needs explaining.
 HIDDEN_TILT = 0.005
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.0f}%"
 
 
 def accuracy_at(group: SeedGroup, beta: float) -> float:
@@ -37,11 +35,11 @@ def courses(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str
 def _course(group: SeedGroup, grid: Grid) -> str:
     first, last = accuracy_at(group, grid[0]), accuracy_at(group, grid[-1])
     if is_over(abs(first - last), VERDICT_MARGIN):
-        return f"{'falls' if first > last else 'rises'} from {percent(first)} to {percent(last)}"
-    average, gap = percent(group.average(grid).mean), group.gap(grid).mean
+        return f"{'falls' if first > last else 'rises'} from {first:.0%} to {last:.0%}"
+    average, gap = group.average(grid).mean, group.gap(grid).mean
     if is_over(gap, VERDICT_MARGIN):
-        return f"averages {average}, but its seeds tilt both ways (gap {100 * gap:.1f} points)"
-    return f"stays near {average} (gap {100 * gap:.1f} points)"
+        return f"averages {average:.0%}, but its seeds tilt both ways (gap {100 * gap:.1f} points)"
+    return f"stays near {average:.0%} (gap {100 * gap:.1f} points)"
 
 
 def flat_lines(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
@@ -50,14 +48,14 @@ def flat_lines(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> 
         label
         for label, group in labelled.items()
         if group.scores
-        and isinstance(group.scores[0], ShiftScore)
+        and group.scores[0].has_betas
         and group.gap(grid).mean - abs(accuracy_at(group, grid[0]) - accuracy_at(group, grid[-1]))
         > HIDDEN_TILT
     ]
     if not names:
         return ""
     return (
-        f"The seeds of {_listed(names)} tilt both ways, so the mean line is flatter than a typical "
+        f"The seeds of {joined(names)} tilt both ways, so the mean line is flatter than a typical "
         "seed's. The gap is the mean of each seed's own gap."
     )
 
@@ -65,33 +63,29 @@ def flat_lines(labelled: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> 
 def flips(labelled: Mapping[str, SeedGroup]) -> str:
     """How many answers depend on the shortcut. It is empty where that was not measured."""
     found = {
-        label: percent(rate.mean)
+        label: f"{rate.mean:.0%}"
         for label, group in labelled.items()
-        if (rate := measures.FLIPS.over_seeds(group, DEFAULT_GRID))
+        if (rate := group.spread(catalogue.FLIPS))
     }
     if not found:
         return ""
     (label, share), *others = found.items()
     clauses = [f"{label} changes {share} of its answers", *(f"{n} changes {r}" for n, r in others)]
-    return f"When only the shortcut is repainted, {_listed(clauses)}."
+    return f"When only the shortcut is repainted, {joined(clauses)}."
 
 
 def both_wrong(scores: Sequence[TwoShortcutScore]) -> str:
     right, wrong = (fmean(score.accuracy_at(beta, beta) for score in scores) for beta in (0, 1))
     return (
-        f"It scores {percent(right)} where both shortcuts are right, and {percent(wrong)} where "
+        f"It scores {right:.0%} where both shortcuts are right, and {wrong:.0%} where "
         "both are wrong."
     )
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _leaders(values: Mapping[str, float]) -> list[str]:
     """The best, and all that tie with it."""
     best = max(values.values())
-    return [n for n, v in values.items() if best - v < TIE or percent(v) == percent(best)]
+    return [n for n, v in values.items() if best - v < TIE or round(v, 2) == round(best, 2)]
 
 
 def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
@@ -100,16 +94,16 @@ def winner(labelled: Mapping[str, SeedGroup], beta: float) -> str:
     best, *tied = _leaders(scores)
     opening = f"Tested only at β = {beta:g},"
     if tied:
-        return f"{opening} {_listed([best, *tied])} tie at {percent(max(scores.values()))}."
+        return f"{opening} {joined([best, *tied])} tie at {max(scores.values()):.0%}."
     worst = {label: group.worst().mean for label, group in labelled.items()}
     safest = _leaders(worst)
-    verdict = f"{opening} {best} wins with {percent(scores[best])}."
+    verdict = f"{opening} {best} wins with {scores[best]:.0%}."
     if best in safest:
         has = "has" if len(safest) == 1 else "shares"
-        return f"{verdict} It also {has} the best worst case, {percent(worst[best])}."
+        return f"{verdict} It also {has} the best worst case, {worst[best]:.0%}."
     return (
-        f"{verdict} Yet its worst case is {percent(worst[best])}, while {_listed(safest)} "
-        f"{'keeps' if len(safest) == 1 else 'keep'} {percent(max(worst.values()))}."
+        f"{verdict} Yet its worst case is {worst[best]:.0%}, while {joined(safest)} "
+        f"{'keeps' if len(safest) == 1 else 'keep'} {max(worst.values()):.0%}."
     )
 
 
@@ -123,33 +117,31 @@ def least_distance(groups: Sequence[SeedGroup]) -> str:
         least = f"{min(enough):g}" if enough else f"more than {max(gaps):g}"
         clauses.append(f"{line.label} needs {least}")
     return (
-        f"Of these distances, {_listed(clauses)} to keep the mean gap within "
+        f"Of these distances, {joined(clauses)} to keep the mean gap within "
         f"{100 * SLIGHT_LIMIT:.0f} points."
     )
 
 
 def batch_size_effect(label: str, groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
     """One method's best and worst batch sizes. The groups differ in nothing else."""
-    headline, _ = measures.headline(groups)
-    where = " on the held-out domain" * (headline is measures.HELD_OUT)
+    headline = catalogue.ranking(score for group in groups for score in group.scores)
+    where = " on the held-out domain" * (headline is catalogue.HELD_OUT)
 
     def accuracy(group: SeedGroup) -> float:
-        return (headline.over_seeds(group, grid) or group.average(grid)).mean
+        return (group.spread(headline, grid) or group.average(grid)).mean
 
     def at(group: SeedGroup) -> str:
         size, steps = phrase("batch_size", group.config.batch_size), group.runs[0].steps
-        average, gap = percent(accuracy(group)), 100 * group.gap(grid).mean
-        return f"{size} ({average} and gap {gap:.0f} after {phrase('steps', steps)})"
+        average, gap = accuracy(group), 100 * group.gap(grid).mean
+        return f"{size} ({average:.0%} and gap {gap:.0f} after {phrase('steps', steps)})"
 
     if len(groups) == 1:
         return f"{label} has one result so far: {at(groups[0])}."
     averages = {at(group): accuracy(group) for group in groups}
     most, least = _leaders(averages), _leaders({name: -v for name, v in averages.items()})
     if set(most) & set(least):
-        return (
-            f"{label} averages about {percent(max(averages.values()))}{where} at every batch size."
-        )
-    return f"{label} averages most{where} at {_listed(most)}, and least at {_listed(least)}."
+        return f"{label} averages about {max(averages.values()):.0%}{where} at every batch size."
+    return f"{label} averages most{where} at {joined(most)}, and least at {joined(least)}."
 
 
 def sampling_error(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
@@ -178,13 +170,10 @@ def drawn_betas(groups: Sequence[SeedGroup]) -> str:
     return " ".join(filter(None, dict.fromkeys(notes)))
 
 
-def terms(shown: Sequence[measures.Measure]) -> list[str]:
-    """What the columns beyond average, gap and worst mean."""
-    names = {
-        measures.HELD_OUT: "held out",
-        measures.SECOND_GAP: "second gap",
-        measures.WORST_GROUP: "cells",
-        measures.BALANCED: "balanced",
-        measures.FLIPS: "flips",
-    }
-    return [TERMS[names[measure]] for measure in shown if measure in names]
+def environments(scores: Iterable[Score], grid: Grid) -> str:
+    """What the average, the gap and the worst case are taken over."""
+    over_betas = f"The test environments are {len(grid)} β from {min(grid):g} to {max(grid):g}."
+    if tuple(grid) != DEFAULT_GRID:
+        over_betas += f" {TERMS['verdict grid']}"
+    kinds = sorted({score.has_betas for score in scores}, reverse=True)
+    return " ".join(over_betas if has_betas else TERMS["domains"] for has_betas in kinds)

@@ -1,25 +1,16 @@
 """Whether two kinds of run really differ: differences paired by seed, with an interval."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from irm_core.results import measures
 from irm_core.results.groups import SeedGroup
-from irm_core.scores import intervals
+from irm_core.results.matching import matched
+from irm_core.scores import catalogue, intervals
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.evaluation import Score
+from irm_core.scores.catalogue import Measure
 from irm_core.scores.intervals import Interval
-
-MEASURES: dict[str, Callable[[Score, Grid], float | None]] = {
-    "held-out": measures.HELD_OUT.of,
-    "average": Score.average,
-    "gap": Score.gap,
-    "worst": Score.worst,
-    "worst group": measures.WORST_GROUP.of,
-}
-_NOUNS = {"held-out": "held-out accuracy", "worst": "worst case"}
 
 
 @dataclass(frozen=True)
@@ -29,8 +20,12 @@ class Difference:
     """None if only one seed is shared."""
 
     @classmethod
-    def of(cls, values: Sequence[float], largest: float = 1.0) -> Self:
-        """From each seed's. With few seeds, Student's interval can pass the largest possible."""
+    def between(
+        cls, ours: Mapping[int, float], theirs: Mapping[int, float], largest: float = 1.0
+    ) -> Self | None:
+        """From each seed's figure. With few, Student's interval can pass the largest possible."""
+        if not (values := [a - b for a, b in matched([ours, theirs]).values()]):
+            return None
         interval = intervals.mean_of(values)
         return cls(fmean(values), interval and interval.within(-largest, largest))
 
@@ -49,8 +44,8 @@ class Pairing:
     """A group against a reference, on the seeds with which both finished."""
 
     seeds: tuple[int, ...]
-    differences: dict[str, Difference]
-    """By measure, for those that every shared run has. It is empty if no seed is shared."""
+    differences: dict[Measure, Difference]
+    """For each figure that every shared run has. It is empty if no seed is shared."""
     diverged: int
     """Shared seeds that are left out because either run diverged."""
     grid: Grid = DEFAULT_GRID
@@ -61,28 +56,27 @@ class Pairing:
             text = "One shared seed gives no interval" if self.seeds else "No shared seed"
         else:
             clear = [
-                f"{_direction(name, difference.mean)} {_NOUNS.get(name, name)}"
-                for name, difference in self.differences.items()
+                f"{_direction(measure, difference.mean)} {measure.name.lower()}"
+                for measure, difference in self.differences.items()
                 if difference.is_clear
             ]
             text = ", ".join(clear).capitalize() or "Within the noise"
         return text + (f"; {self.diverged} left out as diverged" if self.diverged else "")
 
 
-def _direction(name: str, change: float) -> str:
-    return (("smaller", "larger") if name == "gap" else ("lower", "higher"))[change > 0]
+def _direction(measure: Measure, change: float) -> str:
+    return (("lower", "higher") if measure.is_share else ("smaller", "larger"))[change > 0]
 
 
 def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) -> Pairing:
-    """One seed gives every method the same data, so pairing cancels the luck of the draw."""
-    ours, theirs = ({run.config.seed: run.score for run in g.runs} for g in (group, reference))
-    shared = sorted(ours.keys() & theirs.keys())
-    pairs = {seed: (a, b) for seed in shared if (a := ours[seed]) and (b := theirs[seed])}
-    largest_gap = max((s.largest_gap(grid) for pair in pairs.values() for s in pair), default=1.0)
+    shared = matched({run.config.seed: run.score for run in g.runs} for g in (group, reference))
+    seeds = tuple(seed for seed, scores in shared.items() if all(scores))
+    scores = [*group.scores, *reference.scores]
+    largest_gap = max((score.largest_gap(grid) for score in scores), default=1.0)
     differences = {}
-    for name, measure in MEASURES.items():
-        both = [(measure(a, grid), measure(b, grid)) for a, b in pairs.values()]
-        values = [a - b for a, b in both if a is not None and b is not None]
-        if values and len(values) == len(pairs):
-            differences[name] = Difference.of(values, largest_gap if name == "gap" else 1.0)
-    return Pairing(tuple(pairs), differences, len(shared) - len(pairs), grid)
+    for measure in catalogue.present(scores):
+        sides = group.by_seed(measure, grid), reference.by_seed(measure, grid)
+        found = Difference.between(*sides, 1.0 if measure.is_share else largest_gap)
+        if found and measure.better:
+            differences[measure] = found
+    return Pairing(seeds, differences, len(shared) - len(seeds), grid)

@@ -1,5 +1,7 @@
 """Each setting and term in a sentence, for the command line's help and the pages."""
 
+from irm_core.scores.catalogue import MEASURES
+
 FIELD_HELP = {
     "dataset": "The task to learn.",
     "data": "Where the dataset is, if not in the data folder.",
@@ -63,15 +65,9 @@ FIELD_TITLES = {name: name.replace("_", " ").capitalize() for name in FIELD_HELP
     "warmup": "Warm-up",
 }
 
-TERMS = {
+TERMS = {measure.key: measure.meaning for measure in MEASURES} | {
     "beta": "β is the chance that the shortcut disagrees with the label: at 0.1 it is usually "
     "right, at 0.9 usually wrong.",
-    "average": "Average is the mean accuracy over the test β range.",
-    "gap": "Gap is the best minus the worst accuracy over the test β range; "
-    "an invariant model's is near 0.",
-    "second gap": "Of two shortcuts, the curve and the other figures are the colour's, with the "
-    "mark as reliable as in training. Mark gap is the mark's, and the verdict goes by the larger.",
-    "worst": "Worst is the lowest accuracy over the test β range.",
     "chance": "Chance is the accuracy of always answering the commoner class.",
     "ceiling": "The ceiling is the most that a model can score without the shortcut, "
     "given the label noise.",
@@ -80,8 +76,6 @@ TERMS = {
     "warmup": "The warm-up is the first part of a run, before the penalty gets its full weight.",
     "risk": "Risk is the ordinary loss, averaged over one environment's examples.",
     "domains": "Natural domains have no β: each domain is one environment.",
-    "domain figures": "Average and worst are taken over the domains, and gap is the best minus "
-    "the worst.",
     "spread": "Bands and ± are one standard deviation over the seeds.",
     "verdict grid": "Verdicts always use β from 0.05 to 0.95.",
     "shipped": "Shipped runs are real results that come with IRM Lab.",
@@ -89,11 +83,6 @@ TERMS = {
     "fixed, it sees more data and takes longer.",
     "flat": "A flat line well above chance means that accuracy does not depend on the shortcut, "
     "although single answers still may.",
-    "cells": "A group is one label with one value of the shortcut, or with one domain. "
-    "The worst group is the one with the lowest accuracy.",
-    "balanced": "Balanced accuracy counts every label equally.",
-    "flips": "Flips are the test examples whose answer changes when only the shortcut does.",
-    "held out": "Held-out is the accuracy on the domain that training never saw.",
     "tuned": "Presets were tuned on validation data at shifted β, which a practitioner may not "
     "have.",
     "oracle": "Oracle selection picks the checkpoint on test data, so its figures are optimistic.",

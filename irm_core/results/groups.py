@@ -23,8 +23,10 @@ from irm_core.results.naming import (
 )
 from irm_core.runs.run import Run
 from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.catalogue import Measure
 from irm_core.scores.cells import Cell
 from irm_core.scores.evaluation import Score
+from irm_core.scores.intervals import points
 from irm_core.scores.judgement import Judgement
 
 
@@ -40,7 +42,7 @@ class Spread:
         return cls(fmean(values), stdev(values) if len(values) > 1 else None)
 
     def percent(self) -> str:
-        return f"{100 * self.mean:.1f}" + ("" if self.sd is None else f" ± {100 * self.sd:.1f}")
+        return points(self.mean) + ("" if self.sd is None else f" ± {points(self.sd)}")
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,15 @@ class SeedGroup:
         parts += data_names([config]).values()
         return " · ".join([self.runs[0].method_title, *parts])
 
+    def by_seed(self, measure: Measure, grid: Grid = DEFAULT_GRID) -> dict[int, float]:
+        """Empty if a seed that finished lacks it, since a mean of some would pass for all's."""
+        values = {run.config.seed: measure.of(run.score, grid) for run in self.runs if run.score}
+        known = {seed: value for seed, value in values.items() if value is not None}
+        return known if len(known) == len(values) else {}
+
+    def spread(self, measure: Measure, grid: Grid = DEFAULT_GRID) -> Spread | None:
+        return Spread.of(values) if (values := [*self.by_seed(measure, grid).values()]) else None
+
     def average(self, grid: Grid = DEFAULT_GRID) -> Spread:
         return Spread.of([score.average(grid) for score in self.scores])
 
@@ -107,10 +118,6 @@ class SeedGroup:
 
     def worst(self, grid: Grid = DEFAULT_GRID) -> Spread:
         return Spread.of([score.worst(grid) for score in self.scores])
-
-    def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[Spread]:
-        curves = [score.accuracies(grid) for score in self.scores]
-        return [Spread.of(point) for point in zip(*curves, strict=True)]
 
     def verdicts(self) -> dict[str, int]:
         """How many seeds got each verdict, the commonest first."""

@@ -24,9 +24,12 @@ class Axis:
 
     @classmethod
     def of(cls, name: str, configs: Iterable[RunConfig]) -> Axis:
+        return cls.along(name, (value_of(config, name) for config in configs))
+
+    @classmethod
+    def along(cls, name: str, found: Iterable[Any]) -> Axis:
         """Numbers in rising order, or sets of β by their distance; then words, as they come."""
-        found = dict.fromkeys(value_of(config, name) for config in configs)
-        values = [value for value in found if value is not None]
+        values = [value for value in dict.fromkeys(found) if value is not None]
         numbers = sorted((value for value in values if not isinstance(value, str)), key=_rank)
         return cls(name, (*numbers, *(value for value in values if isinstance(value, str))))
 

@@ -113,7 +113,7 @@ def _naming(found: Verdict, judgement: Judgement) -> Verdict:
 def above_ceiling(judgement: Judgement) -> str:
     """It is empty unless accuracy at β = 0.5 is clearly more than the label noise allows."""
     first = (judgement.by_shortcut or [judgement])[0]
-    if not (first.at_half and first.beats_ceiling):
+    if not (first.at_half and judgement.beats_ceiling):
         return ""
     name = f"the {first.shortcut or 'shortcut'}"
     return (
@@ -162,7 +162,9 @@ def explanation(judgement: Judgement, erm: Judgement | None = None) -> str:
     parts = [words(judgement).meaning, _size(judgement)]
     if judgement.verdict == "uneven" and (found := judgement.contrast):
         better, worse = found
-        opening = "Label" if better in judgement.cells else "In one seed, label"
+        opening = (
+            "Label" if judgement.seeds == 1 or better in judgement.cells else "In one seed, label"
+        )
         parts.append(
             f"{opening} {better.label} is {better.acc:.1%} right with {better.group} "
             f"and {worse.acc:.1%} with {worse.group}."
@@ -215,9 +217,3 @@ def failures(group: SeedGroup) -> list[str]:
     hidden = ("diverged", "collapsed", "uneven")
     failed = [name for name in hidden if 0 < counts.get(name, 0) < seeds]
     return [f"{counts[name]} of {seeds} seeds {name}" for name in failed]
-
-
-def of_group(group: SeedGroup, erm: Judgement | None = None) -> str:
-    """For a table's cell, such as "Invariant (gap 1.0 to 3.2)"."""
-    added = "; ".join(remarks(group, erm))
-    return title(group.judgement) + (f" ({added})" if added else "")

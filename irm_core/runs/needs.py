@@ -31,7 +31,7 @@ def of_run(run: Run, goal: str | None = None) -> tuple[Need, ...] | None:
     return in_order(found, on_domains=config.train_betas is None)
 
 
-def columns(runs: Sequence[Run]) -> list[list[str]]:
-    """A header's cells, and then each run's. There are none where all need the same."""
+def differing(runs: Sequence[Run]) -> list[str]:
+    """What each run needs, in words. It is empty if all need the same."""
     texts = [in_words(of_run(run)) for run in runs]
-    return [[text] * (len(set(texts)) > 1) for text in ("Needs", *texts)]
+    return texts if len(set(texts)) > 1 else []

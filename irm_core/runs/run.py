@@ -17,7 +17,7 @@ from irm_core.common.files import UNREADABLE, sha256
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.evaluation import FIGURES, Score
+from irm_core.scores.evaluation import Score
 from irm_core.scores.judged import Judged
 
 if TYPE_CHECKING:
@@ -132,9 +132,7 @@ class Run(Judged):
 
     @property
     def verdict(self) -> str | None:
-        if self.score:
-            return self.score.verdict
-        return "diverged" if self.status == "diverged" else None
+        return "diverged" if self.status == "diverged" else super().verdict
 
     def history(self) -> list[Checkpoint]:
         path = self._file(HISTORY_FILE, "history")
@@ -178,9 +176,6 @@ class Run(Judged):
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
-        no_figures = dict.fromkeys(
-            [*FIGURES, "strength", "certain", "cells", "shortcuts", "above_ceiling"]
-        )
         return {
             "id": self.id,
             "name": self.name,
@@ -195,11 +190,7 @@ class Run(Judged):
             "created": self.created,
             "machine": dict(self.machine),
             "drawn_betas": self.drawn_betas and list(self.drawn_betas),
-        } | (
-            self.score.summary(grid)
-            if self.score
-            else no_figures | {"verdict": self.verdict, "curve": []}
-        )
+        } | self.summary(grid)
 
     def _file(self, name: str, contents: str) -> Path:
         if self.folder is None or not (self.folder / name).is_file():

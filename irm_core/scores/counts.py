@@ -10,10 +10,9 @@ from typing import Any
 
 from irm_core.common import InputError, checks
 from irm_core.scores import cells as sums
-from irm_core.scores import intervals
 from irm_core.scores.cells import Cell
 from irm_core.scores.crossing import Crossing
-from irm_core.scores.intervals import Interval, Tally
+from irm_core.scores.intervals import Tally
 from irm_core.scores.judgement import Estimate
 from irm_core.scores.uncertainty import DomainUncertainty
 
@@ -50,18 +49,18 @@ class Counts:
         return agree, disagree
 
     @property
-    def accuracy(self) -> float:
-        return sums.pooled(self.cells).acc
-
-    @property
-    def flip_rate(self) -> float | None:
-        return self._flips.acc if self._flips else None
-
-    @property
-    def _flips(self) -> Tally | None:
+    def flipped(self) -> Estimate | None:
         if self.flips is None or not self.pairs:
             return None
-        return Tally(self.flips, sum(self.pairs.values()))
+        return Estimate.of_share(Tally(self.flips, sum(self.pairs.values())))
+
+    @property
+    def worst_group(self) -> Estimate:
+        cells = self.noisy_cells
+        return Estimate(
+            min(cell.acc for cell in cells),
+            lambda: DomainUncertainty([cell.tally for cell in cells]).worst(()),
+        )
 
     @cached_property
     def balanced(self) -> Estimate:
@@ -85,14 +84,6 @@ class Counts:
             if len(cells) > 1
         ]
         return Estimate.largest(leads) if leads else self.lead
-
-    def intervals(self) -> dict[str, Interval]:
-        found = {
-            "worst_group_acc": DomainUncertainty([c.tally for c in self.noisy_cells]).worst(()),
-            "balanced_acc": self.balanced.interval,
-            "flip_rate": self._flips and intervals.proportion(self._flips),
-        }
-        return {name: interval for name, interval in found.items() if interval}
 
     def to_dict(self) -> dict[str, Any]:
         return {

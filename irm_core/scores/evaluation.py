@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from irm_core.common import InputError, checks
 from irm_core.scores import cells as cell_sums
@@ -27,11 +27,6 @@ from irm_core.scores.uncertainty import (
     class_shares,
 )
 
-FIGURES = (
-    *("avg_acc", "acc_gap", "signed_gap", "worst_acc"),
-    *("worst_group_acc", "balanced_acc", "accuracy", "held_out_acc", "flip_rate"),
-)
-
 
 def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tuple[float, float]:
     """Σ P(y)·acc(y), and its variance."""
@@ -40,12 +35,32 @@ def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tup
     return sum(share * tally.acc for share, tally in pairs), variance
 
 
-@dataclass(frozen=True)
+class Shortcut(NamedTuple):
+    """One of several shortcuts that a model is judged by."""
+
+    name: str
+    score: Score
+    """As this shortcut alone varies. Its cells are by label and this shortcut."""
+
+    def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        gaps = {"acc_gap": self.score.gap(grid), "signed_gap": self.score.signed_gap(grid)}
+        return {"name": self.name, **gaps, "verdict": self.score.verdict}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Score(ABC):
     """How one model does across test environments."""
 
-    counts: Counts | None = field(default=None, kw_only=True, compare=False, repr=False)
+    has_betas: ClassVar[bool]
+
+    counts: Counts | None = field(default=None, compare=False, repr=False)
     """Histories and older records have none, and so no cells."""
+    by_shortcut: tuple[Shortcut, ...] = field(default=(), compare=False, repr=False)
+    """With two shortcuts, the curve is the first's, and the cells are by both."""
+    overall: Tally | None = field(default=None, compare=False, repr=False)
+    """All the rows of an audit."""
+    weighted: Estimate | None = field(default=None, compare=False, repr=False)
+    """An audit's accuracy with the groups weighted as in training."""
 
     @abstractmethod
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]: ...
@@ -65,13 +80,17 @@ class Score(ABC):
     def uncertainty(self) -> Uncertainty | None:
         """What the finite test set leaves open, if the record says."""
 
-    @property
     @abstractmethod
-    def judgement(self) -> Judgement: ...
+    def _judge(self) -> Judgement: ...
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Without the counts, which would make a history several times as large."""
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        each = [dataclasses.replace(s.judgement, shortcut=name) for name, s in self.by_shortcut]
+        return Judgement.of_shortcuts(each, self.cells) if each else self._judge()
 
     @property
     def verdict(self) -> str:
@@ -82,25 +101,18 @@ class Score(ABC):
         return self.counts.noisy_cells if self.counts else ()
 
     @property
-    def worst_group_acc(self) -> float | None:
-        return min((cell.acc for cell in self.cells), default=None)
+    def first(self) -> Score:
+        """As only the curve's shortcut varies."""
+        return self.by_shortcut[0].score if self.by_shortcut else self
 
     @property
-    def balanced_acc(self) -> float | None:
-        return self.counts.balanced.value if self.counts else None
+    def has_groups(self) -> bool:
+        """A scan may find nothing to group an audit's rows by. It then has no gap."""
+        return True
 
     @property
-    def flip_rate(self) -> float | None:
-        return self.counts.flip_rate if self.counts else None
-
-    @property
-    def held_out_acc(self) -> float | None:
+    def held_out(self) -> Domain | None:
         return None
-
-    @property
-    def beats_ceiling(self) -> bool:
-        """Whether accuracy at β = 0.5 of the curve shows that another shortcut is in use."""
-        return False
 
     def average(self, grid: Grid = DEFAULT_GRID) -> float:
         return fmean(self.accuracies(grid))
@@ -115,48 +127,12 @@ class Score(ABC):
     def worst(self, grid: Grid = DEFAULT_GRID) -> float:
         return min(self.accuracies(grid))
 
-    def intervals(self, grid: Grid = DEFAULT_GRID) -> dict[str, Interval]:
-        """A 95% interval over the test sample for each figure that has one, by its name."""
-        found = self.counts.intervals() if self.counts else {}
-        if not (uncertainty := self.uncertainty):
-            return found
-        gap = uncertainty.gap(grid)
-        return {
-            "avg_acc": uncertainty.average(grid),
-            "acc_gap": Interval(min(gap.low, self.gap(grid)), gap.high),
-            "signed_gap": uncertainty.signed_gap(grid),
-            "worst_acc": uncertainty.worst(grid),
-        } | found
+    def estimate(self, value: float, interval: Callable[[Uncertainty], Interval]) -> Estimate:
+        return Estimate(value, lambda: interval(u) if (u := self.uncertainty) else None)
 
-    def _gap_estimate(self) -> Estimate:
-        return Estimate(
-            self.gap(), lambda: u.gap(DEFAULT_GRID) if (u := self.uncertainty) else None
-        )
-
-    def figures(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
-        """Those that are single values. The verdict always uses the default grid."""
-        accuracies, signed_gap = self.accuracies(grid), self.signed_gap(grid)
-        return {
-            "avg_acc": fmean(accuracies),
-            "acc_gap": abs(signed_gap),
-            "signed_gap": signed_gap,
-            "worst_acc": min(accuracies),
-            "worst_group_acc": self.worst_group_acc,
-            "balanced_acc": self.balanced_acc,
-            "accuracy": None,
-            "held_out_acc": self.held_out_acc,
-            "flip_rate": self.flip_rate,
-            **self.judgement.to_json(),
-        }
-
-    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
-        """The public figures."""
-        return self.figures(grid) | {
-            "curve": self.curve(grid),
-            "cells": [cell.to_json() for cell in self.cells] or None,
-            "shortcuts": None,
-            "above_ceiling": self.beats_ceiling,
-        }
+    def gap_estimate(self, grid: Grid = DEFAULT_GRID) -> Estimate:
+        gap = self.gap(grid)
+        return self.estimate(gap, lambda uncertainty: uncertainty.gap(grid).including(gap))
 
 
 @dataclass(frozen=True)
@@ -166,6 +142,8 @@ class ShiftScore(Score):
     An environment mixes the two cases, so these fix the whole curve. The variances and the
     covariance are those of the two estimates, from the finite test set.
     """
+
+    has_betas = True
 
     agree: float
     disagree: float
@@ -249,12 +227,11 @@ class ShiftScore(Score):
         variances = (self.agree_variance, self.disagree_variance, self.covariance)
         return NormalUncertainty(self.agree, self.disagree, *variances) if any(variances) else None
 
-    @cached_property
-    def judgement(self) -> Judgement:
-        half = Estimate(self.accuracy(0.5), lambda: u.at(0.5) if (u := self.uncertainty) else None)
+    def _judge(self) -> Judgement:
+        half = self.estimate(self.accuracy(0.5), lambda uncertainty: uncertainty.average([0.5]))
         lead = self.counts.lead if self.counts else half.above(self.chance)
         return Judgement(
-            self._gap_estimate(),
+            self.gap_estimate(),
             lead,
             self.cells,
             self.signed_gap(),
@@ -262,10 +239,6 @@ class ShiftScore(Score):
             at_half=half,
             largest_gap=self.largest_gap(),
         )
-
-    @property
-    def beats_ceiling(self) -> bool:
-        return (self.judgement.by_shortcut or [self.judgement])[0].beats_ceiling
 
     def to_dict(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.compare}
@@ -283,6 +256,10 @@ class Domain:
     def tally(self) -> Tally:
         return Tally(self.acc * self.examples, self.examples)
 
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.acc, lambda: proportion(self.tally))
+
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Domain:
         if not isinstance(name := values["name"], str):
@@ -299,6 +276,8 @@ class Domain:
 @dataclass(frozen=True)
 class DomainScore(Score):
     """Accuracy on each natural domain. Domains have no β, so the grid is ignored."""
+
+    has_betas = False
 
     domains: tuple[Domain, ...]
 
@@ -328,29 +307,26 @@ class DomainScore(Score):
         return fmean(domain.acc for domain in self.domains if not domain.held_out)
 
     @property
-    def held_out_acc(self) -> float | None:
-        return next((domain.acc for domain in self.domains if domain.held_out), None)
+    def has_groups(self) -> bool:
+        return len(self.domains) > 1
+
+    @property
+    def held_out(self) -> Domain | None:
+        return next((domain for domain in self.domains if domain.held_out), None)
 
     @cached_property
     def uncertainty(self) -> DomainUncertainty | None:
         tallies = [domain.tally for domain in self.domains]
-        return DomainUncertainty(tallies) if len(tallies) > 1 else None
+        return DomainUncertainty(tallies) if self.has_groups else None
 
-    def intervals(self, grid: Grid = DEFAULT_GRID) -> dict[str, Interval]:
-        held_out = next((domain.tally for domain in self.domains if domain.held_out), None)
-        return super().intervals(grid) | (
-            {"held_out_acc": proportion(held_out)} if held_out else {}
-        )
-
-    @cached_property
-    def judgement(self) -> Judgement:
+    def _judge(self) -> Judgement:
         if self.counts:
             lead = self.counts.lead_in_best_group
         else:
             lead = Estimate.largest(
                 [Estimate.of_sum([(1, d.tally)]).above(d.chance) for d in self.domains]
             )
-        return Judgement(self._gap_estimate(), lead, self.cells)
+        return Judgement(self.gap_estimate(), lead, self.cells)
 
     def to_dict(self) -> dict[str, Any]:
         return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}

@@ -18,6 +18,11 @@ def is_over(value: float, limit: float) -> bool:
     return value > limit + ROUNDING
 
 
+def points(share: float) -> str:
+    """In percent or in points, without the unit."""
+    return f"{100 * share:z.1f}"
+
+
 class Tally(NamedTuple):
     """The right answers in a group of examples."""
 
@@ -39,6 +44,9 @@ class Interval(NamedTuple):
     def within(self, low: float, high: float) -> Interval:
         return Interval(min(max(self.low, low), high), max(min(self.high, high), low))
 
+    def including(self, value: float) -> Interval:
+        return Interval(min(self.low, value), max(self.high, value))
+
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
@@ -46,7 +54,7 @@ class Interval(NamedTuple):
         return is_over(self.high, limit) and not is_over(self.low, limit)
 
     def percent(self) -> str:
-        return f"{100 * self.low:z.1f} to {100 * self.high:z.1f}"
+        return f"{points(self.low)} to {points(self.high)}"
 
 
 @cache
@@ -127,7 +135,7 @@ def size_of(signed: Interval) -> Interval:
 
 
 def _around(centre: float, reach: float, estimate: float) -> Interval:
-    return Interval(min(centre - reach, estimate), max(centre + reach, estimate))
+    return Interval(centre - reach, centre + reach).including(estimate)
 
 
 def mean_of(values: Sequence[float]) -> Interval | None:

@@ -1,38 +1,50 @@
-"""The figures that a run and an audit both have."""
+"""The figures and the verdict of a run or an audit, for Python and for JSON."""
 
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from irm_core.scores.betas import checked_grid
+from irm_core.scores import catalogue
+from irm_core.scores.betas import DEFAULT_GRID, Grid, checked_grid
+from irm_core.scores.catalogue import Measure
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import Interval
-from irm_core.scores.shortcuts import TwoShortcutScore
+from irm_core.scores.judgement import Judgement, verdict_json
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Judged:
-    """Without a score the curve's figures are NaN. Any other figure that is missing is None."""
+    """Each figure of the catalogue is an attribute.
+
+    A figure of the curve that is missing is NaN. Any other is None.
+    """
 
     score: Score | None
 
-    @property
-    def avg_acc(self) -> float:
-        return self.score.average() if self.score else math.nan
+    if TYPE_CHECKING:
+        avg_acc: float
+        acc_gap: float
+        signed_gap: float
+        held_out_acc: float | None
 
     @property
-    def acc_gap(self) -> float:
-        return self.score.gap() if self.score else math.nan
+    def judgement(self) -> Judgement | None:
+        """There is none without a model, or if a scan found nothing to group the rows by."""
+        return self.score.judgement if self.score and self.score.has_groups else None
 
     @property
-    def signed_gap(self) -> float:
-        return self.score.signed_gap() if self.score else math.nan
+    def verdict(self) -> str | None:
+        return self.judgement.verdict if self.judgement else None
 
     @property
-    def worst_acc(self) -> float:
-        return self.score.worst() if self.score else math.nan
+    def strength(self) -> str | None:
+        return self.judgement.strength if self.judgement else None
+
+    @property
+    def certain(self) -> bool | None:
+        return self.judgement.certain if self.judgement else None
 
     @property
     def cells(self) -> list[dict[str, Any]] | None:
@@ -40,44 +52,15 @@ class Judged:
         return [cell.to_json() for cell in self.score.cells] or None if self.score else None
 
     @property
-    def worst_group_acc(self) -> float | None:
-        return self.score.worst_group_acc if self.score else None
-
-    @property
-    def balanced_acc(self) -> float | None:
-        return self.score.balanced_acc if self.score else None
-
-    @property
-    def accuracy(self) -> float | None:
-        """The plain share of rows that are right, which only an audit has."""
-        return None
-
-    @property
-    def held_out_acc(self) -> float | None:
-        return self.score.held_out_acc if self.score else None
-
-    @property
-    def flip_rate(self) -> float | None:
-        return self.score.flip_rate if self.score else None
-
-    @property
     def shortcuts(self) -> list[dict[str, Any]] | None:
         """With two shortcuts, the gap and the verdict of each."""
-        if not isinstance(self.score, TwoShortcutScore):
-            return None
-        return [shortcut.to_json() for shortcut in self.score.by_shortcut]
-
-    @property
-    def strength(self) -> str | None:
-        return self.score.judgement.strength if self.score else None
-
-    @property
-    def certain(self) -> bool | None:
-        return self.score.judgement.certain if self.score else None
+        return self._shortcuts(DEFAULT_GRID)
 
     def intervals(self, betas: Iterable[float] | None = None) -> dict[str, Interval]:
-        """A 95% interval for each figure, by the figure's name."""
-        return self.score.intervals(checked_grid(betas)) if self.score else {}
+        """A 95% interval over the test sample for each figure that has one, by its name."""
+        grid, score = checked_grid(betas), self.score
+        found = {m.key: m.estimate(score, grid) for m in catalogue.MEASURES} if score else {}
+        return {key: own.interval for key, own in found.items() if own and own.interval}
 
     def curve(self, betas: Iterable[float] | None = None) -> "pd.DataFrame":
         """Columns beta and acc; for domains, environment, acc and held_out."""
@@ -86,3 +69,31 @@ class Judged:
         if not self.score:
             return pd.DataFrame(columns=["beta", "acc"])
         return pd.DataFrame(self.score.curve(checked_grid(betas)))
+
+    def summary(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
+        """What does not apply is None. The verdict always uses the default grid."""
+        score = self.score
+        return {
+            **{measure.key: measure.of(score, grid) for measure in catalogue.MEASURES},
+            **verdict_json(self.judgement),
+            "verdict": self.verdict,
+            "curve": score.curve(grid) if score else [],
+            "cells": self.cells,
+            "shortcuts": self._shortcuts(grid),
+            "above_ceiling": score.judgement.beats_ceiling if score else None,
+        }
+
+    def _shortcuts(self, grid: Grid) -> list[dict[str, Any]] | None:
+        return [own.to_json(grid) for own in self.score.by_shortcut] or None if self.score else None
+
+
+def _attribute(measure: Measure) -> property:
+    def value(judged: Judged) -> float | None:
+        found = measure.of(judged.score)
+        return math.nan if found is None and measure.of_curve else found
+
+    return property(value, doc=measure.meaning)
+
+
+for _measure in catalogue.MEASURES:
+    setattr(Judged, _measure.key, _attribute(_measure))

@@ -29,6 +29,10 @@ class Estimate:
         return self.find_interval()
 
     @classmethod
+    def of_share(cls, tally: Tally) -> Estimate:
+        return cls(tally.acc, lambda: intervals.proportion(tally))
+
+    @classmethod
     def of_sum(cls, terms: Sequence[tuple[float, Tally]]) -> Estimate:
         value = sum(weight * tally.acc for weight, tally in terms)
         return cls(value, lambda: intervals.weighted_sum(terms).within(0, 1))
@@ -73,7 +77,7 @@ class Judgement:
     ceiling: float = 1.0
     """The best accuracy that the label noise allows without any shortcut."""
     at_half: Estimate | None = None
-    """The accuracy at β = 0.5."""
+    """The accuracy at β = 0.5; of two shortcuts, at the first's."""
     shortcut: str = ""
     """Its name, if the data has two."""
     by_shortcut: Sequence[Judgement] = ()
@@ -110,7 +114,8 @@ class Judgement:
     @classmethod
     def of_shortcuts(cls, each: Sequence[Judgement], crossed: Sequence[Cell]) -> Judgement:
         """That of the shortcut with the largest gap, over the cells of them all."""
-        return replace(max(each, key=lambda one: one.gap.value), cells=crossed, by_shortcut=each)
+        leading = max(each, key=lambda one: one.gap.value)
+        return replace(leading, cells=crossed, at_half=each[0].at_half, by_shortcut=each)
 
     @property
     def beats_ceiling(self) -> bool:
@@ -141,8 +146,9 @@ class Judgement:
     @cached_property
     def contrast(self) -> Contrast | None:
         """Two cells of one label that clearly differ. In a mean, seeds' differences may cancel."""
-        if found := contrasts.uneven(self.cells):
-            return found
+        for cells in (self.cells, *(one.cells for one in self.by_shortcut)):
+            if found := contrasts.uneven(cells):
+                return found
         own = [seed.contrast for seed in self.each if seed.contrast]
         return own[0] if 2 * len(own) > self.seeds else None
 
@@ -174,5 +180,6 @@ class Judgement:
     def certain(self) -> bool | None:
         return not self.doubts if self.gap.interval else None
 
-    def to_json(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, "strength": self.strength, "certain": self.certain}
+
+def verdict_json(judgement: Judgement | None) -> dict[str, Any]:
+    return {name: getattr(judgement, name, None) for name in ("verdict", "strength", "certain")}

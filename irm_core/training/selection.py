@@ -8,6 +8,7 @@ from irm_core.config import RunConfig
 from irm_core.datasets.environments import EvaluationSet
 from irm_core.models.network import Network
 from irm_core.scores.betas import USUAL_TEST_BETA
+from irm_core.scores.catalogue import WORST_GROUP
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.scoring import score
 
@@ -42,7 +43,7 @@ class Selector:
             case "beta-0.9-validation":
                 return score(model, self._validation).worst([USUAL_TEST_BETA])
             case "worst-group":
-                return score(model, self._validation).worst_group_acc or 0.0
+                return WORST_GROUP.of(score(model, self._validation)) or 0.0
             case "oracle":
                 return checkpoint.score.worst()
         return checkpoint.step

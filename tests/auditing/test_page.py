@@ -33,7 +33,7 @@ def test_the_example_opens_with_its_cells_and_can_be_paired_or_crossed():
     page.selectbox("url:pair.camel").select("grass").run()
     assert "Opposes the shortcut" in words(page)
     page.selectbox("url:second_attribute").select("light").run()
-    assert "The verdict goes by 'attribute'" in words(page)
+    assert "Light gap" in words(page)
     assert len(charts(page)[1]["data"][0]["z"][0]) == 4
 
 

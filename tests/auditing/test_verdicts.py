@@ -182,7 +182,7 @@ def test_several_models_get_a_result_each_or_a_warning(tmp_path):
     records = irm_lab("audit", path, "--each", "model_id", "--json").json
     assert [(one["each"], one["accuracy"]) for one in records] == [("1", 0.8), ("2", 0.5)]
     text = irm_lab("audit", path, "--each", "model_id", "--report", tmp_path / "each.html").out
-    assert "1 120 40.0 76.2 80.0" in " ".join(text.split())
+    assert "68.0 40.0 76.2 80.0" in " ".join(text.split())
     assert "Audit for each model_id" in (tmp_path / "each.html").read_text(encoding="utf-8")
 
 
@@ -219,7 +219,7 @@ def test_the_verdict_is_that_of_the_attribute_with_the_larger_gap(tmp_path):
     assert (record["verdict"], record["strength"]) == ("follows-shortcut", "strong")
     assert (record["curve"], len(record["cells"])) == (alone["colour"]["curve"], 8)
     text = irm_lab("audit", path, *flags).out
-    assert "goes by 'mark'" in text
+    assert "Follows the mark" in text and "Mark gap" in text
     assert text.count("Invariant") == 1  # in the row of the colour alone
 
 

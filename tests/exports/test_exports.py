@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from irm_core import audit
 from irm_core.auditing.example import example_csv
-from irm_core.exports import audits, markup, numbers, summaries
+from irm_core.exports import audits, markup, numbers, run_tables
 from irm_core.exports.runs_report import comparison_report
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import captions
@@ -58,7 +58,7 @@ def groups(store):
 
 
 def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
-    table = summaries.results(groups, with_settings=True)
+    table = run_tables.results(groups, with_settings=True)
     assert table.rows[0][:6] == [
         "ERM",
         "52.5 ± 3.5",
@@ -71,11 +71,11 @@ def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
     assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
     settings = dict(zip(table.header, table.rows[1], strict=True))
     assert (settings["Network"], settings["Steps"], settings["Selection"]) == ("mlp", "10", "last")
-    assert "19 test β from 0.05 to 0.95" in table.note
+    assert "19 β from 0.05 to 0.95" in table.note
 
 
 def test_latex_keeps_text_as_text(groups):
-    text = markup.latex(summaries.results(groups))
+    text = markup.latex(run_tables.results(groups))
     assert r"ERM & 52.5 $\pm$ 3.5 & 67.5 $\pm$ 6.4" in text
     assert r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}input\{a\} {*}b{*}" in text
     assert r"\begin{tabular}{lrrrrll}" in text
@@ -90,7 +90,7 @@ def test_latex_has_no_special_character_but_its_own(text):
 
 @given(st.text("ab1 \\|*_`<>&[]()!#~:;\n", max_size=12) | st.just(AWKWARD))
 def test_markdown_shows_any_text_as_it_is(text):
-    table = summaries.Summary("Results", ["Run", "Gap"], [[text, "1.0"]])
+    table = run_tables.Summary("Results", ["Run", "Gap"], [[text, "1.0"]])
     html = MarkdownIt("js-default", {"html": True}).render(markup.markdown(table))
     assert Parsed(html).cells == [" ".join(text.split()), "1.0"]
 
@@ -140,10 +140,10 @@ def test_each_csv_with_figures_records_its_test_betas(groups):
 
 def test_held_out_accuracy_comes_first_and_domains_have_errors():
     groups = [group(record(score=domain_score()))]
-    table = summaries.results(groups)
+    table = run_tables.results(groups)
     assert (table.header[1], table.rows[0][1]) == ("Held-out %", "40.0")
     assert tradeoff_figure(groups).data[0].y == (40,)
-    assert summaries.one_model(domain_score()).rows[0] == ["Held-out %", "40.0", "30.9 to 49.8"]
+    assert run_tables.one_model(domain_score()).rows[0] == ["Held-out %", "40.0", "30.9 to 49.8"]
     assert "up to 9.8 points" in captions.sampling_error(groups)
 
 
@@ -154,6 +154,6 @@ def test_a_table_gives_one_verdict_and_hides_no_failed_seed():
         record(0.75, 0.67, seed=1),
         record(seed=2, status="diverged"),
     ]
-    assert summaries.results(group_by_seed([erm, *seeds])).rows[1][-2] == (
+    assert run_tables.results(group_by_seed([erm, *seeds])).rows[1][-2] == (
         "Leans on the shortcut (gap 7.2 to 7.2; 90% of ERM's gap gone; 1 of 3 seeds diverged)"
     )

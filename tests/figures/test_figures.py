@@ -4,9 +4,10 @@ import pytest
 
 from irm_core import datasets, methods
 from irm_core.figures import digits, history, style
-from irm_core.figures.batch_size import batch_size_figure
 from irm_core.figures.curves import Series, accuracy_figure, beta_curves, series_of
+from irm_core.figures.setting import setting_figure
 from irm_core.results.groups import group_by_seed
+from irm_core.results.slices import Axis
 from tests.records import domain_score, group, history_of, record
 
 
@@ -55,7 +56,7 @@ def test_domains_get_bars_and_their_names_stay_text():
 
 def test_batch_sizes_that_have_no_result_keep_their_place():
     groups = group_by_seed([record(0.9, 0.1, batch_size="full"), record(batch_size=8)])
-    figure = batch_size_figure(groups, ["full", 512, 8], "gap")
+    figure = setting_figure(groups, Axis.along("batch_size", ["full", 512, 8]), "gap")
     assert figure.layout.xaxis.ticktext == ("8", "512", "full")
     assert figure.data[0].y == (0, None, pytest.approx(72))
 

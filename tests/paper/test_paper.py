@@ -13,7 +13,7 @@ from irm_core.paper import claims, designs, document, findings, measures, record
 from irm_core.runs import estimate
 from irm_core.runs.run import identifying_values, short_hash
 from tests.commands import ROOT, irm_lab
-from tests.pages import charts, open_page, words
+from tests.pages import charts, frames, open_page, words
 from tests.records import record
 
 REMEDY = "Run irm-lab reproduce, and then python scripts/ship_paper.py."
@@ -131,9 +131,7 @@ def test_reproduce_trains_what_is_missing_and_prints_the_table(monkeypatch, stor
 @pytest.mark.parametrize("claim", claims.CLAIMS)
 def test_the_page_counts_the_findings_of_its_table_and_each_follows_from_its_interval(claim):
     page = open_page("paper", claim=claim)
-    rows = page.table[0].value.map(
-        lambda cell: re.sub(r"\\|:red\[\]", "", cell).replace("\xa0", " ")
-    )
+    rows = frames(page)[0]
     made = rows[~rows["Finding"].isin(["left out", "not run"])]
     assert f"**Our finding:** Of {len(made)} comparison" in words(page)
     for points, finding in zip(made["Points (95% interval)"], made["Finding"], strict=True):

@@ -21,7 +21,7 @@ def test_only_seeds_are_folded_together():
 def test_the_gap_is_the_mean_of_the_gaps():
     opposite = group(record(0.9, 0.5, seed=0), record(0.5, 0.9, seed=1))
     assert opposite.gap().mean == pytest.approx(0.36)
-    assert [point.mean for point in opposite.accuracies([0, 1])] == pytest.approx([0.7, 0.7])
+    assert [opposite.average([beta]).mean for beta in (0, 1)] == pytest.approx([0.7, 0.7])
 
 
 def test_one_seed_has_no_spread():

@@ -11,6 +11,7 @@ from irm_core.common import IrmLabError
 from irm_core.datasets import DATASETS
 from irm_core.experiments.grid import plan_sweep
 from irm_core.experiments.tuning import validate
+from irm_core.scores.catalogue import WORST_GROUP
 from irm_core.training.loop import fit, load_data
 from irm_core.training.recounting import with_cells
 from irm_core.training.scoring import score
@@ -121,8 +122,8 @@ def test_selection_and_tuning_can_aim_at_the_worst_group():
     config = CONFIG.with_values(selection="worst-group", seed=9000).resolve()
     data = load_data(config, CPU)
     result = fit(config, data, CPU, scored_on=data.validation)
-    merits = [checkpoint.score.worst_group_acc for checkpoint in result.history[1:]]
-    assert score(result.model, data.validation).worst_group_acc == max(merits) > merits[-1]
+    merits = [WORST_GROUP.of(checkpoint.score) for checkpoint in result.history[1:]]
+    assert WORST_GROUP.of(score(result.model, data.validation)) == max(merits) > merits[-1]
     assert validate(config, "worst-group", 1, device_name="cpu")["score"] == max(merits)
 
 

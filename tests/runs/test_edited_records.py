@@ -9,7 +9,7 @@ import pytest
 
 from irm_core import Store
 from irm_core.common.errors import IrmLabError
-from irm_core.exports import numbers, summaries
+from irm_core.exports import numbers, run_tables
 from irm_core.figures import curves, history
 from irm_core.results import slices
 from irm_core.results.groups import group_by_seed
@@ -39,7 +39,7 @@ def show_summary(run, original):
     json.dumps(run.to_json(), allow_nan=False)
     estimate.pace([run])
     numbers.runs_csv([run])
-    summaries.results(groups, with_settings=True)
+    run_tables.results(groups, with_settings=True)
     slices.varied(groups)
     if run.score != original.score:
         curves.accuracy_figure(curves.series_of(groups))

@@ -12,6 +12,7 @@ from irm_core.scores import contrasts
 from irm_core.scores.cells import Cell, with_label_noise
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import DomainScore, ShiftScore
+from tests.records import scored
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -32,7 +33,7 @@ def test_figures_equal_fairlearn_and_scikit_learn(seed):
         sensitive_features={"label": label, "group": group},
     )
     for kind in (ShiftScore, DomainScore):
-        summary = kind.of_counts(Counts(tuple(cells))).summary()
+        summary = scored(kind.of_counts(Counts(tuple(cells)))).summary()
         for name in ("acc", "rows"):
             assert [c[name] for c in summary["cells"]] == pytest.approx(list(frame.by_group[name]))
         assert summary["worst_group_acc"] == pytest.approx(frame.group_min()["acc"])

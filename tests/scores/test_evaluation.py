@@ -12,6 +12,7 @@ from irm_core.results.verdicts import VERDICTS
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore
 from irm_core.training.loop import load_data
 from irm_core.training.scoring import score
+from tests.records import scored
 from tests.toy import CPU
 
 shares = st.floats(0, 1)
@@ -65,7 +66,7 @@ def test_one_seed_gives_every_method_the_same_data():
 
 
 def test_a_steep_curve_shows_average_gap_and_worst_together():
-    summary = ShiftScore(1.0, 0.0, chance=0.5).summary((0.1, 0.5, 0.9))
+    summary = scored(ShiftScore(1.0, 0.0, chance=0.5)).summary((0.1, 0.5, 0.9))
     assert [point["acc"] for point in summary.pop("curve")] == pytest.approx([0.9, 0.5, 0.1])
     assert summary.pop("verdict") == "follows-shortcut"
     expected = {"avg_acc": 0.5, "acc_gap": 0.8, "signed_gap": 0.8, "worst_acc": 0.1}
@@ -85,7 +86,7 @@ def test_a_steep_curve_shows_average_gap_and_worst_together():
 def test_verdicts(agree, disagree, verdict):
     result = ShiftScore(agree, disagree, chance=0.5)
     assert result.verdict == verdict
-    assert result.summary((0.5,))["verdict"] == verdict, "the view must not change the verdict"
+    assert scored(result).summary((0.5,))["verdict"] == verdict, "the view must not change it"
     assert verdict in VERDICTS
 
 

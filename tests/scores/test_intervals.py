@@ -9,11 +9,12 @@ from scipy.stats import t
 from irm_core.results.differences import paired
 from irm_core.scores import intervals
 from irm_core.scores.betas import DEFAULT_GRID
+from irm_core.scores.catalogue import AVERAGE, GAP
 from irm_core.scores.crossing import PATTERNS, CrossedLine, Crossing
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore
 from irm_core.scores.intervals import Tally
 from irm_core.scores.uncertainty import DomainUncertainty, ShiftUncertainty
-from tests.records import group, record
+from tests.records import group, record, scored
 
 TRIALS = 2_000
 FIGURES = ("avg_acc", "acc_gap", "signed_gap", "worst_acc")
@@ -21,7 +22,7 @@ FIGURES = ("avg_acc", "acc_gap", "signed_gap", "worst_acc")
 
 def coverage(truth, uncertainties):
     """For each figure, the share of the trials whose interval holds the true value."""
-    true, hits = truth.summary(), Counter()
+    true, hits = scored(truth).summary(), Counter()
     for uncertainty in uncertainties:
         ways = (uncertainty.average, uncertainty.gap, uncertainty.signed_gap, uncertainty.worst)
         found = zip(FIGURES, ways, strict=True)
@@ -147,16 +148,16 @@ def test_pairing_by_seed_sees_a_small_difference_through_large_noise():
     ours = flat("rex", {0: 0.61, 1: 0.712, 2: 0.808, 7: 0.1})
     pairing = paired(ours, flat("erm", {2: 0.8, 1: 0.7, 0: 0.6}))
     assert pairing.seeds == (0, 1, 2)
-    assert pairing.differences["average"].points() == "+1.0 (0.5 to 1.5)"
-    assert pairing.reading() == "Higher average, higher worst case"
+    assert pairing.differences[AVERAGE].points() == "+1.0 (0.5 to 1.5)"
+    assert pairing.reading() == "Higher average accuracy, higher worst case"
 
 
 @pytest.mark.parametrize(("grid", "largest"), [(DEFAULT_GRID, 0.9), ((0.3, 0.7), 0.4)])
 def test_a_differences_interval_ends_at_the_largest_possible_difference(grid, largest):
     ours = group(record(0.9, 0.1, method="rex", seed=0), record(method="rex", seed=1))
     found = paired(ours, flat("erm", {0: 0.7, 1: 0.6}), grid).differences
-    assert found["gap"].interval == pytest.approx((-largest, largest))
-    assert found["average"].interval == (-1, 1)
+    assert found[GAP].interval == pytest.approx((-largest, largest))
+    assert found[AVERAGE].interval == (-1, 1)
 
 
 def test_noise_one_seed_no_seed_and_divergence_are_told_apart():

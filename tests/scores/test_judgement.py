@@ -5,6 +5,7 @@ from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import DomainScore, ShiftScore
 from irm_core.scores.judgement import Judgement
+from tests.records import scored
 
 
 def birds(*accuracies, rows=(10_000,) * 4):
@@ -55,7 +56,7 @@ def test_a_flat_curve_that_hides_a_bad_background_is_uneven():
     ],
 )
 def test_a_gap_at_a_limit_is_not_over_it(worse, verdict, strength):
-    summary = DomainScore.of_counts(birds(0.8, worse, 0.8, worse)).summary()
+    summary = scored(DomainScore.of_counts(birds(0.8, worse, 0.8, worse))).summary()
     assert (summary["verdict"], summary["strength"]) == (verdict, strength)
 
 

@@ -12,6 +12,7 @@ from irm_core import RunConfig, Store
 from irm_core.experiments import shipped as experiments
 from irm_core.results import captions
 from irm_core.results.groups import group_by_seed
+from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.training.loop import load_data
 from irm_core.ui.views.lessons import LESSONS
 from tests import toy
@@ -139,7 +140,7 @@ def test_irm_trades_the_colour_for_the_mark_and_only_reweighting_drops_both():
 def test_each_lesson_draws_shipped_results_and_its_links_open(lesson):
     page = open_page("lessons", lesson=lesson)
     groups = [group for name in experiments.EXPERIMENTS for group in shipped(name)]
-    points = [point for group in groups for point in group.accuracies()]
+    points = [group.average([beta]) for group in groups for beta in DEFAULT_GRID]
     points += [point for group in groups for point in (group.average(), group.gap())]
     known = np.array([100 * point.mean for point in points])
     traces = charts(page)[0]["data"]

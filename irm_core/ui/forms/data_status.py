@@ -14,11 +14,11 @@ from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.experiments.grid import every_domain, plan_held_out
+from irm_core.exports import run_tables
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.progress import Observer, Progress
-from irm_core.results import held_out
-from irm_core.ui import access, controls, display, live, state
+from irm_core.ui import access, controls, display, live, result_table, state
 from irm_core.ui.forms import data_choice, data_table, form
 from irm_core.ui.views import results, sweeps
 
@@ -109,9 +109,8 @@ def leave_one_out(values: dict[str, Any]) -> None:
     name = f"{datasets.get(values['dataset']).title}, leaving one domain out"
     sweeps.offer(sweep, name, "Hold out each domain")
     live.panel(sweep.configs)
-    header, rows = held_out.table(state.library().found(sweep.configs), domains)
-    if rows:
-        cells = [list(map(display.plain, row)) for row in rows]
-        display.table(cells, "Held-out accuracy", list(map(display.plain, header)))
+    table = run_tables.held_out(state.library().found(sweep.configs), domains)
+    if table.rows:
+        result_table.draw(table)
         results.caveats(state.library().groups_of(sweep.configs))
     data_choice.caveats(values, methods)

@@ -8,14 +8,15 @@ import streamlit as st
 
 from irm_core.auditing import Audit
 from irm_core.auditing.result import Scan
-from irm_core.exports import audits, summaries
+from irm_core.exports import audits, run_tables
 from irm_core.figures.audit import audit_figure
 from irm_core.figures.cells import cells_figure
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
+from irm_core.scores import catalogue
 from irm_core.scores.betas import Grid
-from irm_core.scores.evaluation import DomainScore
-from irm_core.ui import controls, display, exporting, url
+from irm_core.scores.catalogue import Detail
+from irm_core.ui import controls, display, exporting, result_table, url
 from irm_core.ui.audit_controls import audit_by, in_page_words
 from irm_core.ui.views import results
 
@@ -26,7 +27,7 @@ def draw(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     _findings(audit, beside, grid)
     table = partial(audits.figures, audit, grid)
     if beside and audit.judgement:
-        table = partial(summaries.results, beside, grid, audit=audit)
+        table = partial(run_tables.results, beside, grid, audit=audit)
     files = {"audit": partial(audits.audit_csv, audit, grid)}
     exporting.panel(table, partial(audits.audit_report, _for_page(audit), beside, grid), files)
 
@@ -35,7 +36,7 @@ def draw_parts(
     column: str, by_value: Mapping[str, Audit], beside: Sequence[SeedGroup], grid: Grid
 ) -> None:
     table = audits.parts(column, by_value, grid)
-    exporting.table(dataclasses.replace(table, header=[display.plain(h) for h in table.header]))
+    result_table.draw(table)
     if url.get("part") not in by_value:
         url.put("part", None)
     title = f"Look at {display.plain(column)}"
@@ -62,9 +63,9 @@ def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
         st.markdown(results.statement(audit.judgement))
     for caution in audit.cautions():
         st.warning(display.plain(in_page_words(caution)))
-    if audit.by_shortcut:
-        exporting.table(audits.shortcuts(audit, grid))
-    _headlines(audit)
+    if audit.score.by_shortcut:
+        result_table.draw(audits.shortcuts(audit, grid))
+    _headlines(audit, grid)
     if audit.judgement:
         _curve(audit, beside, grid)
         _cells(audit)
@@ -75,7 +76,7 @@ def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
 def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
     st.subheader("Scan", anchor=False)
     results.finding(audits.scan_sentence(scanned))
-    exporting.table(audits.scan(scanned))
+    result_table.draw(audits.scan(scanned))
     with st.container(horizontal=True, vertical_alignment="center", key="scanned"):
         if scanned.findings:
             st.markdown("Audit by", width="content")
@@ -90,21 +91,23 @@ def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
                 st.rerun()  # the whole page: the form is outside the view that this button redraws
 
 
-def _headlines(audit: Audit) -> None:
-    figures, intervals = audits.headlines(audit), audit.intervals()
-    for place, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        title, meaning = audits.HEADLINES[name]
+def _headlines(audit: Audit, grid: Grid) -> None:
+    shown = [m for m in catalogue.present([audit.score], Detail.ONE_MODEL) if not m.of_curve]
+    for place, measure in zip(st.columns(len(shown)), shown, strict=True):
+        found = measure.estimate(audit.score, grid)
+        assert found and found.interval
         with place.container(gap=None):
-            st.metric(title, f"{value:.1%}", help=meaning)
-            st.caption(f"95% interval: {intervals[name].percent()}")
+            title, meaning = display.plain(measure.name), display.plain(measure.meaning)
+            st.metric(title, measure.with_unit(found.value), help=meaning)
+            st.caption(f"95% interval: {found.interval.percent()}")
 
 
 def _curve(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     exporting.chart(audit_figure(audit, beside, grid), "audit")
-    if any(not isinstance(score, type(audit.score)) for group in beside for score in group.scores):
+    if any(score.has_betas != audit.score.has_betas for group in beside for score in group.scores):
         st.caption("A chart shows β or domains, so runs of the other kind are only in the table.")
-    exporting.table(summaries.results(beside, grid, audit=audit))
-    if isinstance(audit.score, DomainScore):
+    result_table.draw(run_tables.results(beside, grid, audit=audit))
+    if not audit.score.has_betas:
         st.caption("The audit's whiskers are 95% intervals.")
     else:
         st.caption(f"The audit's band is its 95% interval. {TERMS['beta']} {TERMS['chance']}")
@@ -119,6 +122,5 @@ def _cells(audit: Audit) -> None:
     with controls.panel("As tables, with intervals", "table") as is_open:
         if not is_open:
             return
-        cells = audits.cells(audit, 200)
-        exporting.table(dataclasses.replace(cells, header=[display.plain(h) for h in cells.header]))
-        exporting.table(audits.groups(audit))
+        result_table.draw(audits.cells(audit, 200))
+        result_table.draw(audits.groups(audit))

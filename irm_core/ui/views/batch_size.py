@@ -6,10 +6,11 @@ from typing import Any
 import streamlit as st
 
 from irm_core import methods
-from irm_core.figures.batch_size import batch_size_figure
+from irm_core.figures.setting import setting_figure
 from irm_core.results import captions
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
+from irm_core.results.slices import Axis
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.ui import controls, display, url
 from irm_core.ui.views import results
@@ -29,11 +30,11 @@ def hold() -> str:
 
 
 def charts(groups: Sequence[SeedGroup], sizes: Sequence[Any], grid: Grid = DEFAULT_GRID) -> None:
-    left, right = st.columns(2)
+    axis, (left, right) = Axis.along("batch_size", sizes), st.columns(2)
     with left:
-        display.chart(batch_size_figure(groups, sizes, "average", grid), key="average")
+        display.chart(setting_figure(groups, axis, "average", grid), key="average")
     with right:
-        display.chart(batch_size_figure(groups, sizes, "gap", grid), key="gap")
+        display.chart(setting_figure(groups, axis, "gap", grid), key="gap")
     by_method: dict[str, list[SeedGroup]] = {}
     for group in groups:
         if group.scores:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from irm_core.exports import summaries
+from irm_core.exports import run_tables
 from irm_core.figures.cells import cells_figure
-from irm_core.results import captions, measures
 from irm_core.results.groups import SeedGroup
 from irm_core.runs import Run
-from irm_core.scores.betas import DEFAULT_GRID
-from irm_core.scores.evaluation import DomainScore
-from irm_core.ui import display
+from irm_core.scores import catalogue
+from irm_core.scores.catalogue import Detail
+from irm_core.ui import display, result_table
 
 HEADING = "Accuracy in each group"
 MOST_MAPS = 6
@@ -26,14 +25,14 @@ def of_run(run: Run) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Figures", anchor=False)
-        figures = summaries.one_model(score)
-        display.table(figures.rows, figures.title, list(figures.header))
-        shown = measures.present([score], DEFAULT_GRID, measures.EVERY)
-        st.caption(" ".join([*captions.terms(shown), figures.note]))
+        result_table.draw(run_tables.one_model(score))
+        st.caption(
+            display.plain(" ".join(m.meaning for m in catalogue.present([score], Detail.ONE_MODEL)))
+        )
     with right:
         st.subheader(HEADING, anchor=False)
         if score.cells:
-            title = "Domain" if isinstance(score, DomainScore) else "Shortcut"
+            title = "Shortcut" if score.has_betas else "Domain"
             display.chart(cells_figure(score.cells, title), key="cells")
             st.caption(_note(bool(run.config.label_noise)))
         else:

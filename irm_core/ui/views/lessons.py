@@ -86,7 +86,7 @@ def one_test() -> None:
         display.chart(figure, key="lesson")
         results.verdict_line(_titled(groups))
         results.finding(captions.winner(_titled(groups), beta))
-        _footnotes(groups, "beta", "gap")
+        _footnotes(groups, "beta", "acc_gap")
     with exercise:
         opposing = min(groups[-1].runs, key=lambda run: run.signed_gap)
         shell.link("run", "Replay the seed that opposes colour most", icon="replay", id=opposing.id)
@@ -113,7 +113,7 @@ def batches() -> None:
             batch_size.charts(groups, shipped.BATCH_SIZES)
     if groups:
         results.table(groups, with_length=True, under_curves=False)
-        _footnotes(groups, "average", "gap", "cells", "flips")
+        _footnotes(groups, "avg_acc", "acc_gap", "worst_group_acc", "flip_rate")
 
 
 # For each method: its idea, and its formulas.
@@ -167,7 +167,7 @@ def bloc_irm() -> None:
     with view:
         groups = results.prepared("three-designs")
         _curves(groups)
-        _footnotes(groups, "beta", "gap")
+        _footnotes(groups, "beta", "acc_gap")
 
 
 @dataclass(frozen=True)
@@ -218,7 +218,7 @@ def break_it() -> None:
     with view:
         groups = _only(results.prepared("headline", name), "irmv1")
         _curves(groups)
-        _footnotes(groups, "beta", "penalty", "warmup", "gap")
+        _footnotes(groups, "beta", "penalty", "warmup", "acc_gap")
     if groups:
         with exercise:
             shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
@@ -291,7 +291,7 @@ def environments() -> None:
         results.verdict_line({group.runs[0].method_title: group for group in chosen})
         results.finding(captions.least_distance(groups))
         st.caption("At each distance, a method has the defaults that Train gives it there.")
-        _footnotes(groups, "beta", "gap")
+        _footnotes(groups, "beta", "acc_gap")
     with exercise:
         shell.link(
             "train", "Train at this distance", icon="play_circle", train_betas=number_text(betas)

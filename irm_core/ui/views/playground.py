@@ -13,7 +13,7 @@ from irm_core.results.groups import group_by_seed
 from irm_core.results.library import baseline_config
 from irm_core.runs import estimate, run_id
 from irm_core.scores.checkpoint import MAX_STEPS
-from irm_core.ui import access, controls, display, live, shell, state, url
+from irm_core.ui import access, controls, display, live, result_table, shell, state, url
 from irm_core.ui.views import planes, results, sweeps
 
 _ASKED = "playground:asked"
@@ -36,7 +36,7 @@ def show(config: RunConfig) -> None:
         _ask_for(wanted)
     live.panel(wanted, above=lambda: _stage(config, wanted))
     _offer_again(wanted)
-    st.caption(f"{planes.REGIONS} {TERMS['beta']} {TERMS['average']} {TERMS['gap']}")
+    st.caption(f"{planes.REGIONS} {TERMS['beta']} {TERMS['avg_acc']} {TERMS['acc_gap']}")
     outcome, ideas = st.columns(2, gap="large")
     with outcome:
         _outcome(config, wanted)
@@ -124,7 +124,7 @@ def _outcome(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
     runs = state.library().found(reversed(wanted))
     for run in runs:
         title = display.plain(methods.title_of(run.config.method))
-        said = results.statement(run.score.judgement) if run.score else results.badges(None)
+        said = results.statement(run.score.judgement) if run.score else result_table.badges(None)
         st.markdown(f"**{title}** {said} {display.plain(run.message)}")
     with st.container(horizontal=True):
         for run in runs:

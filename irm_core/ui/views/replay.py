@@ -12,7 +12,6 @@ from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.glossary import TERMS
 from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.scores.shortcuts import TwoShortcutScore
 from irm_core.ui import controls, display, state, url
 
 FRAME_SECONDS = 0.45
@@ -87,14 +86,16 @@ def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     with right:
         figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
         display.chart(figure, key="accuracy")
-    two = run.score.by_shortcut if isinstance(run.score, TwoShortcutScore) else ()
+    two = run.score.by_shortcut if run.score else ()
     gap = f"{two[0].name} gap" if two else "gap"
-    held_out = "" if (share := now.score.held_out_acc) is None else f"held-out {share:.1%}, "
+    held_out = f"held-out {domain.acc:.1%}, " if (domain := now.score.held_out) else ""
     st.markdown(
         f"**Step {now.step:,}**{_phase(run, now.step)}: {held_out}"
         f"average {now.score.average():.1%}, {gap} {100 * now.score.gap():.1f} points, "
         f"worst {now.score.worst():.1%}.",
-        help=" ".join(TERMS[term] for term in ("beta", "average", "gap", "worst", "warmup")),
+        help=" ".join(
+            TERMS[term] for term in ("beta", "avg_acc", "acc_gap", "worst_acc", "warmup")
+        ),
     )
     left, right = st.columns(2, gap="large")
     with left:

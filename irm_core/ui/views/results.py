@@ -7,28 +7,22 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.config import presets
 from irm_core.experiments.shipped import EXPERIMENTS
-from irm_core.results import captions, measures, verdicts
+from irm_core.exports import run_tables
+from irm_core.results import captions, verdicts
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup, erm_beside, labelled
 from irm_core.runs import Run
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.evaluation import DomainScore
 from irm_core.scores.judgement import Judgement
 from irm_core.training.recounting import with_cells
-from irm_core.ui import display, live, shell, state
+from irm_core.ui import display, live, result_table, shell, state
+from irm_core.ui.result_table import badges
 from irm_core.ui.views import sweeps
 
 GAP_INTERVAL = (
     "Under a verdict is the gap's 95% interval. It is not certain if that reaches across 5 points, "
     "or if accuracy may be at chance."
 )
-
-
-def badges(judgement: Judgement | None) -> str:
-    """The verdict as Markdown, after a mark if it is not certain."""
-    words = verdicts.words(judgement)
-    doubt = f":gray-badge[{verdicts.NOT_CERTAIN}] " if judgement and judgement.doubts else ""
-    return f"{doubt}:{words.colour}-badge[{words.title}]"
 
 
 def statement(judgement: Judgement, erm: Judgement | None = None) -> str:
@@ -93,36 +87,20 @@ def table(
     under_curves: bool = True,
 ) -> None:
     """A row for each group, with the figures over this grid."""
-    by_label, shown = labelled(groups), _measures(groups, grid)
-    if under_curves and (explanation := captions.flat_lines(by_label, grid)):
+    if under_curves and (explanation := captions.flat_lines(labelled(groups), grid)):
         st.caption(display.plain(explanation))
-    # The verdict comes second, where a phone still shows it.
-    rows = [
-        {"Run": display.plain(label), "Verdict": _verdict_cell(group, groups)}
-        | (_length(group) if with_length else {})
-        | {m.title: m.text(group, grid).replace(" ± ", "\u00a0±\u00a0") for m in shown}
-        | {"Seeds": _seeds(group)}
-        for label, group in by_label.items()
-    ]
-    display.table(rows, "Results")
+    result_table.draw(run_tables.results(groups, grid, with_length=with_length))
 
 
 def terms(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
-    """What the table's columns and the chart's lines mean."""
-    on_domains = [g for g in groups if g.scores and isinstance(g.scores[0], DomainScore)]
-    if on_domains:
-        sentences = [TERMS["domains"], TERMS["domain figures"]]
-    else:
-        sentences = [TERMS[term] for term in ("average", "gap", "worst", "ceiling", "chance")]
-    sentences += [*captions.terms(_measures(groups, grid)), GAP_INTERVAL]
+    """What the chart's lines mean."""
+    on_domains = [group for group in groups if group.scores and not group.scores[0].has_betas]
+    sentences = [GAP_INTERVAL] if on_domains else [TERMS["ceiling"], TERMS["chance"], GAP_INTERVAL]
     if any(len(group.scores) > 1 for group in groups):
         sentences.append(TERMS["spread"])
     if any(len(group.scores) == 1 for group in on_domains):
         sentences.append("The whiskers of a single seed are 95% intervals.")
-    if tuple(grid) != DEFAULT_GRID:
-        sentences.append(TERMS["verdict grid"])
-    sentences += [captions.sampling_error(groups, grid), captions.drawn_betas(groups)]
-    st.caption(" ".join(sentences))
+    st.caption(" ".join([*sentences, captions.sampling_error(groups, grid)]))
 
 
 def caveats(groups: Sequence[SeedGroup]) -> None:
@@ -165,25 +143,3 @@ def prepared(*names: str) -> list[SeedGroup]:
             return []
         groups += found
     return groups
-
-
-def _measures(groups: Sequence[SeedGroup], grid: Grid) -> list[measures.Measure]:
-    return measures.present((score for group in groups for score in group.scores), grid)
-
-
-def _length(group: SeedGroup) -> dict[str, str]:
-    run = group.runs[0]
-    return {"Steps": f"{run.steps:,}", "Epochs": f"{run.epochs:,.1f}".removesuffix(".0")}
-
-
-def _seeds(group: SeedGroup) -> str:
-    shipped = sum(run.shipped for run in group.runs)
-    if group.shipped:
-        return f"{shipped}\u00a0shipped"
-    return f"{len(group.runs)}" + (f" ({shipped}\u00a0shipped)" if shipped else "")
-
-
-def _verdict_cell(group: SeedGroup, groups: Sequence[SeedGroup]) -> str:
-    remarks = verdicts.remarks(group, erm_beside(group, groups))
-    small = display.plain("; ".join(remarks)).replace(" to ", "\u00a0to\u00a0")
-    return badges(group.judgement) + (f"  \n:gray[:small[{small}]]" if small else "")

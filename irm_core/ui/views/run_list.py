@@ -1,27 +1,25 @@
 """The user's runs as a list: filtering and ticking them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import streamlit as st
 
 from irm_core import methods
 from irm_core.common import plurals
-from irm_core.results import verdicts
-from irm_core.results.naming import dataset_titles, number_text, phrase
+from irm_core.exports import run_tables
+from irm_core.exports.summary import Number
+from irm_core.results.naming import phrase
 from irm_core.results.verdicts import VERDICTS
 from irm_core.runs.run import Run, short_hash
 from irm_core.ui import controls, url
 
-_POINTS = st.column_config.NumberColumn(format="%.1f")
-_OPTIONAL = ("Held-out %", "Worst group %")
 _COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(_OPTIONAL, _POINTS),
-    "Average %": _POINTS,
-    "Gap": _POINTS,
-    "Worst %": _POINTS,
+    "Seed": st.column_config.NumberColumn(format="%d"),
     "Steps": st.column_config.NumberColumn(format="%,d"),
     "Weight": st.column_config.NumberColumn(format="%g", help="The penalty weight."),
+    "Width": st.column_config.NumberColumn(format="%d"),
     "Trained": st.column_config.DatetimeColumn(format="distance"),
 }
 
@@ -51,9 +49,11 @@ def filtered(runs: Sequence[Run]) -> list[tuple[Run, str]]:
 def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
     import pandas as pd  # see preloading.py
 
-    titles = dataset_titles([run.config for run, _ in named])
-    frame = pd.DataFrame([_row(*pair, title) for pair, title in zip(named, titles, strict=True)])
-    frame = frame.drop(columns=[name for name in _OPTIONAL if frame[name].isna().all()])
+    table = run_tables.run_list([run for run, _ in named])
+    values = [[c.value if isinstance(c, Number) else str(c) for c in row] for row in table.rows]
+    frame = pd.DataFrame(values, columns=list(table.header))
+    figures = compress(table.header, table.holds(Number))
+    looks = dict.fromkeys(figures, st.column_config.NumberColumn(format="%.1f")) | _COLUMNS
     frame["Trained"] = pd.to_datetime(frame["Trained"], errors="coerce", utc=True, format="ISO8601")
     # Ticks are places in the browser's sorted table, so any change of rows would leave them on
     # other runs. Changed rows get a new table, whose ticks are set from the ids.
@@ -66,7 +66,7 @@ def select(named: Sequence[tuple[Run, str]]) -> list[Run]:
         frame,
         key=key,
         hide_index=True,
-        column_config=_COLUMNS,
+        column_config=looks,
         placeholder="",
         on_select="rerun",
         selection_mode="multi-row",
@@ -89,27 +89,3 @@ def report_damaged(damaged: Mapping[str, str]) -> None:
 
 def _verdict_title(name: str) -> str:
     return VERDICTS[name].title if name in VERDICTS else name
-
-
-def _row(run: Run, name: str, dataset: str) -> dict[str, Any]:
-    config = run.config
-    return {
-        "Name": name,
-        "Dataset": dataset,
-        "Method": run.method_title + " (oracle)" * (config.selection == "oracle"),
-        "Seed": config.seed,
-        "Verdict": verdicts.title(run.score.judgement if run.score else None),
-        "Held-out %": run.held_out_acc and 100 * run.held_out_acc,
-        "Average %": 100 * run.avg_acc,
-        "Gap": 100 * run.acc_gap,
-        "Worst %": 100 * run.worst_acc,
-        "Worst group %": run.worst_group_acc and 100 * run.worst_group_acc,
-        "Batch": str(config.batch_size),
-        "Steps": run.steps,
-        "Weight": config.penalty_weight,
-        "Width": config.hidden,
-        "Recipe": config.recipe,
-        "Training β or held out": config.held_out or number_text(config.train_betas or ()),
-        "Trained": run.created,
-        "Id": run.id,
-    }

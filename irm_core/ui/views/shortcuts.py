@@ -8,7 +8,7 @@ from irm_core.figures.shortcuts import both_betas_figure
 from irm_core.results import captions, verdicts
 from irm_core.results.groups import SeedGroup
 from irm_core.scores.shortcuts import TwoShortcutScore
-from irm_core.ui import display
+from irm_core.ui import display, result_table
 from irm_core.ui.views import results
 
 MOST_MAPS = 4
@@ -44,7 +44,7 @@ def of_group(group: SeedGroup, label: str, key: str) -> None:
             span = f"95% interval {span.percent()}" if (span := one.gap_interval) else ""
             st.markdown(
                 f"{display.plain(one.shortcut.capitalize())} gap **{100 * one.gap.value:.1f}** "
-                f":gray[:small[{span}]]  \n{results.badges(one)}"
+                f":gray[:small[{span}]]  \n{result_table.badges(one)}"
             )
         results.finding(f"{captions.both_wrong(scores)} {verdicts.above_ceiling(group.judgement)}")
 

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from irm_core.exports import numbers, summaries
+from irm_core.exports import numbers, run_tables
 from irm_core.exports.runs_report import comparison_report
 from irm_core.figures import style
 from irm_core.figures.curves import accuracy_figure, series_of
@@ -18,8 +18,7 @@ from irm_core.results.groups import SeedGroup, labelled
 from irm_core.results.naming import TASK_FIELDS, task_of
 from irm_core.results.slices import Axis
 from irm_core.scores.betas import Grid
-from irm_core.scores.evaluation import DomainScore, ShiftScore
-from irm_core.ui import controls, exporting, url
+from irm_core.ui import controls, exporting, result_table, url
 from irm_core.ui.views import results, shortcuts
 
 MOST_CURVES = 8
@@ -65,8 +64,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     overview = _overview(groups, grid)
     _draw(overview)
     st.caption(_TRADEOFF)
-    with exporting.scrolling(len(groups)):
-        results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
+    results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
     results.terms(groups, grid)
     shortcuts.side_by_side(labelled(groups))
     results.caveats(groups)
@@ -80,14 +78,14 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     tables = []
     if len(groups) > 1:
         reference, pairings = _pairings(groups, axes, grid)
-        tables.append(summaries.differences(reference, pairings))
-        exporting.table(tables[0])
+        tables.append(run_tables.differences(reference, pairings))
+        result_table.draw(tables[0])
         files["differences"] = partial(numbers.differences_csv, reference, pairings)
     charts, notes = [*figures.values(), *overview.values()], [*[_HEAT_MAP] * bool(maps), _TRADEOFF]
     report = partial(comparison_report, groups, charts, tables, grid, notes)
     with_settings = url.get("settings") == "true"
     exporting.panel(
-        partial(summaries.results, groups, grid, with_settings=with_settings), report, files
+        partial(run_tables.results, groups, grid, with_settings=with_settings), report, files
     )
     controls.toggle(
         "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
@@ -114,8 +112,8 @@ def _curves(groups: Sequence[SeedGroup], axis: Axis, grid: Grid) -> dict[str, Fi
 def _overview(groups: Sequence[SeedGroup], grid: Grid) -> dict[str, Figure]:
     figures = {"average-against-gap": tradeoff_figure(groups, grid)}
     every = series_of(groups) if len(groups) <= MOST_CURVES else []
-    for name, kind in (("accuracy-by-beta", ShiftScore), ("accuracy-by-domain", DomainScore)):
-        if series := [entry for entry in every if isinstance(entry.scores[0], kind)]:
+    for name, has_betas in (("accuracy-by-beta", True), ("accuracy-by-domain", False)):
+        if series := [entry for entry in every if entry.has_betas == has_betas]:
             figures[name] = accuracy_figure(series, grid)
     # A legend may take a line for each entry.
     height = style.HEIGHT + 24 * max(len(every) - 2, 0)
