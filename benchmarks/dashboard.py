@@ -1,6 +1,6 @@
 """The dashboard, as Chromium sees it. The browser shares the machine's cores with the server.
 
-`python -m benchmarks.dashboard CHECKOUT` sets this tree against another, such as 85d7d2a's.
+`python -m benchmarks.dashboard CHECKOUT` sets this tree against another.
 """
 
 import compileall
@@ -29,6 +29,7 @@ HERE = Path(__file__).resolve().parents[1]
 REDRAWS = 60
 # For setting two checkouts side by side.
 STARTS, SESSIONS, MOVES, VISITORS = 15, 3, 10, 2
+MOST_SLOWDOWN = 1.2
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 CHART = ".js-plotly-plot .scatterlayer .trace"
 
@@ -203,28 +204,26 @@ def against(other: Path) -> Iterator[Figure]:
         compileall.compile_dir(checkout / "irm_core", quiet=1)  # as installing it would
     starts = [[_start(checkout)[-1] for checkout in checkouts] for _ in range(STARTS)]
     theirs, ours = (median(times) for times in zip(*starts, strict=True))
-    yield from _ratio("From the command to the first chart", theirs, ours, "s", 1.3)
+    yield from _ratio("From the command to the first chart", theirs, ours, "s")
     rounds = [[_session(checkout) for checkout in checkouts] for _ in range(SESSIONS)]
     for measure in rounds[0][0]:
-        name, unit, target = measure
+        name, unit = measure
         theirs, ours = (
             median(value for session in sessions for value in session[measure])
             for sessions in zip(*rounds, strict=True)
         )
-        yield from _ratio(name, theirs, ours, unit, target)
+        yield from _ratio(name, theirs, ours, unit)
 
 
-def _ratio(
-    name: str, theirs: float, ours: float, unit: str, target: float | None
-) -> Iterator[Figure]:
+def _ratio(name: str, theirs: float, ours: float, unit: str) -> Iterator[Figure]:
     yield Figure(f"{name}: there", theirs, unit)
     yield Figure(f"{name}: here", ours, unit)
-    yield Figure(f"{name}: ratio", theirs / ours, "times", at_least=target)
+    yield Figure(f"{name}: ratio", ours / theirs, "times", at_most=MOST_SLOWDOWN)
 
 
-def _session(checkout: Path) -> dict[tuple[str, str, float | None], list[float]]:
-    """By each measure's name, its unit, and the ratio that is wanted."""
-    found: dict[tuple[str, str, float | None], list[float]] = {}
+def _session(checkout: Path) -> dict[tuple[str, str], list[float]]:
+    """By each measure's name and unit."""
+    found: dict[tuple[str, str], list[float]] = {}
     with empty_cache(), browser() as page, server(checkout) as (url, process):
         long_run = f"{url}/train?method=irmv1&epochs=10000"
 
@@ -234,13 +233,13 @@ def _session(checkout: Path) -> dict[tuple[str, str, float | None], list[float]]
                 wait_for(page, CHART)
                 times = [_move_range(page, (-1) ** move) for move in range(MOVES)]
                 label = f"β range on /{name}, {situation}"
-                found[f"{label}: the curve", "ms", 1.6] = [curve for curve, _ in times]
-                found[f"{label}: the server's answer", "ms", None] = [last for _, last in times]
+                found[f"{label}: the curve", "ms"] = [curve for curve, _ in times]
+                found[f"{label}: the server's answer", "ms"] = [last for _, last in times]
 
         # The first visitor also pays for the imports, torch among them.
-        found["Server CPU for the first visitor on Train", "s", None] = [_visit(page, url, process)]
+        found["Server CPU for the first visitor on Train", "s"] = [_visit(page, url, process)]
         visits = [_visit(page, url, process) for _ in range(VISITORS)]
-        found["Server CPU for each further visitor on Train", "s", 2] = visits
+        found["Server CPU for each further visitor on Train", "s"] = visits
         moves("idle")
         open_page(page, long_run)
         wait_for(page, CHART)

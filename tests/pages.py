@@ -5,9 +5,9 @@ import json
 from streamlit.testing.v1 import AppTest
 
 from irm_core.common.paths import dashboard_folder
-from irm_core.ui import display, launch, state
+from irm_core.ui import display, server, state
 
-launch.skip_search_for_components()
+server.skip_slow_checks()
 # Each test has a queue of its own, and a worker process would import torch for each.
 state.Pool = lambda device: None
 
@@ -31,7 +31,7 @@ def open_page(name, panels=PANELS, /, **parameters):
 
 
 def charts(page):
-    return [json.loads(data["figure"]) for data in components(page, "chart") if "figure" in data]
+    return [json.loads(data["figure"]) for data in components(page, "chart")]
 
 
 def components(page, name):

@@ -43,7 +43,8 @@ def test_the_server_gets_its_flags_before_the_core_is_imported(flags):
         f"cli.main = lambda **_: None; sys.argv = ['irm-lab', 'app', *{flags.split()}]\n"
         "try: main()\n"
         "except SystemExit as end: assert not end.code\n"
-        f"assert sys.argv[3:] == {flags.removeprefix('--read-only').split()}"
+        f"assert sys.argv[3:] == {flags.removeprefix('--read-only').split()}\n"
+        "import runpy; runpy.run_path(sys.argv[2])"
     )
     slow = {"torch", "numpy", "pandas", "irm_core.datasets", "irm_core.methods"}
     assert not modules_after(code) & slow

@@ -4,12 +4,15 @@ const named = new Map();
 const placed = new WeakMap();
 const AXES = ["xaxis", "yaxis"];
 // The two thumbs of the test β range. See test_grid in irm_core/ui/controls.py.
-const THUMBS = ".st-key-url-test_betas input[type=range]";
+const THUMBS = ".st-key-url-test_betas [aria-valuetext]";
+// The address that the page was loaded from, which also preloaded Plotly.
+const FIRST_URL = performance.getEntriesByType("navigation")[0].name;
 let betaRange = [];
 
-// Streamlit tells the server of a slider only when it is let go.
+// Streamlit tells the server of a slider only when it is let go. Without thumbs, charts wait.
 function followSlider() {
-  const now = [...document.querySelectorAll(THUMBS)].map((thumb) => thumb.valueAsNumber);
+  const shown = [...document.querySelectorAll(THUMBS)].map((thumb) => thumb.ariaValueText);
+  const now = shown.map(Number).filter(Number.isFinite);
   if (String(now) === String(betaRange)) return;
   betaRange = now;
   for (const chart of named.values()) if (window.Plotly && chart.data.whole.length) chart.draw();
@@ -22,16 +25,13 @@ new MutationObserver(followSlider).observe(document.body, {
 });
 
 export default async function ({ data, parentElement }) {
-  const script = document.querySelector("script[type=module][src]");
-  const loading = window.Plotly ? null : import(new URL(data.plotly, script.src));
-  if (!data.figure) return;
   const name = data.name && `${location.pathname}/${data.name}`;
   const chart = placed.get(parentElement) ?? named.get(name) ?? new Chart();
   placed.set(parentElement, chart);
   if (name) named.set(name, chart);
   if (chart.frame.parentElement !== parentElement) parentElement.append(chart.frame);
   chart.take({ ...data, figure: JSON.parse(data.figure), whole: JSON.parse(data.whole) });
-  if (loading) await loading;
+  if (!window.Plotly) await import(new URL(data.plotly, FIRST_URL));
   await chart.draw();
 }
 

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from irm_core.common import InputError, checks
 from irm_core.config import parsing
@@ -196,7 +195,7 @@ def test_grid(*, has_betas: bool = True) -> Grid:
     return parsing.grid_between(low, high, BETA_STEP)
 
 
-def following(control: Callable[[], T], place: DeltaGenerator, view: Callable[[T], None]) -> None:
+def following(control: Callable[[], T], place: display.Place, view: Callable[[T], None]) -> None:
     """Draw a control in `place` and its view here. Moving the control redraws only the two."""
 
     @st.fragment
@@ -211,7 +210,7 @@ def following(control: Callable[[], T], place: DeltaGenerator, view: Callable[[T
 
 
 def following_grid(
-    place: DeltaGenerator, view: Callable[[Grid], None], *, has_betas: bool = True
+    place: display.Place, view: Callable[[Grid], None], *, has_betas: bool = True
 ) -> None:
     following(lambda: test_grid(has_betas=has_betas), place, view)
 

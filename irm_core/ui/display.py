@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import streamlit as st
 from plotly.graph_objects import Figure
@@ -12,6 +12,9 @@ from plotly.io.json import to_json_plotly
 from irm_core.common import IrmLabError
 from irm_core.common.paths import ASSETS
 from irm_core.ui.static_files import PLOTLY
+
+# In quotes, because Streamlit has no public name for it.
+Place: TypeAlias = "st.delta_generator.DeltaGenerator"
 
 _CHART = st.components.v2.component(
     "chart", js=(ASSETS / "chart.js").read_text(encoding="utf-8"), isolate_styles=False
@@ -53,11 +56,6 @@ def chart(
     }
     data = texts | {"plotly": PLOTLY, "name": key, "saves": saves}
     _CHART(key=key, data=data, height=height + _BUTTONS_HEIGHT)
-
-
-def prepare_charts() -> None:
-    """Have the browser load the charts' scripts while the page is still being drawn."""
-    _CHART(key="plotly", data={"plotly": PLOTLY})
 
 
 def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> None:

@@ -123,7 +123,7 @@ def _place(job: Job, jobs: list[Job]) -> str:
     return f"Number {len(ahead) + 1} in the queue, starts in about {_time_left(ahead)}"
 
 
-def _row() -> st.delta_generator.DeltaGenerator:
+def _row() -> display.Place:
     return st.container(horizontal=True, wrap=False, vertical_alignment="center")
 
 

@@ -35,6 +35,7 @@ PAGES = [
     Page("audit", "Audit", "fact_check", "Your data"),
 ]
 
+_WIDEST_PAGE = 1350
 _in_frame = ContextVar("in_frame", default=False)
 
 
@@ -59,14 +60,19 @@ def run() -> None:
     st.logo(ASSETS / "logo.svg", size="large")
     st.html(ASSETS / "dashboard.css")
     url.enter(current.url_path)
-    with st.container(key="unseen"):
-        display.prepare_charts()
+    # The watcher and the cookie draw nothing, so they get no gap.
+    frame = st.container(gap=None, horizontal_alignment="center")
+    with frame.container(gap=None):
         live.watch()
         access.remember_visitor()
     is_start = current.title == PAGES[0].title
     token = _in_frame.set(True)
     try:
-        with preloading.pandas_whole_or_absent(is_needed=not is_start), display.problems():
+        with (
+            frame.container(width=_WIDEST_PAGE),
+            preloading.pandas_whole_or_absent(is_needed=not is_start),
+            display.problems(),
+        ):
             current.run()
         dialogs.draw()
     finally:

@@ -1,23 +1,42 @@
-"""Getting Streamlit's scripts to a new browser quickly."""
+"""Getting Plotly and Streamlit's scripts to a new browser quickly."""
 
 import re
-from pathlib import Path
 
-import streamlit
-from starlette.datastructures import MutableHeaders
+from plotly.offline import get_plotlyjs, get_plotlyjs_version
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_FILES = Path(streamlit.__file__).parent / "static"
-PAGE = (_FILES / "index.html").read_bytes()
-# Streamlit's own copy of Plotly, which browsers may cache. Any other file is compressed anew for
-# every page load, which costs the server more than the page does.
-PLOTLY = next(_FILES.glob("static/js/PlotlyChart.*.js")).name
+PLOTLY = f"plotly-{get_plotlyjs_version()}.min.js"
+"""Its address, from that of any page."""
 # With this first line Chromium compiles a script in the background. Without it, compiling Plotly
 # freezes the page for about a second.
-COMPILE_AT_ONCE = b"//# allFunctionsCalledOnLoad\n"
+_COMPILE_AT_ONCE = "//# allFunctionsCalledOnLoad\n"
+_FOR_EVER = {"cache-control": "public, immutable, max-age=31536000"}
+_FETCH_PLOTLY = (b"link", f"<./{PLOTLY}>; rel=modulepreload".encode())
 
 _ASSET = re.compile(r"(/[\w-]+)*/static/(js|css|media)/[\w.-]+")
 _PARTIAL = {b"range", b"if-none-match", b"if-modified-since"}
+
+
+def with_plotly(app: ASGIApp) -> ASGIApp:
+    """Middleware that serves Plotly, and has a browser fetch it while Streamlit is still starting.
+
+    As a route it would be compressed anew for each visitor, which costs more than the page does.
+    """
+    script = (_COMPILE_AT_ONCE + get_plotlyjs()).encode()
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_link(message: Message) -> None:
+            if dict(message.get("headers", ())).get(b"content-type", b"").startswith(b"text/html"):
+                message["headers"] = [*message["headers"], _FETCH_PLOTLY]
+            await send(message)
+
+        if scope.get("method") == "GET" and scope["path"].endswith(f"/{PLOTLY}"):
+            await Response(script, 200, _FOR_EVER, "text/javascript")(scope, receive, send)
+        else:
+            await app(scope, receive, send_with_link)
+
+    return serve
 
 
 class Remembered:
@@ -53,46 +72,3 @@ class Remembered:
         if is_whole and is_shared and b"immutable" in headers.get(b"cache-control", b""):
             self._answers[scope["path"]] = start, body
         return start, body
-
-
-class PlotlyFirst:
-    """Middleware that has the browser load Plotly while Streamlit is still starting.
-
-    It must come after Streamlit's own, which may compress what this changes.
-    """
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        held: list[Message] = []
-
-        async def send_amended(message: Message) -> None:
-            if message["type"] == "http.response.start" and message["status"] == 200:
-                return held.append(message)
-            if held:
-                start, first_piece = held.pop(), message.get("body", b"")
-                amended = _amended(scope["path"], first_piece)
-                if added := len(amended) - len(first_piece):
-                    _lengthen(MutableHeaders(scope=start), added)
-                    message["body"] = amended
-                await send(start)
-            return await send(message)
-
-        await self.app(scope, receive, send_amended)
-
-
-def _amended(path: str, first_piece: bytes) -> bytes:
-    if first_piece == PAGE:
-        script = f'<script type="module" async src="./static/js/{PLOTLY}"></script>'
-        return PAGE.replace(b"</head>", f"{script}</head>".encode())
-    if first_piece and path.endswith(f"/static/js/{PLOTLY}"):
-        return COMPILE_AT_ONCE + first_piece
-    return first_piece
-
-
-def _lengthen(headers: MutableHeaders, added: int) -> None:
-    headers["content-length"] = str(int(headers["content-length"]) + added)
-    # These describe the file on disk, so a download that resumed by them would be torn.
-    for name in ("accept-ranges", "etag", "last-modified"):
-        del headers[name]

@@ -1,7 +1,8 @@
 import pytest
+from plotly.offline import get_plotlyjs
 from starlette.responses import Response
 
-from irm_core.ui.static_files import COMPILE_AT_ONCE, PAGE, PLOTLY, PlotlyFirst, Remembered
+from irm_core.ui.static_files import PLOTLY, Remembered, with_plotly
 
 FOR_EVER = {"cache-control": "public, immutable"}
 
@@ -45,23 +46,19 @@ def test_only_scripts_that_never_change_are_remembered(path, asked_with, status,
     assert len(asked) == reads
 
 
-SCRIPT = f'<script type="module" async src="./static/js/{PLOTLY}"></script></head>'.encode()
-REPORT = b"<html><head></head>A report</html>"
+@pytest.mark.parametrize("path", [f"/{PLOTLY}", f"/class/{PLOTLY}"])
+def test_plotly_comes_from_its_package_and_may_be_cached(path):
+    start, body = answer(with_plotly(None), path)
+    assert body["body"].decode().endswith(get_plotlyjs())
+    assert b"immutable" in dict(start["headers"])[b"cache-control"]
 
 
 @pytest.mark.parametrize(
-    ("path", "status", "on_disk", "sent"),
-    [
-        ("/train", 200, PAGE, PAGE.replace(b"</head>", SCRIPT)),
-        ("/media/report.html", 200, REPORT, REPORT),
-        (f"/class/static/js/{PLOTLY}", 200, b"script", COMPILE_AT_ONCE + b"script"),
-        (f"/static/js/{PLOTLY}", 206, b"part", b"part"),
-        ("/static/js/index.js", 200, b"script", b"script"),
-    ],
-    ids=["page", "download", "plotly", "part of plotly", "other script"],
+    ("kind", "link"),
+    [("text/html", f"<./{PLOTLY}>; rel=modulepreload".encode()), ("text/csv", None)],
 )
-def test_only_the_page_and_plotly_are_amended(path, status, on_disk, sent):
-    start, body = answer(PlotlyFirst(Response(on_disk, status, {"etag": "1"})), path)
-    headers = dict(start["headers"])
-    assert (body["body"], int(headers[b"content-length"])) == (sent, len(sent))
-    assert (b"etag" in headers) == (sent == on_disk)
+def test_a_page_only_fetches_plotly_early_and_runs_no_script_of_ours(kind, link):
+    """One that starts Streamlit before the body has arrived leaves the page blank for good."""
+    page = b"<html><head></head><body></body></html>"
+    start, body = answer(with_plotly(Response(page, media_type=kind)), "/train")
+    assert (body["body"], dict(start["headers"]).get(b"link")) == (page, link)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 from plotly.graph_objects import Figure
-from streamlit.delta_generator import DeltaGenerator
 
 from irm_core import methods
 from irm_core.common import checks
@@ -313,11 +312,11 @@ LESSONS = {
 }
 
 
-def _columns(text_share: int = 5) -> Sequence[DeltaGenerator]:
+def _columns(text_share: int = 5) -> Sequence[display.Place]:
     return st.columns([text_share, 12 - text_share], gap="large")
 
 
-def _try_it() -> DeltaGenerator:
+def _try_it() -> display.Place:
     box = st.container(border=True, gap="xsmall")
     box.markdown(":material/touch_app: **Try it**")
     return box
