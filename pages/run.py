@@ -48,7 +48,7 @@ with display.problems():
     replay.player(run, history, partial(frame, run))
 cells.of_run(run)
 stress.of_run(run)
-live.panel([run.id, *stress.errand_ids(run)])
+live.panel([run.id, *stress.task_ids(run)])
 
 st.subheader("Reproduce it", anchor=False)
 st.code(train_command(run.config), language=None, wrap_lines=True)

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from irm_core.cli import flags, many_runs, options, output, tune
-from irm_core.cli.slurm_options import with_slurm_options
-from irm_core.common import InputError, checks
+from irm_core.cli.backend_options import with_backend_options
+from irm_core.common import InputError
 from irm_core.config import parsing
 from irm_core.config.command import train_command
-from irm_core.execution.slurm import SlurmOptions
-from irm_core.execution.workers import MAX_WORKERS
+from irm_core.execution.backend import Backend
 from irm_core.experiments.comparison import Comparison
 from irm_core.experiments.contest import Contest
 from irm_core.runs import estimate
@@ -23,9 +22,10 @@ def _format(flag: str, name: str) -> Any:
 
 
 @options.with_run_options
-@with_slurm_options
+@with_backend_options
 def compare(
     fields: dict[str, Any],
+    *,
     methods: Annotated[
         str, typer.Option(metavar="A,B,...", help="The methods. The first is the reference.")
     ],
@@ -37,10 +37,8 @@ def compare(
     goal: tune.Goal = None,
     ranges: tune.Ranges = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the cost.")] = False,
-    workers: many_runs.Workers = 1,
-    cluster: SlurmOptions | None = None,
+    backend: Backend,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    device: flags.Device = "auto",
     as_csv: Annotated[bool, _format("--csv", "CSV")] = False,
     as_markdown: Annotated[bool, _format("--markdown", "Markdown")] = False,
     as_latex: Annotated[bool, _format("--latex", "LaTeX")] = False,
@@ -50,20 +48,17 @@ def compare(
     if as_csv + as_markdown + as_latex + as_json > 1:
         raise InputError("Give only one of --csv, --markdown, --latex and --json.")
     grid, names = parsing.grid(test_betas), parsing.items(methods)
-    checks.whole("--workers", workers, 1, MAX_WORKERS)
     contest = Contest(
         names, fields, parsing.seeds(seeds), trials, repeats, goal, tune.read_ranges(ranges)
     )
-    output.note(contest.describe(workers))
+    output.note(contest.describe(backend.workers))
     if dry_run:
         _print_costs(contest.costs(), as_json)
         return
-    if cluster:
-        output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
+    if backend.cluster:
+        output.note(many_runs.WAITING_FOR_SLURM)
     with redirect_stdout(sys.stderr):  # a plugin may print
-        result = contest.run(
-            grid, device=device, workers=workers, cluster=cluster, report=output.note
-        )
+        result = contest.run(grid, backend, output.note)
 
     if as_json:
         output.print_json(result.to_json())

@@ -1,15 +1,48 @@
 """Flags that many commands have, whether or not they describe a run."""
 
+import functools
+import inspect
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
+Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
         "--plugin", metavar="FILE", help="A Python file with your own methods or networks."
     ),
 ]
+
+Command = Callable[..., None]
+
+
+def expanded(
+    command: Command, name: str, options: Iterable[inspect.Parameter], build: Callable[..., Any]
+) -> Command:
+    """The command with these options in place of its argument `name`, which `build` makes of them.
+
+    In the help, those that replace the first argument come last.
+    """
+    added = {option.name: option for option in options}
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        built = build(**{key: given.pop(key) for key in added})
+        command(**given, **{name: built})
+
+    own = list(inspect.signature(command).parameters.values())
+    place = [parameter.name for parameter in own].index(name)
+    del own[place]
+    place = place or len(own)
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for parameter in (*own[:place], *added.values(), *own[place:])
+    ]
+    vars(wrapper)["__signature__"] = inspect.Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -1,7 +1,7 @@
 """What `sweep` and `reproduce` share: planning, training and reporting many runs."""
 
 import sys
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from typing import Annotated
 
@@ -9,26 +9,42 @@ import typer
 
 from irm_core.cli import output
 from irm_core.config import RunConfig
+from irm_core.execution.backend import Backend, train_all
 from irm_core.experiments.grid import Sweep
 from irm_core.results import naming
 from irm_core.runs import Run, Store
-from irm_core.training.runner import attempt
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the runs, and their cost.")]
-Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]
+WAITING_FOR_SLURM = "Waiting for SLURM. If you stop this, the same command picks the jobs up."
 
 
-def train_here(
-    configs: Mapping[str, RunConfig], store: Store, workers: int, device: str
-) -> Iterable[Run]:
-    from irm_core.execution.workers import train_in_workers
+def carry_out(
+    plan: Sweep, backend: Backend, dry_run: bool, as_json: bool, shipped: Mapping[str, Run] = {}
+) -> list[Run]:
+    """The plan's runs: stored, or else shipped, or else trained. A dry run lists them and exits."""
+    backend.check_device()
+    store = Store()
+    unstored = plan.missing(store)
+    missing = {key: config for key, config in unstored.items() if key not in shipped}
+    cost = plan.describe(store, backend.workers, done=shipped)
+    output.note(cost + " of computing" * bool(backend.cluster))
+    if dry_run:
+        _print_plan(plan, missing, as_json)
+        raise typer.Exit
+    if backend.cluster and missing:
+        output.note(WAITING_FOR_SLURM)
 
-    if not configs:
-        return ()
-    store.check_writable()
-    if workers > 1:
-        return train_in_workers(configs, store, workers, device)
-    return (attempt(config, device=device, store=store) for config in configs.values())
+    runs = {key: shipped[key] for key in unstored if key in shipped}
+    own, names = {k: c for k, c in plan.configs.items() if k not in runs}, _names(plan.configs)
+    with redirect_stdout(sys.stderr), output.progress_bar() as show:  # a plugin may print
+
+        def report(key: str, run: Run, count: int, total: int) -> None:
+            output.note(f"[{count}/{total}] {names[key]}: {run.verdict or run.status}")
+            show("Runs", count, total)
+
+        show("Runs", 0, len(missing))
+        runs |= train_all(own, store, backend, report)
+    return [runs[key] for key in plan.configs]
 
 
 def _names(configs: Mapping[str, RunConfig]) -> dict[str, str]:
@@ -39,32 +55,20 @@ def _names(configs: Mapping[str, RunConfig]) -> dict[str, str]:
     }
 
 
-def print_plan(plan: Sweep, done: Container[str], as_json: bool) -> None:
+def _print_plan(plan: Sweep, missing: Mapping[str, RunConfig], as_json: bool) -> None:
     if as_json:
         output.print_json(
             [
-                {"id": key, "config": config.to_dict(), "cached": key in done}
+                {"id": key, "config": config.to_dict(), "cached": key not in missing}
                 for key, config in plan.configs.items()
             ]
         )
         return
     rows = [
-        [key, name, "done" if key in done else "to do"]
+        [key, name, "to do" if key in missing else "done"]
         for key, name in _names(plan.configs).items()
     ]
     output.print_table(["Id", "Run", "State"], rows)
-
-
-def collect(runs: Iterable[Run], configs: Mapping[str, RunConfig]) -> dict[str, Run]:
-    """Wait for the runs, and report each. A plugin may print, but not to standard output."""
-    names, ended = _names(configs), {}
-    with redirect_stdout(sys.stderr), output.progress_bar() as show:
-        show("Runs", 0, len(configs))
-        for count, run in enumerate(runs, 1):
-            output.note(f"[{count}/{len(configs)}] {names[run.id]}: {run.verdict or run.status}")
-            show("Runs", count, len(configs))
-            ended[run.id] = run
-    return ended
 
 
 def exit_if_any_failed(runs: list[Run]) -> None:

@@ -128,7 +128,7 @@ def _with_options(
             own[name] = parsing.value(last)
             if set(earlier) - {last}:
                 output.note(f"--set {name} is given more than once; the last, {last}, is used.")
-        command(fields | {"settings": own}, **given)
+        command(fields=fields | {"settings": own}, **given)
 
     annotations = {name: _annotation(name) for name in names}
     annotations |= more | {"plugin": flags.Plugins}

@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 from irm_core.cli import flags, many_runs, output
-from irm_core.common import checks, devices
+from irm_core.execution.backend import Backend
 from irm_core.experiments.grid import Sweep
-from irm_core.runs import Store
 
 
 def reproduce(
@@ -22,30 +21,19 @@ def reproduce(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Ignore the shipped records, and train it all.")
     ] = False,
-    workers: many_runs.Workers = 1,
+    workers: flags.Workers = 1,
     device: flags.Device = "auto",
     as_json: flags.Json = False,
 ) -> None:
     """Make one of the paper's tables or figures. It resumes if stopped."""
-    from irm_core.execution.workers import MAX_WORKERS
     from irm_core.paper import claims, designs, findings, records, tables
 
-    checks.whole("--workers", workers, 1, MAX_WORKERS)
-    devices.check_present(device)
-    arms, store = designs.arms(name), Store()
+    backend, arms = Backend(device, workers), designs.arms(name)
     if name == "table2":
         _name_absent(set(designs.TABLE2_DATASETS) - {place[0] for place in arms})
     plan = Sweep({key: config for arm in arms.values() for key, config in arm.configs.items()})
     shipped = {} if fresh else records.shipped_runs()
-    found = {key: run for key in plan.configs if (run := store.get(key) or shipped.get(key))}
-    output.note(plan.describe(store, workers, done=found))
-    if dry_run:
-        many_runs.print_plan(plan, found, as_json)
-        return
-
-    missing = {key: config for key, config in plan.configs.items() if key not in found}
-    found |= many_runs.collect(many_runs.train_here(missing, store, workers, device), missing)
-    runs = [found[key] for key in plan.configs]
+    runs = many_runs.carry_out(plan, backend, dry_run, as_json, shipped)
     if as_json:
         output.print_json([run.to_json() for run in runs])
     else:

@@ -1,19 +1,17 @@
 """irm-lab sweep."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
 
 from irm_core.cli import flags, many_runs, options, output
-from irm_core.cli.slurm_options import with_slurm_options
-from irm_core.common import InputError, checks, devices
+from irm_core.cli.backend_options import with_backend_options
+from irm_core.common import InputError
 from irm_core.config import BETA_FIELDS, parsing
-from irm_core.execution.slurm import SlurmOptions, train_on_slurm
+from irm_core.execution.backend import Backend
 from irm_core.experiments.grid import HOLDS, every_domain, plan_held_out, plan_sweep
 from irm_core.exports import run_tables
-from irm_core.runs import Run, Store
-from irm_core.training.recounting import with_cells
 
 
 def _list_of(what: str) -> Any:
@@ -21,9 +19,10 @@ def _list_of(what: str) -> Any:
 
 
 @options.with_run_options
-@with_slurm_options
+@with_backend_options
 def sweep(
     fields: dict[str, Any],
+    *,
     methods: Annotated[str | None, _list_of("methods")] = None,
     batch_sizes: Annotated[str | None, _list_of("batch sizes")] = None,
     seeds: Annotated[str | None, _list_of("seeds, or a range such as 0-4")] = None,
@@ -51,15 +50,11 @@ def sweep(
         typer.Option(metavar="epochs|steps", help="What stays equal across batch sizes."),
     ] = None,
     dry_run: many_runs.DryRun = False,
-    workers: many_runs.Workers = 1,
-    cluster: SlurmOptions | None = None,
+    backend: Backend,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    device: flags.Device = "auto",
     as_json: flags.Json = False,
 ) -> None:
     """Train a grid of runs. Stored runs are skipped, so a stopped sweep resumes."""
-    from irm_core.execution.workers import MAX_WORKERS
-
     grid = parsing.grid(test_betas)
     lists = {
         "method": methods,
@@ -87,33 +82,9 @@ def sweep(
         plan = plan_held_out(fields, domains, axes, hold)
     else:
         plan = plan_sweep(fields, axes, hold, defaults_follow=sets)
-    checks.whole("--workers", workers, 1, MAX_WORKERS)
-    if cluster:
-        devices.check_name(device)  # its nodes may have a GPU that this machine lacks
-    else:
-        devices.check_present(device)
-
     if typed := next((name for name in HOLDS if name in fields and hold not in (None, name)), None):
         output.note(f"--hold {hold} turns --{typed} into the {hold} that it comes to.")
-    store = Store()
-    output.note(plan.describe(store, workers) + (" of computing" if cluster else ""))
-    stored = {key: run for key in plan.configs if (run := store.reusable(key))}
-    if dry_run:
-        many_runs.print_plan(plan, stored, as_json)
-        return
-
-    stored = {key: with_cells(run, device) for key, run in stored.items()}
-    missing = {key: config for key, config in plan.configs.items() if key not in stored}
-    trained: Iterable[Run]
-    if cluster and missing:
-        store.check_writable()
-        output.note("Waiting for SLURM. If you stop this, the same command picks the jobs up.")
-        trained = train_on_slurm(missing, store, cluster, device)
-    else:
-        trained = many_runs.train_here(missing, store, workers, device)
-    stored |= many_runs.collect(trained, missing)
-
-    runs = [stored[key] for key in plan.configs]
+    runs = many_runs.carry_out(plan, backend, dry_run, as_json)
     if as_json:
         output.print_json([run.to_json(grid) for run in runs])
     else:

@@ -5,18 +5,18 @@ It knows nothing of pages, which poll its jobs. So a job outlives the tab that a
 
 import dataclasses
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from irm_core.common import InputError, describe
+from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.execution.journal import Journal
 from irm_core.execution.pool import Pool
+from irm_core.execution.tasks import ComputeTask, Ending, TrainingTask
 from irm_core.execution.workers import Worker
-from irm_core.progress import Cancelled, Observer, Progress
-from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.training.runner import attempt
+from irm_core.progress import Cancelled, Progress
+from irm_core.runs import Store, estimate, run_id
 
 MAX_WAITING = 500
 ENDED_JOBS_KEPT = 200
@@ -35,37 +35,24 @@ class Request(NamedTuple):
     """Empty for a run that was asked for alone."""
 
 
-@dataclass(frozen=True)
-class Errand:
-    """A job that is not training, such as testing a stored run. It stores its own result."""
-
-    id: str
-    """Errands with one id are done once. It must differ from every run's."""
-    title: str
-    config: RunConfig
-    """Of the run that it is about."""
-    modelled_seconds: float
-    work: Callable[..., object]
-    """Called with `device` and `observer` in a worker process, so it must be picklable."""
-
-
 @dataclass(eq=False)
 class Job:
-    id: str
-    config: RunConfig
+    task: ComputeTask[Any]
     modelled_seconds: float
     wanted_by: frozenset[Request] = frozenset()
     """Empty once cancelled. It is replaced, never changed, because pages read it unlocked."""
     progress: Progress | None = None
-    outcome: Run | None = None
-    """For an errand, it has only a status and a message."""
-    errand: Errand | None = None
+    ending: Ending[Any] | None = None
+
+    @property
+    def id(self) -> str:
+        return self.task.id
 
     @property
     def state(self) -> str:
-        """Waiting, running, or the status of its run."""
-        if self.outcome:
-            return self.outcome.status
+        """Waiting, running, finished, failed or cancelled."""
+        if self.ending:
+            return self.ending.status
         return "running" if self.progress else "waiting"
 
     @property
@@ -81,20 +68,9 @@ class Job:
 
 
 class JobQueue:
-    def __init__(
-        self,
-        store: Store,
-        *,
-        device: str = "auto",
-        before_work: Callable[[], None] | None = None,
-        pool: Pool | None = None,
-    ) -> None:
-        """Without a pool, the queue's thread does the jobs itself, one at a time.
-
-        `before_work` runs once on that thread, before its first job.
-        """
-        self.store, self.device = store, device
-        self._before_work, self._pool = before_work, pool
+    def __init__(self, store: Store, *, device: str = "auto", pool: Pool | None = None) -> None:
+        """Without a pool, the queue's thread does the jobs itself, one at a time."""
+        self.store, self.device, self._pool = store, device, pool
         self._changed = threading.Condition()
         self._active: list[Job] = []
         self._ended: dict[str, Job] = {}
@@ -110,18 +86,35 @@ class JobQueue:
         """How many jobs can run at once."""
         return len(self._pool.workers) if self._pool else 1
 
-    def submit(self, config: RunConfig, who: str = HOST) -> Job:
-        """Queue one run, ahead of waiting sweeps. A stored or queued run is not trained again."""
-        config = config.resolve()
-        return self._request(_jobs_for({run_id(config): config}), Request(who))[0]
+    def submit(
+        self, tasks: Sequence[ComputeTask[Any]], name: str = "", who: str = HOST
+    ) -> list[Job]:
+        """Without a name, they go ahead of waiting sweeps. What is kept or queued is not redone.
 
-    def submit_sweep(self, configs: dict[str, RunConfig], name: str, who: str = HOST) -> list[Job]:
-        return self._request(_jobs_for(configs), Request(who, name))
-
-    def submit_errand(self, errand: Errand, who: str = HOST) -> Job:
-        """It waits like a single run, but is not offered again after a restart."""
-        job = Job(errand.id, errand.config, errand.modelled_seconds, errand=errand)
-        return self._request([job], Request(who))[0]
+        Only training is offered again after a restart.
+        """
+        # The estimate also refuses a run that is too long.
+        asked = [Job(task, task.modelled_seconds()) for task in tasks]
+        with self._changed:
+            jobs = {job.id: job for job in self._active if job.wanted_by}
+            new = []
+            for job in (job for job in asked if jobs.setdefault(job.id, job) is job):
+                if (result := job.task.kept()) is None:
+                    new.append(job)
+                else:
+                    job.ending = Ending("finished", result, reused=True)
+            _check_room(self._active, new, who)
+            for job in asked:
+                jobs[job.id].wanted_by |= {Request(who, name)}
+            for job in new:
+                self._interrupted.pop(job.id, None)
+                if isinstance(job.task, TrainingTask):
+                    self._journal.add(job.id, job.task.config)
+            self._active += new
+            self._changed.notify_all()
+            if new:
+                self.start()
+            return [jobs[job.id] for job in asked]
 
     def cancel(self, job_id: str, who: str = HOST) -> None:
         """The host withdraws everyone's requests, and a visitor only their own."""
@@ -142,7 +135,7 @@ class JobQueue:
     def resume(self) -> None:
         # Their ids are worked out anew, since the code or the data may have changed meanwhile.
         configs = {run_id(config): config for config in self.interrupted().values()}
-        self._request(_jobs_for(configs), Request(HOST, RESUMED))
+        self.submit(TrainingTask.of_each(configs, self.store), RESUMED)
         self.forget_interrupted()
 
     def forget_interrupted(self) -> None:
@@ -186,38 +179,17 @@ class JobQueue:
         if self._thread:
             self._thread.join(timeout)
 
-    def _request(self, asked: list[Job], request: Request) -> list[Job]:
-        with self._changed:
-            jobs = {job.id: job for job in self._active if job.wanted_by}
-            new = []
-            for job in asked:
-                if jobs.setdefault(job.id, job) is job:
-                    job.outcome = None if job.errand else self.store.reusable(job.id)
-                    new += [] if job.outcome else [job]
-            _check_room(self._active, new, request.who)
-            for job in asked:
-                jobs[job.id].wanted_by |= {request}
-            for job in new:
-                self._interrupted.pop(job.id, None)
-                if not job.errand:
-                    self._journal.add(job.id, job.config)
-            self._active += new
-            self._changed.notify_all()
-            if new:
-                self.start()
-            return [jobs[job.id] for job in asked]
-
     def _withdraw(self, is_withdrawn: Callable[[Job, Request], bool]) -> None:
         with self._changed:
             for job in list(self._active):
                 job.wanted_by = frozenset(r for r in job.wanted_by if not is_withdrawn(job, r))
                 if not job.wanted_by and not job.progress:
-                    self._end(job, Run.cancelled(job.id, job.config))
+                    self._end(job, Ending("cancelled"))
             self._changed.notify_all()
 
-    def _end(self, job: Job, outcome: Run) -> None:
+    def _end(self, job: Job, ending: Ending[Any]) -> None:
         with self._changed:
-            job.outcome = outcome
+            job.ending = ending
             # Its history is in the store now; holding it here would grow the server.
             job.progress = job.progress and dataclasses.replace(job.progress, history=())
             self._active.remove(job)
@@ -231,8 +203,6 @@ class JobQueue:
             self._changed.notify_all()
 
     def _work(self) -> None:
-        if self._before_work:
-            self._before_work()
         if self._pool:
             self._pool.warm_up()
         while started := self._next_job():
@@ -265,32 +235,12 @@ class JobQueue:
                 raise Cancelled
             job.progress = progress
 
-        try:
-            outcome = self._outcome(job, worker, observe)
-        except Cancelled:
-            outcome = Run.cancelled(job.id, job.config)
-        except Exception as error:
-            outcome = Run.failed(job.id, job.config, describe(error))
+        task = job.task
+        ending = worker.attempt(task, observe) if worker else task.attempt(self.device, observe)
         with self._changed:
             if self._pool and worker:
                 self._pool.give_back(worker)
-            self._end(job, outcome)
-
-    def _outcome(self, job: Job, worker: Worker | None, observer: Observer) -> Run:
-        if job.errand:
-            if worker:
-                worker.call(job.errand.work, observer)
-            else:
-                job.errand.work(device=self.device, observer=observer)
-            return Run(id=job.id, status="finished", config=job.config)
-        if worker:
-            return worker.train(job.id, job.config, self.store, observer)
-        return attempt(job.config, device=self.device, store=self.store, observer=observer)
-
-
-def _jobs_for(configs: dict[str, RunConfig]) -> list[Job]:
-    # This also refuses a run that is too long.
-    return [Job(key, config, estimate.modelled_seconds(config)) for key, config in configs.items()]
+            self._end(job, ending)
 
 
 def _check_room(active: list[Job], new: list[Job], who: str) -> None:

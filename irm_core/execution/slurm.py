@@ -1,26 +1,25 @@
-"""Training a sweep's runs as a SLURM job array.
+"""Doing tasks as a SLURM job array.
 
-Results come back through the store, which the nodes must share. `squeue` tells which tasks are
+Results come back through the cache, which the nodes must share. `squeue` tells which jobs are
 alive, because `sacct` is absent on clusters without accounting.
 """
 
-import dataclasses
 import getpass
 import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from irm_core.common import InputError, IrmLabError, checks, describe
 from irm_core.common.files import drafted
-from irm_core.config import RunConfig, plugins
-from irm_core.runs import Run, Store, run_id
-from irm_core.training.runner import attempt
+from irm_core.config import plugins
+from irm_core.execution.tasks import ComputeTask, Ending
+from irm_core.progress import ignore
 
 T = TypeVar("T")
 
@@ -81,67 +80,48 @@ class SlurmOptions:
         return found
 
 
-def train_on_slurm(
-    configs: Mapping[str, RunConfig], store: Store, options: SlurmOptions, device: str = "auto"
-) -> Iterator[Run]:
-    """Yield each run as it ends. Tasks that an earlier call left in the queue are waited for."""
-    work = {
-        key: partial(_train, store.folder, device, key, config.to_dict())
-        for key, config in configs.items()
-    }
-    for key, run, cause in on_slurm(work, store.reusable, store.folder.parent, options):
-        yield (
-            dataclasses.replace(run, cached=False) if run else Run.failed(key, configs[key], cause)
-        )
-
-
 def on_slurm(
-    work: Mapping[str, Callable[[], None]],
-    result_of: Callable[[str], T | None],
-    cache: Path,
-    options: SlurmOptions,
-) -> Iterator[tuple[str, T | None, str]]:
-    """Run each piece of work as a task. Yield its key, and its result or why it has none."""
+    tasks: Sequence[ComputeTask[T]], options: SlurmOptions, device: str
+) -> Iterator[tuple[ComputeTask[T], Ending[T]]]:
+    """Yield each task as it ends. Those that an earlier call left in the queue are waited for."""
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs sbatch, which is not on the PATH. Here, use --workers.")
-    notes = _Notes(cache / "slurm")
-    alive = _live_tasks()
+    notes = _Notes(tasks[0].cache / "slurm")
+    alive = _live_jobs()
     if alive is None:
         raise IrmLabError("squeue cannot reach the SLURM controller, so nothing was submitted.")
-    tasks = {key: task for key in work if (task := notes.task(key)) in alive}
-    unsent = [key for key in work if key not in tasks]
+    unsent = [task for task in tasks if notes.job(task.id) not in alive]
     for start in range(0, len(unsent), MAX_ARRAY_SIZE):
-        array = {key: work[key] for key in unsent[start : start + MAX_ARRAY_SIZE]}
-        tasks |= _submit(array, notes, options)
+        _submit(unsent[start : start + MAX_ARRAY_SIZE], notes, options, device)
 
-    absences = dict.fromkeys(tasks, 0)
+    jobs, absences = {task: notes.job(task.id) for task in tasks}, dict.fromkeys(tasks, 0)
     pause = FIRST_POLL_SECONDS
     while absences:
         time.sleep(pause)
         pause = min(pause * 1.1, LONGEST_POLL_SECONDS)
-        alive = _live_tasks()
-        for key in list(absences):
-            absences[key] += alive is not None and tasks[key] not in alive
-            result, cause = result_of(key), notes.failure(key)
-            if result:
-                del absences[key]
-                yield key, result, ""
-            elif cause or absences[key] >= POLLS_BEFORE_GIVING_UP:
-                del absences[key]
+        alive = _live_jobs()
+        for task in list(absences):
+            absences[task] += alive is not None and jobs[task] not in alive
+            result, cause = task.kept(), notes.failure(task.id)
+            if result is not None:
+                del absences[task]
+                yield task, Ending("finished", result)
+            elif cause or absences[task] >= POLLS_BEFORE_GIVING_UP:
+                del absences[task]
                 cause = cause or (
-                    f"SLURM task {tasks[key]} ended with no result: it was cancelled, or ran out "
+                    f"SLURM task {jobs[task]} ended with no result: it was cancelled, or ran out "
                     f"of time or memory. Its logs are in {notes.folder}."
                 )
-                yield key, None, cause
+                yield task, Ending("failed", cause=cause)
 
 
 @dataclass(frozen=True)
 class _Notes:
-    """For each run: the task that it was given to and, if that failed, why."""
+    """For each task: the job that it was given to and, if that failed, why."""
 
     folder: Path
 
-    def task(self, key: str) -> str:
+    def job(self, key: str) -> str:
         return self._read(f"{key}.task")
 
     def failure(self, key: str) -> str:
@@ -157,8 +137,8 @@ class _Notes:
 
 
 def _submit(
-    work: Mapping[str, Callable[[], None]], notes: _Notes, options: SlurmOptions
-) -> dict[str, str]:
+    tasks: Sequence[ComputeTask[T]], notes: _Notes, options: SlurmOptions, device: str
+) -> None:
     try:
         import submitit
     except ImportError as error:
@@ -172,42 +152,32 @@ def _submit(
         # Under submitit's own spelling, they replace its defaults.
         additional_parameters={name.replace("-", "_"): value for name, value in directives.items()},
     )
-    for key in work:
-        (notes.folder / f"{key}.failure").unlink(missing_ok=True)
-    task = partial(_on_node, notes, plugins.loaded_files())
+    for task in tasks:
+        (notes.folder / f"{task.id}.failure").unlink(missing_ok=True)
     try:
-        jobs = executor.map_array(task, work, work.values())
+        jobs = executor.map_array(partial(_on_node, notes, plugins.loaded_files(), device), tasks)
     except submitit.core.utils.FailedJobError as error:
         asked = " ".join(
             f"--{name}={value}".removesuffix("=True") for name, value in directives.items()
         )
         raise InputError(f"SLURM refused the jobs ({asked}): {error}") from error
-    tasks = {key: str(job.job_id) for key, job in zip(work, jobs, strict=True)}
-    for key, name in tasks.items():
-        notes.write(f"{key}.task", name)
-    return tasks
+    for task, job in zip(tasks, jobs, strict=True):
+        notes.write(f"{task.id}.task", str(job.job_id))
 
 
-def _on_node(notes: _Notes, plugin_files: list[Path], key: str, work: Callable[[], None]) -> None:
+def _on_node(notes: _Notes, plugin_files: list[Path], device: str, task: ComputeTask[T]) -> None:
     try:
         plugins.load_once(plugin_files)
-        work()
+        if task.current_id() != task.id:
+            raise IrmLabError("Its method or its data changed after it was submitted.")
+        task.compute(device, ignore)
     except Exception as error:
-        notes.write(f"{key}.failure", describe(error))
+        notes.write(f"{task.id}.failure", describe(error))
         raise
 
 
-def _train(folder: Path, device: str, key: str, fields: dict[str, Any]) -> None:
-    config = RunConfig(**fields)
-    if run_id(config) != key:
-        raise IrmLabError("Its method or its data changed after it was submitted.")
-    run = attempt(config, device=device, store=Store(folder))
-    if run.status == "failed":
-        raise IrmLabError(run.message)
-
-
-def _live_tasks() -> set[str] | None:
-    """The user's waiting and running tasks, or None if the controller did not answer."""
+def _live_jobs() -> set[str] | None:
+    """The user's waiting and running jobs, or None if the controller did not answer."""
     command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
     answer = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     return set(answer.stdout.split()) if answer.returncode == 0 else None

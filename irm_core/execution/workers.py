@@ -1,4 +1,4 @@
-"""Worker processes, which train for a sweep and for the dashboard's queue."""
+"""Worker processes, which do tasks for commands and for the dashboard's queue."""
 
 from __future__ import annotations
 
@@ -9,24 +9,21 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
 from typing import TypeVar
 
 from irm_core.common import IrmLabError, devices
 from irm_core.common.lazy import torch
-from irm_core.config import RunConfig, plugins
+from irm_core.config import plugins
+from irm_core.execution.tasks import ComputeTask, Ending
 from irm_core.execution.worker_process import CANCEL, send
 from irm_core.progress import Cancelled, Observer, Progress, ignore
-from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.training.runner import attempt
 
 T = TypeVar("T")
 
-MAX_WORKERS = 256
 KILLED = "Its worker process was killed or crashed, perhaps for lack of memory."
 
 # Not multiprocessing: its children import the main module, which Streamlit makes a page.
@@ -73,17 +70,17 @@ class Worker:
             return value
         raise Cancelled if kind == "cancelled" else IrmLabError(value)
 
-    def train(self, key: str, config: RunConfig, store: Store, observer: Observer = ignore) -> Run:
-        """Like `attempt`, for the config whose id is `key`."""
+    def attempt(self, task: ComputeTask[T], observer: Observer = ignore) -> Ending[T]:
         try:
-            run = self.call(partial(_train, key, config.to_dict(), store.folder), observer)
-        except IrmLabError as error:
-            return Run.failed(key, config, str(error))
-        if run:
-            return run
-        # Code that a script has registered, or whose file has changed since, exists only here.
-        with turn_here(observer):
-            return attempt(config, device=self.device, store=store, observer=observer)
+            if ending := self.call(partial(_attempt_if_known, task), observer):
+                return ending
+            # Code that a script has registered, or whose file has changed since, exists only here.
+            with _turn_here(observer):
+                return task.attempt(self.device, observer)
+        except Cancelled:
+            return Ending("cancelled")
+        except Exception as error:
+            return Ending.failed(error)
 
     def stop(self) -> None:
         if process := self._process:
@@ -105,7 +102,7 @@ class Worker:
 
 
 @contextlib.contextmanager
-def turn_here(observer: Observer = ignore) -> Iterator[None]:
+def _turn_here(observer: Observer) -> Iterator[None]:
     """One thread trains at a time, since a user's network draws from torch's global generator."""
     while not _training_here.acquire(timeout=0.2):
         observer(Progress("Waiting for another run"))
@@ -115,28 +112,22 @@ def turn_here(observer: Observer = ignore) -> Iterator[None]:
         _training_here.release()
 
 
-def train_in_workers(
-    configs: Mapping[str, RunConfig], store: Store, workers: int, device: str = "auto"
-) -> Iterator[Run]:
-    """Yield each run as it ends. A worker that dies fails its own run and is replaced."""
+def in_workers(
+    tasks: Sequence[ComputeTask[T]], workers: int, device: str, observer: Observer
+) -> Iterator[tuple[ComputeTask[T], Ending[T]]]:
+    """Yield each task as it ends. A worker that dies fails its own task and is replaced."""
     # The longest go first, so that no worker is left with one at the end.
-    keys = sorted(configs, key=lambda key: -estimate.modelled_seconds(configs[key]))
-    tasks = [methodcaller("train", key, configs[key], store) for key in keys]
-    return in_workers(tasks, workers, device)
-
-
-def in_workers(tasks: Sequence[Callable[[Worker], T]], workers: int, device: str) -> Iterator[T]:
-    """Call each task with a worker that is free, and yield the results as they come."""
+    tasks = sorted(tasks, key=lambda task: -task.modelled_seconds())
     everyone = [Worker(slot, device) for slot in range(min(workers, len(tasks)))]
     idle = queue.SimpleQueue[Worker]()
     for worker in everyone:
         worker.threads = max(1, devices.cores() // len(everyone))
         idle.put(worker)
 
-    def do(task: Callable[[Worker], T]) -> T:
+    def do(task: ComputeTask[T]) -> tuple[ComputeTask[T], Ending[T]]:
         worker = idle.get()
         try:
-            return task(worker)
+            return task, worker.attempt(task, observer)
         finally:
             idle.put(worker)
 
@@ -161,14 +152,8 @@ def _call(
     return pickle.loads(work)(device=device, observer=observer)
 
 
-def _train(
-    key: str, fields: dict[str, object], folder: Path, device: str, observer: Observer
-) -> Run | None:
-    """None if the run would not be the one that was asked for."""
-    try:
-        config = RunConfig(**fields)  # type: ignore[arg-type]
-        if run_id(config) != key:
-            return None
-    except IrmLabError:
-        return None
-    return attempt(config, device=device, store=Store(folder), observer=observer)
+def _attempt_if_known(task: ComputeTask[T], device: str, observer: Observer) -> Ending[T] | None:
+    with contextlib.suppress(IrmLabError):
+        if task.current_id() == task.id:
+            return task.attempt(device, observer)
+    return None

@@ -4,21 +4,18 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from irm_core import methods
-from irm_core.common import InputError, checks, devices, plurals
+from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Search, declared_by
 from irm_core.config import FIELDS, RunConfig, presets
-from irm_core.execution.slurm import SlurmOptions, train_on_slurm
-from irm_core.execution.workers import MAX_WORKERS, train_in_workers
+from irm_core.execution.backend import Backend, execute, train_all
+from irm_core.execution.slurm import SlurmOptions
 from irm_core.experiments import tuning
 from irm_core.experiments.comparison import Comparison, Entry
 from irm_core.experiments.grid import MAX_RUNS
-from irm_core.experiments.searches import run_searches
 from irm_core.methods import recipes
 from irm_core.progress import Progress
 from irm_core.runs import Run, Store, estimate, run_id
 from irm_core.scores.betas import Grid, checked_grid
-from irm_core.training.recounting import with_cells
-from irm_core.training.runner import attempt
 
 
 def compare(
@@ -42,7 +39,7 @@ def compare(
     """
     grid = checked_grid(test_betas)
     contest = Contest(methods, fields, seeds, trials, repeats, goal, ranges, store)
-    return contest.run(grid, device=device, workers=workers, cluster=cluster)
+    return contest.run(grid, Backend(device, workers, cluster))
 
 
 class Contest:
@@ -73,7 +70,8 @@ class Contest:
                 applies = {*config.declared_settings(), *FIELDS} - presets.unused_fields(config)
                 own = {key: search for key, search in (ranges or {}).items() if key in applies}
                 aim = tuning.METHODS_OWN if goal is None else goal
-                self.studies[name] = tuning.Study(config, trials, repeats, aim, own)
+                if (study := tuning.Study(config, trials, repeats, aim, own)).space:
+                    self.studies[name] = study
                 unused = {key: search for key, search in unused.items() if key not in own}
         if unused:
             raise InputError(f"None of these methods has a setting {checks.shown(min(unused))}.")
@@ -90,11 +88,7 @@ class Contest:
         return list(dict.fromkeys(seeds))
 
     def best(self, name: str) -> tuning.Tuning | None:
-        """Of a finished search. Trials beyond the budget, from a longer search, do not count."""
-        study = self.studies.get(name)
-        if study is None or not study.space or study.remaining:
-            return None
-        return study.best(study.saved.read()[: self.trials])
+        return self.studies[name].kept() if name in self.studies else None
 
     def runs_of(self, name: str) -> dict[str, RunConfig]:
         """Resolved configs by id. They are not known until the method's search has ended."""
@@ -136,64 +130,32 @@ class Contest:
         )
 
     def run(
-        self,
-        grid: Grid,
-        *,
-        device: str = "auto",
-        workers: int = 1,
-        cluster: SlurmOptions | None = None,
-        report: Callable[[str], None] = lambda line: None,
+        self, grid: Grid, backend: Backend, report: Callable[[str], None] = lambda line: None
     ) -> Comparison:
-        checks.whole("workers", workers, 1, MAX_WORKERS)
-        # A cluster's nodes may have a GPU that this machine lacks.
-        (devices.check_name if cluster else devices.check_present)(device)
-        waiting = [study for study in self.studies.values() if study.remaining]
-        if waiting:
-            self.store.check_writable()
-
         def observe(progress: Progress) -> None:
             report(f"{progress.stage}: trial {progress.done:g} of {progress.total:g}")
 
+        def report_run(key: str, run: Run, count: int, total: int) -> None:
+            name = f"{run.method_title}, seed {run.config.seed}"
+            report(f"[{count}/{total}] {name}: {run.verdict or run.status}")
+
+        backend.check_device()
+        if any(map(self.trials_left, self.studies)):
+            self.store.check_writable()
         failures = {}
-        for study, cause in run_searches(
-            waiting, device=device, workers=workers, cluster=cluster, observer=observe
-        ):
-            failures[study.config.method] = cause
-            report(f"Tuning {study.config.method} {'failed' if cause else 'is done'}")
+        for study, ending in execute(list(self.studies.values()), backend, observe):
+            failures[study.config.method] = ending.cause
+            if not ending.reused:
+                report(f"{study.title} {'failed' if ending.cause else 'is done'}")
 
         planned = {name: self.runs_of(name) for name in self.configs}
         configs = {key: config for own in planned.values() for key, config in own.items()}
-        runs = {
-            key: with_cells(run, device) for key in configs if (run := self.store.reusable(key))
-        }
-        missing = {key: config for key, config in configs.items() if key not in runs}
-        # Not by id, since code that cannot be checked for changes has a new id for every run.
-        key_of = {(config.method, config.seed): key for key, config in missing.items()}
-        for count, run in enumerate(self._train(missing, device, workers, cluster), 1):
-            runs[key_of[run.config.method, run.config.seed]] = run
-            name = f"{run.method_title}, seed {run.config.seed}"
-            report(f"[{count}/{len(missing)}] {name}: {run.verdict or run.status}")
+        runs = train_all(configs, self.store, backend, report_run)
         entries = [
             Entry(name, tuple(runs[key] for key in keys), self.best(name), failures.get(name, ""))
             for name, keys in planned.items()
         ]
         return Comparison(tuple(entries), tuple(self.seeds), self.trials, self.repeats, grid)
-
-    def _train(
-        self,
-        configs: Mapping[str, RunConfig],
-        device: str,
-        workers: int,
-        cluster: SlurmOptions | None,
-    ) -> Iterable[Run]:
-        if not configs:
-            return ()
-        self.store.check_writable()
-        if cluster:
-            return train_on_slurm(configs, self.store, cluster, device)
-        if workers > 1:
-            return train_in_workers(configs, self.store, workers, device)
-        return (attempt(config, device=device, store=self.store) for config in configs.values())
 
 
 def _configs(names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, RunConfig]:

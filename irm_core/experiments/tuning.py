@@ -14,7 +14,10 @@ from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import cache_folder
 from irm_core.common.settings import Range, Search
 from irm_core.config import FIELDS, RunConfig, presets
+from irm_core.execution.tasks import ComputeTask
 from irm_core.experiments.trials import Outcome, Trials
+from irm_core.progress import Observer, Progress
+from irm_core.runs import estimate
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
 from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.scores.catalogue import WORST_GROUP
@@ -110,7 +113,7 @@ def tune(
     return study.best(study.saved.read())
 
 
-class Study:
+class Study(ComputeTask[Tuning]):
     """One search. Making it checks its arguments, and needs neither torch nor Optuna."""
 
     def __init__(
@@ -128,14 +131,16 @@ class Study:
         goal = usual_goal(config) if goal is METHODS_OWN else goal
         self.goal = checks.choice("goal", goal, GOALS)
         self.space = search_space(config, ranges)
-        resolved = config.resolve()
-        self._check(method, resolved)
+        self._check(method, config.resolve())
+        self.id, self.title = self.current_id(), f"Tuning {config.method}"
+        self.saved = Trials(cache_folder() / "tuning" / self.id)
+
+    def current_id(self) -> str:
+        resolved, space = self.config.resolve(), search_space(self.config, self.ranges)
         values = identifying_values(resolved) | dict(resolved.settings)
-        held = {name: values[name] for name in values.keys() - {*self.space, "settings", "seed"}}
-        revisions = current_revisions(resolved)
-        identity = short_hash(held, revisions, repr(self.space), self.goal, self.seeds)
-        self.name = f"{config.method}-{identity}"
-        self.saved = Trials(cache_folder() / "tuning" / self.name)
+        held = {name: values[name] for name in values.keys() - {*space, "settings", "seed"}}
+        identity = short_hash(held, current_revisions(resolved), repr(space), self.goal, self.seeds)
+        return f"{resolved.method}-{identity}"
 
     def _check(self, method: type[methods.Method], resolved: RunConfig) -> None:
         if self.config.selection == "oracle":
@@ -163,9 +168,24 @@ class Study:
 
     @property
     def remaining(self) -> int:
-        return max(0, self.trials - len(self.saved.read())) if self.space else 0
+        return max(0, self.trials - len(self.saved.read()))
 
-    def run(self, device: str, on_trial: Callable[[Tuning], None] = lambda best: None) -> None:
+    def modelled_seconds(self) -> float:
+        """It allows for every trial to get all its seeds."""
+        return self.remaining * self.seeds * estimate.modelled_seconds(self.config.resolve())
+
+    def check_writable(self) -> None:
+        self.saved.check_writable()
+
+    def kept(self) -> Tuning | None:
+        """Trials beyond the budget, from a longer search, do not count."""
+        return None if self.remaining else self.best(self.saved.read()[: self.trials])
+
+    def compute(self, device: str, observer: Observer) -> Tuning:
+        self.run(device, lambda best: observer(Progress(self.title, best.trials, self.trials)))
+        return self.best(self.saved.read()[: self.trials])
+
+    def run(self, device: str, on_trial: Callable[[Tuning], None]) -> None:
         if len(outcomes := self.saved.read()) >= self.trials:
             return
         self.saved.check_writable()

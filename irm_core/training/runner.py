@@ -1,17 +1,14 @@
 """From a config to a stored run."""
 
-import logging
 from datetime import UTC, datetime
 
-from irm_core.common import IrmLabError, describe, devices
+from irm_core.common import IrmLabError, devices
 from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, rounding_note, run_id
 from irm_core.training.placing import device_for
 from irm_core.training.recounting import with_cells
-
-logger = logging.getLogger(__name__)
 
 
 def train(
@@ -43,23 +40,6 @@ def train(
             f"{config.batch_size} and the {config.network} network. Try a smaller batch size or "
             "network, bfloat16 precision, or another device."
         ) from error
-
-
-def attempt(
-    config: RunConfig,
-    *,
-    device: str = "auto",
-    store: Store | None = None,
-    observer: Observer = ignore,
-) -> Run:
-    """Like `train`, but a failure comes back as a failed run, so that a queue can go on."""
-    identifier = ""
-    try:
-        identifier = run_id(config)
-        return train(config, device=device, store=store, observer=observer)
-    except Exception as error:
-        logger.debug("Run %s failed", identifier, exc_info=True)
-        return Run.failed(identifier, config, describe(error))
 
 
 def _train_and_store(

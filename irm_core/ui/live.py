@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Hashable
 
 import streamlit as st
 
-from irm_core import methods
 from irm_core.common import plurals
 from irm_core.execution.jobs import HOST, Job
 from irm_core.progress import Progress
@@ -89,7 +88,10 @@ def _job(job: Job, jobs: list[Job]) -> None:
     status = _status(job.progress) if job.progress else _place(job, jobs)
     share = job.progress.share if job.progress else 0.0
     with _row():
-        st.progress(share, f"**{_name(job)}** · {status if job.wanted_by else 'Cancelling'}")
+        st.progress(
+            share,
+            f"**{display.plain(job.task.title)}** · {status if job.wanted_by else 'Cancelling'}",
+        )
         st.button(
             "Cancel",
             key=f"cancel:{job.id}:{id(job)}",
@@ -127,12 +129,6 @@ def _row() -> display.Place:
     return st.container(horizontal=True, wrap=False, vertical_alignment="center")
 
 
-def _name(job: Job) -> str:
-    if job.errand:
-        return display.plain(job.errand.title)
-    return display.plain(f"{methods.title_of(job.config.method)}, seed {job.config.seed}")
-
-
 def _status(progress: Progress) -> str:
     stage = display.plain(progress.stage)
     if progress.seconds_left is None:
@@ -152,8 +148,8 @@ def _time_left(jobs: list[Job]) -> str:
 def _failures(run_ids: Collection[str]) -> None:
     queue, causes = state.queue(), dict[str, list[Job]]()
     for job in queue.ended():
-        if job.id in run_ids and job.outcome and job.state == "failed" and queue.get(job.id) is job:
-            causes.setdefault(job.outcome.message, []).append(job)
+        if job.id in run_ids and job.ending and job.state == "failed" and queue.get(job.id) is job:
+            causes.setdefault(job.ending.cause, []).append(job)
     for cause, jobs in causes.items():
         others = f" and {plurals.count(len(jobs) - 1, 'other run')}" if len(jobs) > 1 else ""
-        st.error(f"**{_name(jobs[0])}**{others} failed. {display.plain(cause)}")
+        st.error(f"**{display.plain(jobs[0].task.title)}**{others} failed. {display.plain(cause)}")

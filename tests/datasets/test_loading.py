@@ -21,6 +21,7 @@ from irm_core.runs import run_id
 from tests.commands import wait_for
 from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load
+from tests.queueing import submit
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="other systems spawn, which is slow")
 
@@ -125,7 +126,7 @@ def test_the_dashboards_worker_decodes_in_processes_of_its_own(root, store, monk
     monkeypatch.setenv(loading.WORKERS_VARIABLE, "2")
     queue = JobQueue(store, device="cpu", pool=Pool("cpu"))
     try:
-        queue.submit(asked)
+        submit(queue, asked)
         assert queue.wait_until_idle(300)
     finally:
         queue.close(60)

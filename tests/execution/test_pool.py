@@ -10,11 +10,13 @@ import pytest
 
 from irm_core import InputError, RunConfig, Store, load_plugin, register
 from irm_core.execution import pool, workers
-from irm_core.execution.jobs import Errand, JobQueue
+from irm_core.execution.jobs import JobQueue
 from irm_core.execution.pool import Pool
+from irm_core.execution.tasks import ComputeTask
 from irm_core.methods.erm import Erm
 from irm_core.progress import Progress
 from tests.commands import irm_lab
+from tests.queueing import submit
 
 PATIENCE = 120
 TINY = {"method": "irmv1", "hidden": 4, "steps": 8}
@@ -38,8 +40,22 @@ def die(device, observer):
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def errand(name, work):
-    return Errand(name, name, RunConfig(**TINY).resolve(), 1.0, work)
+class Call(ComputeTask):
+    def __init__(self, name, work):
+        self.id, self.title, self.work = name, name, work
+
+    def modelled_seconds(self):
+        return 1.0
+
+    def kept(self):
+        return None
+
+    def compute(self, device, observer):
+        return self.work(device, observer)
+
+
+def call(queue, name, work):
+    return queue.submit([Call(name, work)])[0]
 
 
 def wait_for(condition):
@@ -57,25 +73,25 @@ def queue(store):
 
 
 def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_path, monkeypatch):
-    endless = queue.submit_errand(errand("endless", report_for_ever))
+    endless = call(queue, "endless", report_for_ever)
     wait_for(lambda: endless.progress == Progress("Waiting"))
-    killed = queue.submit_errand(errand("killed", die))
-    wait_for(lambda: killed.outcome)
-    assert (killed.state, killed.outcome.message) == ("failed", workers.KILLED)
+    killed = call(queue, "killed", die)
+    wait_for(lambda: killed.ending)
+    assert (killed.state, killed.ending.cause) == ("failed", workers.KILLED)
     assert endless.state == "running"
 
     queue.cancel("endless")
     wait_for(lambda: endless.state == "cancelled")
-    refused = queue.submit_errand(errand("refused", refuse))
+    refused = call(queue, "refused", refuse)
     assert queue.wait_until_idle(PATIENCE)
-    assert (refused.state, refused.outcome.message) == ("failed", "No images here.")
+    assert (refused.state, refused.ending.cause) == ("failed", "No images here.")
 
-    trained = queue.submit(RunConfig(**TINY))
+    trained = submit(queue, RunConfig(**TINY))
     assert queue.wait_until_idle(PATIENCE)
     assert trained.progress.share == 1
-    assert store.get(trained.id).score == trained.outcome.score
+    assert store.get(trained.id).score == trained.ending.result.score
 
-    noted = queue.submit_errand(errand("noted", partial(note_process, tmp_path / "pid")))
+    noted = call(queue, "noted", partial(note_process, tmp_path / "pid"))
     assert queue.wait_until_idle(PATIENCE)
     worker = psutil.Process(int((tmp_path / "pid").read_text("utf-8")))
     assert (noted.state, worker.ppid()) == ("finished", os.getpid())
@@ -84,8 +100,8 @@ def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_pa
     monkeypatch.setenv("IRM_LAB_CACHE", str(tmp_path / "other"))
     flags = [word for name, value in TINY.items() for word in (f"--{name}", value)]
     commanded = Store().get(irm_lab("train", *flags, "--device", "cpu", "--json").json["id"])
-    assert commanded.machine["threads"] == trained.outcome.machine["threads"]
-    assert (commanded.id, commanded.history()) == (trained.id, trained.outcome.history())
+    assert commanded.machine["threads"] == trained.ending.result.machine["threads"]
+    assert (commanded.id, commanded.history()) == (trained.id, trained.ending.result.history())
 
     @register
     class Unsaved(Erm):
@@ -97,9 +113,9 @@ def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_pa
     )
     load_plugin(file)
     for name in ("unsaved", "mine"):
-        job = queue.submit(RunConfig(**TINY | {"method": name}))
+        job = submit(queue, RunConfig(**TINY | {"method": name}))
         assert queue.wait_until_idle(PATIENCE)
-        assert (job.state, job.outcome.id) == ("finished", job.id)
+        assert (job.state, job.ending.result.id) == ("finished", job.id)
 
     queue.close(PATIENCE)
     assert not worker.is_running()

@@ -126,7 +126,7 @@ def test_a_journal_of_the_first_release_resumes_even_if_it_was_cut(pretend, cach
     outcome = {"values": values, "score": 0.6, "avg_acc": 0.65, "acc_gap": 0.1, "seeds": 1}
     line = json.dumps({"op_code": 8, "trial_id": 0, "user_attr": {"outcome": outcome}})
     (cache / "tuning").mkdir(parents=True)
-    journal = cache / "tuning" / f"{tuning.Study(CONFIG, 2, 1).name}.log"
+    journal = cache / "tuning" / f"{tuning.Study(CONFIG, 2, 1).id}.log"
     journal.write_text(f'{{"op_code": 0}}\n{line}\n{line[:40]}')
     best = tuning.tune(CONFIG, trials=2, seeds=1)
     assert (best.values, best.trials, len(pretend[0])) == (values, 2, 1)

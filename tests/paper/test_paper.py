@@ -127,6 +127,10 @@ def test_reproduce_trains_what_is_missing_and_prints_the_table(monkeypatch, stor
     first, second = store.runs()
     assert f"{50 * (first.avg_acc + second.avg_acc):.1f} / " in result.out
 
+    (first.folder / "weights.safetensors").unlink()
+    assert irm_lab("reproduce", "figure5").err.startswith("2 runs, 1 done")
+    assert store.reusable(first.id)
+
 
 @pytest.mark.parametrize("claim", claims.CLAIMS)
 def test_the_page_counts_the_findings_of_its_table_and_each_follows_from_its_interval(claim):

@@ -14,7 +14,6 @@ from irm_core.common.errors import IrmLabError
 from irm_core.datasets.environments import DomainSet
 from irm_core.progress import Cancelled
 from irm_core.training.loop import fit, load_data
-from irm_core.training.runner import attempt
 from irm_core.training.trainer import Trainer
 from tests import toy
 
@@ -163,10 +162,8 @@ def test_running_out_of_memory_names_what_to_change(monkeypatch):
         raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr(Trainer, "step", exhaust)
-    run = attempt(RunConfig(**TINY))
-    assert run.status == "failed"
-    assert "out of memory" in run.message
-    assert "batch size 64" in run.message
+    with pytest.raises(IrmLabError, match=r"out of memory .* batch size 64"):
+        train(RunConfig(**TINY))
 
 
 def test_training_works_inside_no_grad():

@@ -72,7 +72,9 @@ def test_a_command_says_when_it_converts_a_length():
 def test_a_typed_length_is_the_one_that_is_held(typed, held, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        state.queue(), "submit_sweep", lambda configs, *_: asked.append(Sweep(configs))
+        state.queue(),
+        "submit",
+        lambda tasks, *_: asked.append(Sweep({task.id: task.config for task in tasks})),
     )
     chosen = {"methods": "erm", "batch_sizes": "16,64", "seeds": "0", typed: "3"}
     page = open_page("batch_size", hold=held, **chosen)
@@ -105,7 +107,9 @@ def test_a_closed_panel_draws_nothing_and_its_settings_still_count(store):
 def test_a_link_to_train_asks_for_the_same_runs(fields, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        state.queue(), "submit_sweep", lambda configs, *_: asked.append(Sweep(configs))
+        state.queue(),
+        "submit",
+        lambda tasks, *_: asked.append(Sweep({task.id: task.config for task in tasks})),
     )
     configs = [RunConfig(**fields, seed=seed).resolve() for seed in (4, 7)]
     press(open_page("train", **links.to_train(configs)), "Train")

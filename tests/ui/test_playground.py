@@ -9,6 +9,7 @@ from irm_core.methods.irmv1 import IrmV1
 from irm_core.runs import run_id
 from irm_core.ui import access, state
 from tests.pages import components, open_page, press, words
+from tests.queueing import submit
 
 
 def scene(page):
@@ -33,8 +34,8 @@ def finished(page):
 @pytest.fixture
 def gate(monkeypatch):
     """The queue starts no job until this is set."""
-    opened = threading.Event()
-    monkeypatch.setattr(state.queue(), "_before_work", opened.wait)
+    opened, work = threading.Event(), state.queue()._work
+    monkeypatch.setattr(state.queue(), "_work", lambda: opened.wait() and work())
     yield opened
     state.queue().close(timeout=0)
     opened.set()
@@ -67,12 +68,12 @@ def test_the_things_to_try_turn_out_as_the_page_says(link, name, keeps_shortcut)
 
 def test_a_slider_changes_its_own_setting_and_overtakes_the_runs_before_it(gate):
     page = open_page("playground", beta_2="0.4", seed="2", step="20")
-    elsewhere = state.queue().submit(RunConfig(method="erm"))
+    elsewhere = submit(state.queue(), RunConfig(method="erm"))
     page.slider(key="url:label_noise").set_value(0.1).run()
     first, method, erm = state.queue().active()
     usual = RunConfig(dataset="two-cues", method="irmv1", seed=2).resolve()
     task = {"train_betas": (0.1, 0.4), "label_noise": 0.1}
-    assert first is elsewhere and method.config == usual.with_values(**task)
+    assert first is elsewhere and method.task.config == usual.with_values(**task)
     assert erm.id == run_id(RunConfig(dataset="two-cues", method="erm", seed=2, **task))
     assert set(page.query_params) == {"beta_2", "seed", "label_noise"}
 
@@ -80,7 +81,7 @@ def test_a_slider_changes_its_own_setting_and_overtakes_the_runs_before_it(gate)
 def test_a_cancelled_run_waits_to_be_asked_for_again(gate):
     page = open_page("playground", penalty_weight="7")
     (job,) = state.queue().active()
-    assert job.config.penalty_weight == 7
+    assert job.task.config.penalty_weight == 7
     state.queue().cancel(job.id)
     page.run()
     assert not state.queue().active() and scene(page)["models"][1]["remark"] == "not trained"
@@ -92,7 +93,7 @@ def test_a_cancelled_run_waits_to_be_asked_for_again(gate):
 def test_every_method_can_be_chosen(method, gate):
     page = open_page("playground", method=method, seed="9")
     assert not (page.error or page.warning)
-    assert [job.config.method for job in state.queue().active()] == [method, "erm"]
+    assert [job.task.config.method for job in state.queue().active()] == [method, "erm"]
 
 
 def test_a_run_that_diverges_says_so():

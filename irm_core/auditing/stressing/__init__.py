@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irm_core import datasets
 from irm_core.auditing.stressing.result import Stress
-from irm_core.common import InputError, IrmLabError, checks, devices
+from irm_core.common import InputError, checks, devices
 from irm_core.datasets.caching import keep, recalled
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.shifts.bundled import BundledDataset
@@ -88,11 +87,11 @@ def measured(
     return found
 
 
-def measure_and_keep(store: Path, run_id: str, *, device: str, observer: Observer) -> None:
-    """For a worker, whose result reaches the page only through the cache."""
-    if not (run := Store(store).get(run_id)):
-        raise IrmLabError(f"Run {run_id} is no longer in the store.")
-    keep(_cache_name(run, SAMPLE), _measure(run, SAMPLE, device, observer).to_dict(), needed=True)
+def measure_and_keep(run: Run, device: str, observer: Observer) -> Stress:
+    """For a task, whose result reaches the page only through the cache."""
+    found = _measure(run, SAMPLE, device, observer)
+    keep(_cache_name(run, SAMPLE), found.to_dict(), needed=True)
+    return found
 
 
 def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:

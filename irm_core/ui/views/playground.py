@@ -109,7 +109,7 @@ def _stage(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
 def _model(key: str, config: RunConfig) -> Model:
     # The queue is asked first: a run that leaves it is in the store by then.
     job = state.queue().get(key)
-    progress, is_queued = job and job.progress, job is not None and job.outcome is None
+    progress, is_queued = job and job.progress, job is not None and job.ending is None
     if run := state.library().get(key):
         return Model(config.method, run.history(), "" if run.score else "diverged")
     if not is_queued:

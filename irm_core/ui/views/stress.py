@@ -10,18 +10,16 @@ from irm_core.auditing import stressing
 from irm_core.auditing.stressing.result import Row
 from irm_core.common import spreadsheet
 from irm_core.datasets.shifts.bundled import BundledDataset
-from irm_core.execution.jobs import Errand
+from irm_core.execution.stress_task import StressTask
 from irm_core.exports import stress as tables
-from irm_core.runs import Run, estimate
+from irm_core.runs import Run
 from irm_core.ui import access, display, exporting, state
 from irm_core.ui.views import sweeps
 
-_SCORED_DIGITS, _SHIFTS = 20_000, 15
 
-
-def errand_ids(run: Run) -> list[str]:
+def task_ids(run: Run) -> list[str]:
     """For `live.panel`, which says why one failed."""
-    return [_errand_id(own) for own in _with_erm(run)]
+    return [StressTask(own).id for own in _with_erm(run)]
 
 
 def of_run(run: Run) -> None:
@@ -81,7 +79,7 @@ def _picture(row: Row) -> str:
 
 
 def _offer(runs: list[Run], label: str) -> None:
-    unasked = [run for run in runs if _errand_id(run) not in sweeps.own_queued()]
+    unasked = [task for task in map(StressTask, runs) if task.id not in sweeps.own_queued()]
     with st.container(horizontal=True, vertical_alignment="center"):
         disabled = not unasked or access.is_read_only()
         pressed = st.button(label, icon=":material/science:", disabled=disabled)
@@ -93,25 +91,5 @@ def _offer(runs: list[Run], label: str) -> None:
             st.caption(f"It scores about {stressing.SAMPLE} test images, which can take minutes.")
     if pressed:
         with display.problems():
-            for run in unasked:
-                title = f"Stress test of {run.method_title}"
-                store = state.library().shipped if run.shipped else state.library().store
-                work = partial(stressing.measure_and_keep, store.folder, run.id)
-                sweeps.submit_errand(
-                    Errand(_errand_id(run), title, run.config, _seconds(run), work)
-                )
+            sweeps.submit_tasks(unasked)
             st.rerun()
-
-
-def _errand_id(run: Run) -> str:
-    return f"stress-{run.id}"
-
-
-def _seconds(run: Run) -> float:
-    """Roughly. A forward pass is a third of a training example, and a frozen network is whole."""
-    dataset, config = datasets.get(run.config.dataset), run.config
-    images = _SCORED_DIGITS if isinstance(dataset, BundledDataset) else stressing.SAMPLE
-    if dataset.network_of(config).frozen:
-        config = type(config).from_record(config.to_dict() | {"network": "resnet18"})
-    flops = _SHIFTS * images * dataset.flops_per_example(config) / 3
-    return estimate.SECONDS_PER_RUN + flops / estimate.FLOPS

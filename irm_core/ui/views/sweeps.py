@@ -1,12 +1,13 @@
 """Offering to train the runs that a view lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 
 from irm_core.common import InputError, plurals
 from irm_core.config import RunConfig
-from irm_core.execution.jobs import Errand
+from irm_core.execution.tasks import ComputeTask, TrainingTask
 from irm_core.experiments.grid import Sweep
 from irm_core.results.library import baseline_config
 from irm_core.runs import Run, estimate, run_id
@@ -48,20 +49,14 @@ def offer(sweep: Sweep, name: str, label: str = "Start the sweep", *, primary: b
 
 
 def submit(configs: dict[str, RunConfig], name: str = "") -> None:
-    """Every page trains through here. Without a name, each run goes ahead of waiting sweeps."""
-    if access.is_read_only():
-        raise InputError(access.READ_ONLY)
-    if name:
-        state.queue().submit_sweep(configs, name, access.who())
-    else:
-        for config in configs.values():
-            state.queue().submit(config, access.who())
+    submit_tasks(TrainingTask.of_each(configs, state.queue().store), name)
 
 
-def submit_errand(errand: Errand) -> None:
+def submit_tasks(tasks: Sequence[ComputeTask[Any]], name: str = "") -> None:
+    """Every page queues work through here. Without a name, it goes ahead of waiting sweeps."""
     if access.is_read_only():
         raise InputError(access.READ_ONLY)
-    state.queue().submit_errand(errand, access.who())
+    state.queue().submit(tasks, name, access.who())
 
 
 def own_queued() -> set[str]:

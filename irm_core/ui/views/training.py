@@ -97,7 +97,7 @@ def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
 def _in_training(sweep: Sweep) -> dict[str, Series]:
     found = {}
     for job in state.queue().active():
-        progress, config = job.progress, job.config
+        progress, config = job.progress, job.task.config
         if job.id in sweep.configs and progress and progress.history:
             latest, starts = progress.history[-1], progress.penalty_starts
             parts = [methods.title_of(config.method), f"step {latest.step:,}"]
