@@ -25,26 +25,30 @@ def source_hash(thing: Callable[..., Any]) -> str:
         return _watched[thing].held or _watched[thing].current(thing)
 
 
-class LiveRevision:
-    """A class attribute that reads as the class's hash at that moment."""
+def watch(owner: type[Any]) -> None:
+    """From now on, the class's `revision` reads as its hash at that moment."""
+    owner.revision = _LiveRevision()
+    source_hash(owner)  # reads its file now, before anyone can edit it
 
+
+class _LiveRevision:
     def __get__(self, instance: object, owner: type) -> str:
         return source_hash(owner)
 
 
 @contextmanager
 def training() -> Iterator[None]:
-    """What a user's code changes while it trains, such as a log or a counter, is no edit."""
+    """What a user's code changes while it loads data or trains, such as a log, is no edit."""
     with _lock:
         watches = {thing: w for thing, w in _watched.items() if not w.held}
-        for thing, watch in watches.items():
-            watch.held = watch.current(thing)
+        for thing, watched in watches.items():
+            watched.held = watched.current(thing)
     try:
         yield
     finally:
         with _lock:
-            for thing, watch in watches.items():
-                watch.release(thing)
+            for thing, watched in watches.items():
+                watched.release(thing)
 
 
 def settle(module: str) -> None:

@@ -11,6 +11,7 @@ import sysconfig
 import threading
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from inspect import get_annotations
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -18,7 +19,8 @@ from typing import Any
 from irm_core.common.files import file_hash
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "platlib"))
-# These describe a method to people and to presets. What presets make of them is in the config.
+# Where our base class has them, these only speak to people and to presets. What presets make of
+# them is in the config.
 _LABELS = {"revision", "title", "summary", "source", "colour", "in_paper", "defaults", "search"}
 _LABELS |= {"needs", "scales_with_betas"}
 _HOLD_NO_VALUE = (logging.Logger, type(threading.Lock()), type(threading.RLock()))
@@ -111,10 +113,11 @@ class Reach:
             yield owner.__module__.partition(".")[0], owner.__qualname__
             return
         yield owner.__bases__
-        extends_ours = any(base.__module__.startswith("irm_core.") for base in owner.__mro__)
+        ours = [base for base in owner.__mro__ if base.__module__.startswith("irm_core.")]
+        labels = _LABELS & {name for base in ours for name in (*vars(base), *get_annotations(base))}
         for name, member in sorted(vars(owner).items()):
             is_bookkeeping = name.startswith(("__", "_abc_")) and not callable(member)
-            if not (is_bookkeeping or "annotate" in name or (extends_ours and name in _LABELS)):
+            if not (is_bookkeeping or "annotate" in name or name in labels):
                 yield name, member
 
     def _function_parts(self, function: FunctionType) -> Iterator[object]:

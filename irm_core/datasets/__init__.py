@@ -1,6 +1,6 @@
 """The datasets. Listing and describing them does not import torch."""
 
-from irm_core.code_hash import source_hash
+from irm_core.code_hash import watch
 from irm_core.common.registry import Registry
 from irm_core.datasets.base import Dataset
 from irm_core.datasets.celeba import CelebA
@@ -32,5 +32,5 @@ def get(name: str) -> Dataset:
 def register(dataset: type[Dataset]) -> type[Dataset]:
     """Make a user's dataset available by its name. Use it as a class decorator."""
     DATASETS.add(dataset(), dataset.__name__)
-    dataset.revision = source_hash(dataset)
+    watch(dataset)
     return dataset

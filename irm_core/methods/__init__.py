@@ -1,9 +1,9 @@
 """The registry of methods. Listing and describing them does not import torch."""
 
 from functools import cache
-from typing import TypeVar, cast
+from typing import TypeVar
 
-from irm_core.code_hash import LiveRevision, source_hash
+from irm_core.code_hash import watch
 from irm_core.common import InputError, describe
 from irm_core.common.registry import Registry
 from irm_core.methods.base import EarlierPhase, Method, Objective, ParameterGroup, Step
@@ -77,8 +77,7 @@ def register(method: M) -> M:
             setattr(method, attribute, value)
     if method.name in BUILT_IN and not method.title.endswith(_PLUGIN):
         method.title += _PLUGIN
-    method.revision = cast(str, LiveRevision())
-    source_hash(method)  # reads its file now, before anyone can edit it
+    watch(method)
     return method
 
 

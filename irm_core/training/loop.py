@@ -49,7 +49,8 @@ class Fit:
 
 def load_data(config: RunConfig, device: torch.device, observer: Observer = ignore) -> Data:
     trained_on = methods.get(config.method).data_config(config)
-    return datasets.get(config.dataset).load(trained_on, device, observer)
+    with code_hash.training():
+        return datasets.get(config.dataset).load(trained_on, device, observer)
 
 
 def fit(
