@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing.options import Options
@@ -21,27 +21,7 @@ __all__ = ["Audit", "Options", "audit", "audit_each", "predictions"]
 
 
 def audit(
-    subject: Source | nn.Module,
-    *,
-    dataset: str | RunConfig | None = None,
-    label: str | None = None,
-    prediction: str | None = None,
-    attribute: str | None = None,
-    environment: str | None = None,
-    pairing: Mapping[Any, Any] | None = None,
-    positive: object = None,
-    threshold: float | None = None,
-    label_noise: float | None = None,
-    held_out: object = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    second_attribute: str | None = None,
-    scan: bool = False,
-    bins: Sequence[float] | None = None,
-    allow_missing: bool = False,
-    train_shares: Mapping[Any, float] | None = None,
-    metadata: Source | None = None,
-    key: str | None = None,
+    subject: Source | nn.Module, *, dataset: str | RunConfig | None = None, **options: Any
 ) -> Audit:
     """Audit a table of predictions (a path or a DataFrame), or a PyTorch model on a dataset.
 
@@ -53,12 +33,11 @@ def audit(
     for a column of numbers. `train_shares` maps (label, group) to its share of the training rows.
     `metadata` is a second table with the labels and attributes, joined by `key` or by row.
     """
-    given = locals()
-    options = Options(**{name: given[name] for name in Options.__annotations__})
+    checked = Options(**options)
     if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
         from irm_core.auditing.models import audit_model
 
-        if metadata is not None or options != Options():
+        if checked.metadata is not None or checked != Options():
             raise InputError(
                 "A model's audit takes only a dataset. To set its label noise or its held-out "
                 "domain, give dataset=RunConfig(...)."
@@ -68,7 +47,14 @@ def audit(
         raise InputError("A dataset is for auditing a PyTorch model; a table brings its own rows.")
     from irm_core.auditing.from_table import audit_table
 
-    return audit_table(subject, options)  # type: ignore[arg-type]
+    return audit_table(subject, checked)  # type: ignore[arg-type]
+
+
+# So that help() and notebooks list the options.
+*_own, _ = inspect.signature(audit).parameters.values()
+vars(audit)["__signature__"] = inspect.signature(audit).replace(
+    parameters=[*_own, *inspect.signature(Options).parameters.values()]
+)
 
 
 def audit_each(table: Source, column: str, **options: Any) -> dict[str, Audit]:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from irm_core.auditing import typed
 from irm_core.common import InputError, checks
+from irm_core.config import FIELDS, parsing
+from irm_core.config.fields import COLUMN, NAME, ValueType, check_all, declare, number
 
 if TYPE_CHECKING:
     from irm_core.tables import Source
@@ -30,49 +35,76 @@ def usual_names(role: str) -> tuple[str, ...]:
 ROLES = ("label", "prediction", "attribute", "environment")
 
 
+def _checked_edges(_: str, bins: Any) -> tuple[float, ...]:
+    if isinstance(bins, str) or not hasattr(bins, "__len__") or len(bins) > MAX_EDGES:
+        raise InputError(
+            f"The bins must be a list of up to {MAX_EDGES} edges, such as 40 and 65; "
+            f"got {checks.shown(bins)}."
+        )
+    return tuple(sorted({checks.number("Each edge of a bin", e, -1e30, 1e30) for e in bins}))
+
+
+def _mapping(meaning: str, name: str, value: object) -> object:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must map {meaning}; got {checks.shown(value)}.")
+    return value
+
+
+def _unchecked(metavar: str, parse: Callable[[str], Any] = str) -> ValueType:
+    """Only the table can tell whether the value is right."""
+    return ValueType(metavar, lambda _, value: value, parse)
+
+
+_FLAG = ValueType("", checks.switch, bool)
+_EDGES = ValueType("EDGES", _checked_edges, typed.edges)
+_SHARES = ValueType(
+    "LABEL,GROUP=N", partial(_mapping, "groups to numbers"), typed.shares, repeats=True
+)
+_PAIRS = ValueType(
+    "LABEL=VALUE",
+    partial(_mapping, "labels to attribute values"),
+    lambda texts: dict(map(parsing.pair, texts)),
+    repeats=True,
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """What is left as None is worked out from the table."""
 
-    label: str | None = None
-    prediction: str | None = None
-    attribute: str | None = None
-    environment: str | None = None
-    pairing: Mapping[Any, Any] | None = None
-    positive: object = None
-    threshold: float | None = None
-    label_noise: float | None = None
-    held_out: object = None
-    sheet: str | None = None
-    encoding: str | None = None
-    second_attribute: str | None = None
-    scan: bool = False
-    bins: Sequence[float] | None = None
-    allow_missing: bool = False
-    train_shares: Mapping[Any, float] | None = None
-    metadata: Source | None = None
-    key: str | None = None
+    label: str | None = declare(COLUMN, "The true classes.")
+    prediction: str | None = declare(COLUMN, "Classes or probabilities.")
+    attribute: str | None = declare(COLUMN, "The spurious attribute: a β curve.")
+    environment: str | None = declare(COLUMN, "The domain: a bar for each.")
+    second_attribute: str | None = declare(COLUMN, "Another possible shortcut.")
+    scan: bool = declare(_FLAG, "Rank the columns that accuracy depends on.", default=False)
+    metadata: Source | None = declare(_unchecked("FILE", Path), "Labels and attributes kept apart.")
+    key: str | None = declare(COLUMN, "Joins the metadata. OWN=THEIRS if its names differ.")
+    bins: Sequence[float] | None = declare(_EDGES, "For a column of numbers: 40,65, or none.")
+    allow_missing: bool = declare(_FLAG, "Rows with no attribute form a group.", default=False)
+    train_shares: Mapping[Any, float] | None = declare(
+        _SHARES, "A group's rows in training, for a weighted mean.", flag="--train-share"
+    )
+    pairing: Mapping[Any, Any] | None = declare(
+        _PAIRS, "The attribute value that agrees with a label.", flag="--pair"
+    )
+    positive: object = declare(_unchecked("LABEL"), "The class that probabilities are of.")
+    threshold: float | None = declare(
+        number(-1e30, 1e30), "Scores above it predict that class.  [default: 0.5]"
+    )
+    label_noise: float | None = declare(
+        number(0, 0.5), "Score as if this share of the labels were flipped."
+    )
+    held_out: object = declare(_unchecked("NAME"), "Mark an environment as held out.")
+    sheet: str | None = declare(NAME, "The sheet of a workbook.")
+    encoding: str | None = declare(NAME, FIELDS["encoding"].help)
 
     def __post_init__(self) -> None:
-        for name in (*ROLES, "second_attribute", "key", "sheet", "encoding"):
-            if not isinstance(value := getattr(self, name), str | None):
-                raise InputError(f"{name} must be a name; got {checks.shown(value)}.")
+        check_all(self)
         if self.attribute is not None and self.environment is not None:
             raise InputError("Give an attribute column or an environment column, not both.")
         if self.key is not None and self.metadata is None:
             raise InputError("A key joins the predictions to their metadata (--metadata FILE).")
-        meanings = {"pairing": "labels to attribute values", "train_shares": "groups to numbers"}
-        for name, meaning in meanings.items():
-            if not isinstance(value := getattr(self, name), Mapping | None):
-                raise InputError(f"{name} must map {meaning}; got {checks.shown(value)}.")
-        for name in ("scan", "allow_missing"):
-            checks.switch(name, getattr(self, name))
-        if self.threshold is not None:
-            checks.number("The threshold", self.threshold, -1e30, 1e30)
-        if self.label_noise is not None:
-            checks.number("The label noise", self.label_noise, 0, 0.5)
-        if self.bins is not None:
-            object.__setattr__(self, "bins", _checked_edges(self.bins))
 
     def names_for(self, role: str) -> tuple[str, ...]:
         given = getattr(self, role)
@@ -81,12 +113,3 @@ class Options:
     def expected_columns(self) -> list[str]:
         usual = [name for role in ROLES for name in self.names_for(role)]
         return [*usual, *filter(None, [self.second_attribute])]
-
-
-def _checked_edges(bins: Any) -> tuple[float, ...]:
-    if isinstance(bins, str) or not hasattr(bins, "__len__") or len(bins) > MAX_EDGES:
-        raise InputError(
-            f"The bins must be a list of up to {MAX_EDGES} edges, such as 40 and 65; "
-            f"got {checks.shown(bins)}."
-        )
-    return tuple(sorted({checks.number("Each edge of a bin", e, -1e30, 1e30) for e in bins}))

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from irm_core import auditing
-from irm_core.auditing import Audit, typed
+from irm_core.auditing import Audit
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks
 from irm_core.common.text import printable
 from irm_core.config import parsing
+from irm_core.config.fields import declared
 from irm_core.exports import audits, run_tables
 from irm_core.results import verdicts
-from irm_core.results.glossary import FIELD_HELP
 from irm_core.results.groups import SeedGroup
 from irm_core.results.library import Library
 from irm_core.runs import Store
@@ -23,49 +23,20 @@ from irm_core.scores.betas import Grid
 _MOST_CELLS = 40
 
 
-def _text(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text)
+def _text(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
 
 
+@options.with_fields(declared(auditing.Options))
 def audit(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet, JSON Lines or .npz.")
     ],
-    label: Annotated[str | None, _text("COLUMN", "The true classes.")] = None,
-    prediction: Annotated[str | None, _text("COLUMN", "Classes or probabilities.")] = None,
-    attribute: Annotated[str | None, _text("COLUMN", "The spurious attribute: a β curve.")] = None,
-    environment: Annotated[str | None, _text("COLUMN", "The domain: a bar for each.")] = None,
-    second_attribute: Annotated[str | None, _text("COLUMN", "Another possible shortcut.")] = None,
-    scan: Annotated[
-        bool, typer.Option("--scan", help="Rank the columns that accuracy depends on.")
-    ] = False,
+    *,
+    fields: dict[str, Any],
     each: Annotated[
         str | None, _text("COLUMN", "A result for each value, such as a model.")
     ] = None,
-    metadata: Annotated[Path | None, _text("FILE", "Labels and attributes kept apart.")] = None,
-    key: Annotated[
-        str | None, _text("COLUMN", "Joins the metadata. OWN=THEIRS if its names differ.")
-    ] = None,
-    bins: Annotated[str | None, _text("EDGES", "For a column of numbers: 40,65, or none.")] = None,
-    allow_missing: Annotated[
-        bool, typer.Option("--allow-missing", help="Rows with no attribute form a group.")
-    ] = False,
-    train_share: Annotated[
-        list[str] | None, _text("LABEL,GROUP=N", "A group's rows in training, for a weighted mean.")
-    ] = None,
-    pair: Annotated[
-        list[str] | None, _text("LABEL=VALUE", "The attribute value that agrees with a label.")
-    ] = None,
-    positive: Annotated[str | None, _text("LABEL", "The class that probabilities are of.")] = None,
-    threshold: Annotated[
-        float | None, _text("X", "Scores above it predict that class.  [default: 0.5]")
-    ] = None,
-    label_noise: Annotated[
-        float | None, _text("X", "Score as if this share of the labels were flipped.")
-    ] = None,
-    held_out: Annotated[str | None, _text("NAME", "Mark an environment as held out.")] = None,
-    sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook.")] = None,
-    encoding: Annotated[str | None, _text("NAME", FIELD_HELP["encoding"])] = None,
     beside: Annotated[
         list[str] | None, _text("RUN_ID", "A stored run to show too, with its other seeds.")
     ] = None,
@@ -80,30 +51,8 @@ def audit(
     grid, groups = parsing.grid(test_betas), _stored(beside or [])
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html; got {checks.shown(report.name)}.")
-    choices: dict[str, Any] = {
-        "label": label,
-        "prediction": prediction,
-        "attribute": attribute,
-        "environment": environment,
-        "second_attribute": second_attribute,
-        "scan": scan,
-        "metadata": metadata,
-        "key": key,
-        "bins": None if bins is None else typed.edges(bins),
-        "allow_missing": allow_missing,
-        "train_shares": typed.shares(train_share or []),
-        "pairing": dict(map(parsing.pair, pair or [])),
-        "positive": positive,
-        "threshold": threshold,
-        "label_noise": label_noise,
-        "held_out": held_out,
-        "sheet": sheet,
-        "encoding": encoding,
-    }
     by_value = (
-        auditing.audit_each(file, each, **choices)
-        if each
-        else {"": auditing.audit(file, **choices)}
+        auditing.audit_each(file, each, **fields) if each else {"": auditing.audit(file, **fields)}
     )
     for note in dict.fromkeys(note for found in by_value.values() for note in found.notes):
         output.note(note)

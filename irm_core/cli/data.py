@@ -43,7 +43,7 @@ def data(
         raise InputError("Name the dataset to prepare, as in `irm-lab data pacs --prepare`.")
     if name is None and path is not None:
         name = _dataset_at(Path(path).expanduser(), fields)
-    if name is None and fields.keys() - {"settings", "backbone"}:
+    if name is None and fields.keys() - {"backbone"}:
         raise InputError("Say which data to read, as in `irm-lab data --data heart.csv`.")
     names = [datasets.get(name).name] if name else list(datasets.DATASETS)
     for key in [checks.choice("download", key, DOWNLOADS) for key in download or []]:

@@ -10,7 +10,8 @@ from irm_core import methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
-from irm_core.config import RunConfig, parsing, plugins, presets
+from irm_core.config import RunConfig, parsing, plugins
+from irm_core.config.run_config import PENALTY_FIELDS
 from irm_core.experiments import tuning
 from irm_core.exports.numbers import runs_csv
 from irm_core.exports.run_tables import run_list
@@ -65,7 +66,7 @@ def list_methods(
         owner, config = recipes.get(name), RunConfig(recipe=name).resolve()
     else:
         owner, config = methods.get(name), RunConfig(method=name).resolve()
-        for field in ("batch_size", "epochs", "lr", "l2", *presets.PENALTY_FIELDS, "estimator"):
+        for field in ("batch_size", "epochs", "lr", "l2", *PENALTY_FIELDS, "estimator"):
             if (value := getattr(config, field)) is not None:
                 flag = "--" + field.replace("_", "-")
                 rows.append(_setting_row(flag, value, owner.search.get(field), FIELD_HELP[field]))

@@ -16,6 +16,7 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common.files import drafted
 from irm_core.common.paths import ASSETS
+from irm_core.config.fields import Scope, declared
 from irm_core.methods.plan import Config
 from irm_core.models.kinds import DEFAULT_BACKBONE
 
@@ -37,7 +38,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "full-batch": {"hidden": 64, "batch_size": "full", "steps": 500},
     "paper": {"hidden": 390, "batch_size": 1024, "epochs": 100, "lr": 1e-3, "warmup": 0.25},
 }
-PENALTY_FIELDS = ("penalty_weight", "warmup", "rescale_loss", "loss_gain", "reset_optimiser")
 _MAX_WEIGHT_FACTOR = 100.0
 _MAX_LENGTH_FACTOR = 2.0
 _AT = " at "
@@ -48,9 +48,9 @@ logger = logging.getLogger(__name__)
 def filled(config: Config) -> dict[str, Any]:
     """Every field of the resolved config."""
     dataset, method = datasets.get(config.dataset), methods.get(config.method)
-    declared = config.declared_settings()
+    own = config.declared_settings()
     values = merged(
-        {"settings": {name: setting.default for name, setting in declared.items()}},
+        {"settings": {name: setting.default for name, setting in own.items()}},
         _COMMON,
         PRESETS[config.preset],
         dataset.defaults(config),
@@ -68,7 +68,7 @@ def filled(config: Config) -> dict[str, Any]:
             values |= scaled
         values |= method.for_environments(values, len(config.train_betas))
     preset, values = values["settings"], merged(values, config.to_dict())
-    for name, setting in declared.items():
+    for name, setting in own.items():
         # Against a preset that turns it on, "off" must stay, or resolving again would undo it.
         if setting.optional and values["settings"][name] == preset[name] == setting.default:
             del values["settings"][name]
@@ -93,7 +93,8 @@ def _say_rescaled(method: str, betas: tuple[float, ...], factor: float) -> None:
 def unused_fields(config: Config) -> set[str]:
     """Fields with no effect on this run. They are cleared, so that they do not change the id."""
     method = methods.get(config.method)
-    unused = set() if method.penalised else set(PENALTY_FIELDS)
+    owner: type = type(config)
+    unused = set() if method.penalised else set(declared(owner, Scope.PENALTY))
     if not datasets.get(config.dataset).network_of(config).has_hidden:
         unused.add("hidden")
     return unused if method.squares_batch_mean else unused | {"estimator"}

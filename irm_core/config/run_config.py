@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 import dataclasses
-import os
-import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from numbers import Integral
-from pathlib import Path
+from functools import lru_cache
 from typing import Any, Literal
 
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import Setting, Value, declared_by
 from irm_core.config import presets
-from irm_core.datasets.base import OPTIONS
+from irm_core.config.fields import (
+    BATCH_SIZE,
+    BETAS,
+    COLUMN,
+    COLUMNS,
+    DOMAIN,
+    MAX_BATCH_SIZE,
+    NAME,
+    PATH,
+    SWITCH,
+    Scope,
+    ValueType,
+    check_all,
+    declare,
+    declared,
+    name_of,
+    number,
+    one_of,
+    whole,
+)
 from irm_core.methods import recipes
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
@@ -24,27 +39,9 @@ from irm_core.scores.checkpoint import MAX_STEPS
 
 BatchSize = int | Literal["full"]
 
-MAX_BATCH_SIZE = 1_000_000
-MAX_ENVIRONMENTS = 16
-MAX_EPOCHS = 10_000
-MAX_HIDDEN = 2_048
 MAX_SEED = 2**32 - 1
-
-DATA_FIELDS = ("data", "encoding", "sheet")
-"""Where the data is and how to read it. A run's id has the data's fingerprint instead."""
 BETA_FIELDS = ("train_betas", "second_betas")
-
-# At these values a field is cleared from a resolved config, and so stays out of its id.
-_NEUTRAL = {
-    "backbone": DEFAULT_BACKBONE,
-    "augment": False,
-    "skip_incomplete": False,
-    "whole_split": False,
-}
-
 ESTIMATORS = ("plain", "unbiased")
-PRECISIONS = ("float32", "bfloat16")
-SCHEDULES = ("cosine", "constant")
 SELECTIONS = (
     "last",
     "train-validation",
@@ -54,80 +51,209 @@ SELECTIONS = (
     "oracle",
 )
 
+_DATASET = ValueType("NAME", lambda _, name: datasets.get(name).name, choices=datasets.DATASETS)
+_METHOD = ValueType("NAME", lambda _, name: methods.get(name).name, choices=methods.BUILT_IN)
+_BACKBONE = ValueType("NAME", lambda _, name: backbones.checked(name))
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunConfig:
     """What to train. Fields left as None come from the preset; see docs/commands.md."""
 
-    dataset: str = "colored-mnist"
-    method: str = "bloc-irm"
-    preset: str = "quick"
-    recipe: str = "plain"
-    seed: int = 0
+    # Stored runs must pass these checks too, so a range may widen but never narrow.
+    dataset: str = declare(_DATASET, "The task to learn.", default="colored-mnist")
+    method: str = declare(_METHOD, "How to train.", default="bloc-irm")
+    preset: str = declare(
+        one_of(*presets.PRESETS),
+        "Fills every setting left unset: quick takes seconds, the others minutes.",
+        default="quick",
+    )
+    recipe: str = declare(
+        one_of(*recipes.RECIPES), "A remedy for large batches, added to Adam.", default="plain"
+    )
+    seed: int = declare(
+        whole(0, MAX_SEED), "Fixes the data, the first weights and the batches.", default=0
+    )
 
-    data: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    label: str | None = None
-    attribute: str | None = None
-    environment: str | None = None
-    split: str | None = None
-    drop: tuple[str, ...] | None = None
-    levels: str | None = None
-    skip_incomplete: bool | None = None
-    whole_split: bool | None = None
-    train_betas: tuple[float, ...] | None = None
-    second_betas: tuple[float, ...] | None = None
-    label_noise: float | None = None
-    held_out: str | None = None
-    environment_size: int | None = None
+    data: str | None = declare(
+        PATH, "Where the dataset is, if not in the data folder.", Scope.SOURCE
+    )
+    encoding: str | None = declare(
+        NAME,
+        "The table's text encoding, such as cp1250, if it is not detected rightly.",
+        Scope.SOURCE,
+    )
+    sheet: str | None = declare(
+        NAME, "The sheet to read, if the table is a workbook.", Scope.SOURCE
+    )
+    label: str | None = declare(
+        COLUMN, "The table's column with the class to predict.", Scope.READING
+    )
+    attribute: str | None = declare(
+        COLUMN,
+        "The table's column with a shortcut that goes with the label, such as a background.",
+        Scope.READING,
+    )
+    environment: str | None = declare(
+        COLUMN, "The table's column with each row's domain, such as a hospital.", Scope.READING
+    )
+    split: str | None = declare(
+        COLUMN, "The table's column that says train, validation or test.", Scope.READING
+    )
+    drop: tuple[str, ...] | None = declare(
+        COLUMNS, "Columns of the table that the model must not see.", Scope.READING
+    )
+    levels: str | None = declare(
+        name_of("class/domain"),
+        "What the folders above the images stand for, from the top: domain, class, split, "
+        "attribute, or any for a level that means nothing.",
+        Scope.READING,
+    )
+    skip_incomplete: bool | None = declare(
+        SWITCH,
+        "Leave out rows that have no label, attribute, environment or split.",
+        Scope.READING,
+        neutral=False,
+    )
+    whole_split: bool | None = declare(
+        SWITCH,
+        "Train on every training row, with one environment for each value of the attribute, and "
+        "not on a draw at chosen β values.",
+        Scope.DRAWING,
+        neutral=False,
+    )
+    train_betas: tuple[float, ...] | None = declare(
+        BETAS,
+        "One training environment for each β, the chance that the shortcut disagrees with the "
+        "label.",
+        title="Training β",
+    )
+    second_betas: tuple[float, ...] | None = declare(
+        BETAS,
+        "The β of the second shortcut in each training environment.",
+        Scope.DRAWING,
+        title="Second shortcut's β",
+    )
+    label_noise: float | None = declare(
+        number(0, 0.5),
+        "Share of the labels that is flipped, which makes the true feature a weaker guide than "
+        "the shortcut.",
+        Scope.TRAINING,
+    )
+    held_out: str | None = declare(
+        DOMAIN, "The domain that is left out of training.", title="Held-out domain"
+    )
+    environment_size: int | None = declare(
+        whole(2, MAX_BATCH_SIZE),
+        "Images in each training environment, where they are drawn from groups of label and "
+        "attribute. A small group limits it.",
+    )
 
-    network: str | None = None
-    backbone: str | None = None
-    augment: bool | None = None
-    hidden: int | None = None
+    network: str | None = declare(NAME, "The kind of network.")
+    backbone: str | None = declare(
+        _BACKBONE,
+        "Whose features a frozen network gets: resnet18, resnet50, dinov2-small or timm/NAME.",
+        neutral=DEFAULT_BACKBONE,
+    )
+    augment: bool | None = declare(
+        SWITCH,
+        "Crop, flip and recolour training photographs at random. Not for frozen features.",
+        neutral=False,
+    )
+    hidden: int | None = declare(
+        whole(1, 2_048), "Width of the network's hidden layers.", Scope.TRAINING, title="Width"
+    )
 
-    batch_size: BatchSize | None = None
-    epochs: int | None = None
-    steps: int | None = None
-    lr: float | None = None
-    schedule: str | None = None
-    l2: float | None = None
+    batch_size: BatchSize | None = declare(
+        BATCH_SIZE, "Examples from each environment in one step; full is all of them."
+    )
+    epochs: int | None = declare(
+        whole(1, 10_000), "Passes over the largest environment.", Scope.TRAINING
+    )
+    steps: int | None = declare(
+        whole(1, MAX_STEPS), "Updates of the weights; an alternative to epochs.", Scope.TRAINING
+    )
+    lr: float | None = declare(
+        number(1e-12, 1e30), "Adam's learning rate.", Scope.TRAINING, title="Learning rate"
+    )
+    schedule: str | None = declare(
+        one_of("cosine", "constant"),
+        "Whether the learning rate decays to zero after the warm-up.",
+        Scope.TRAINING,
+    )
+    l2: float | None = declare(
+        number(0, 1e3),
+        "Weight of the squared size of the parameters in the loss.",
+        Scope.TRAINING,
+        title="L2 weight",
+    )
 
-    penalty_weight: float | None = None
-    warmup: float | None = None
-    estimator: str | None = None
-    rescale_loss: bool | None = None
-    loss_gain: float | None = None
-    reset_optimiser: bool | None = None
+    penalty_weight: float | None = declare(
+        number(0, 1e30),
+        "How much the invariance penalty counts against the ordinary loss.",
+        Scope.PENALTY,
+    )
+    warmup: float | None = declare(
+        number(0, 1),
+        "Share of the run with the penalty weight at 1, so that features are learned before the "
+        "penalty chooses among them.",
+        Scope.PENALTY,
+        title="Warm-up",
+    )
+    estimator: str | None = declare(
+        one_of(*ESTIMATORS),
+        "plain squares a batch mean, which overstates the penalty of a small batch; unbiased "
+        "corrects that, with more noise.",
+        Scope.TRAINING,
+    )
+    rescale_loss: bool | None = declare(
+        SWITCH, "Divide the whole loss by the penalty weight after the warm-up.", Scope.PENALTY
+    )
+    loss_gain: float | None = declare(
+        number(1e-6, 1e6),
+        "Multiplies the loss after the warm-up. Adam remembers the warm-up's gradients, so a "
+        "larger gain means larger steps against the penalty.",
+        Scope.PENALTY,
+    )
+    reset_optimiser: bool | None = declare(
+        SWITCH, "Clear Adam's history when the warm-up ends.", Scope.PENALTY
+    )
 
-    selection: str = "last"
-    precision: str = "float32"
+    selection: str = declare(
+        one_of(*SELECTIONS),
+        "Which checkpoint is reported. worst-validation and worst-group need the attribute or "
+        "domain of each validation example; oracle looks at test data.",
+        Scope.TRAINING,
+        default="last",
+    )
+    precision: str = declare(
+        one_of("float32", "bfloat16"),
+        "bfloat16 is faster on hardware that has it, and changes results a little.",
+        Scope.TRAINING,
+        default="float32",
+    )
     settings: Mapping[str, Value] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        for name, check in _FIELD_CHECKS.items():
-            value = getattr(self, name)
-            if value is not None or name not in _OPTIONAL:
-                object.__setattr__(self, name, check(name.replace("_", " "), value))
+        check_all(self)
         object.__setattr__(self, "settings", self._checked_settings())
         if self.epochs is not None and self.steps is not None:
             raise InputError(f"Give epochs ({self.epochs}) or steps ({self.steps}), not both.")
-        datasets.get(self.dataset).check_options(self)
+        datasets.get(self.dataset).check_options(self, DATASET_OPTIONS)
         datasets.get(self.dataset).check(self)
         methods.get(self.method).check(self)
 
     def _checked_settings(self) -> dict[str, Value]:
         if not isinstance(self.settings, Mapping):
             raise InputError(f"settings must map names to values; got {self.settings!r}.")
-        declared = self.declared_settings()
-        if self.settings and not declared:
+        own = self.declared_settings()
+        if self.settings and not own:
             raise InputError(
                 f"Unknown setting {checks.shown(next(iter(self.settings)))}: {self.method} with "
                 f"the {self.recipe} recipe has no settings of its own."
             )
         return {
-            checks.choice(f"{self.method} setting", name, declared): declared[name].checked(value)
+            checks.choice(f"{self.method} setting", name, own): own[name].checked(value)
             for name, value in self.settings.items()
         }
 
@@ -138,9 +264,8 @@ class RunConfig:
     def resolve(self) -> RunConfig:
         """This config with every field that applies set, and every other field cleared."""
         values = presets.filled(self)
-        return RunConfig(
-            **{n: v for n, v in values.items() if n not in _NEUTRAL or v != _NEUTRAL[n]}
-        )
+        neutral = {name for name, entry in FIELDS.items() if values.get(name) == entry.neutral}
+        return RunConfig(**{name: value for name, value in values.items() if name not in neutral})
 
     def with_values(self, **changes: Any) -> RunConfig:
         """A changed copy. Setting epochs clears steps, and the reverse."""
@@ -162,129 +287,41 @@ class RunConfig:
     @classmethod
     def of_task(cls, values: Mapping[str, Any]) -> RunConfig:
         """The same, from those of these fields that say what the data is."""
-        names = (*DATA_FIELDS, *OPTIONS)
-        fields = {
-            name: values[name]
-            for name in names
-            if name in values and name not in ("second_betas", "whole_split")
-        }
+        fields = {name: values[name] for name in READING_FIELDS if name in values}
         return cls.of_dataset(values.get("dataset", cls.dataset), **fields)
 
     @classmethod
     def from_record(cls, values: Mapping[str, Any]) -> RunConfig:
         """A stored config. Names are not looked up: its method may be a plugin that is gone."""
         config = object.__new__(cls)
-        known = {name: values[name] for name in FIELDS if name in values}
-        known.setdefault("settings", {})
-        for name, value in known.items():
-            if not isinstance(value, _STORED_TYPES[name]):
-                raise InputError(f"{name} has the wrong type: {checks.shown(value)}")
-            if name in _RANGED:
-                _check_stored(name, tuple(value) if isinstance(value, list) else value)
-        if not all(isinstance(value, Value) for value in known["settings"].values()):
-            raise InputError(f"settings has the wrong type: {checks.shown(known['settings'])}")
-        for name in known.keys() & {"train_betas", "second_betas"}:
-            known[name] = tuple(map(float, known[name]))
-        if "drop" in known:
-            known["drop"] = tuple(known["drop"])
-        vars(config).update(known)
+        known = {name: _stored(name, values[name]) for name in FIELDS if name in values}
+        own = values.get("settings", {})
+        if not (isinstance(own, dict) and all(isinstance(value, Value) for value in own.values())):
+            raise InputError(f"settings has the wrong type: {checks.shown(own)}")
+        vars(config).update(known, settings=own)
         return config
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _check_stored(name: str, value: Hashable) -> None:
-    """Cached, because a listing meets the same values in thousands of runs."""
-    _FIELD_CHECKS[name](name, value)
+FIELDS = declared(RunConfig)
+"""All but `settings`."""
+DATA_FIELDS = declared(RunConfig, Scope.SOURCE)
+READING_FIELDS = declared(RunConfig, Scope.SOURCE, Scope.READING)
+DATASET_OPTIONS = declared(RunConfig, Scope.READING, Scope.DRAWING)
+PENALTY_FIELDS = declared(RunConfig, Scope.PENALTY)
 
 
-def _betas(name: str, values: object) -> tuple[float, ...]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list such as [0.1, 0.2]; got {checks.shown(values)}.")
-    betas = tuple(checks.number("Each training β", beta, 0, 1) for beta in values)
-    if not 1 <= len(betas) <= MAX_ENVIRONMENTS:
-        raise InputError(f"Give 1 to {MAX_ENVIRONMENTS} training β values; got {len(betas)}.")
-    return betas
-
-
-def _batch_size(name: str, value: object) -> BatchSize:
-    if value == "full":
-        return "full"
-    return checks.whole(f'{name}, unless it is "full",', value, 1, MAX_BATCH_SIZE)
-
-
-def _text(name: str, value: object) -> str:
-    if isinstance(value, str) and value:
+def _stored(name: str, value: Any) -> Any:
+    if not isinstance(value, FIELDS[name].type.stored):
+        raise InputError(f"{name} has the wrong type: {checks.shown(value)}")
+    if FIELDS[name].type.stored is str:
         return value
-    raise InputError(f"{name} must be a name; got {checks.shown(value)}.")
+    if isinstance(value, list):
+        return _checked(name, tuple(value))
+    _checked(name, value)
+    return value
 
 
-def _columns(name: str, values: object) -> tuple[str, ...] | None:
-    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return tuple(sorted({_text(f"Each column to {name}", value) for value in listed})) or None
-
-
-def _domain(name: str, value: object) -> str:
-    """Domains may be numbered."""
-    is_number = isinstance(value, Integral) and not isinstance(value, bool)
-    return str(value) if is_number else _text(name, value)
-
-
-def _path(name: str, value: object) -> str:
-    text = os.fspath(value) if isinstance(value, os.PathLike) else _text(name, value)
-    return str(Path(text).expanduser().absolute())
-
-
-# Stored runs must pass these too, so a range may widen but never narrow.
-_FIELD_CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "dataset": lambda _, value: datasets.get(value).name,
-    "method": lambda _, value: methods.get(value).name,
-    "preset": partial(checks.choice, allowed=presets.PRESETS),
-    "recipe": lambda _, value: recipes.get(value).name,
-    "seed": partial(checks.whole, low=0, high=MAX_SEED),
-    "data": _path,
-    "encoding": _text,
-    **dict.fromkeys(("sheet", "label", "attribute", "environment", "split", "levels"), _text),
-    **dict.fromkeys(("skip_incomplete", "whole_split", "augment"), checks.switch),
-    "drop": _columns,
-    "train_betas": _betas,
-    "second_betas": _betas,
-    "label_noise": partial(checks.number, low=0, high=0.5),
-    "held_out": _domain,
-    "environment_size": partial(checks.whole, low=2, high=MAX_BATCH_SIZE),
-    "network": _text,
-    "backbone": lambda _, value: backbones.checked(value),
-    "hidden": partial(checks.whole, low=1, high=MAX_HIDDEN),
-    "batch_size": _batch_size,
-    "epochs": partial(checks.whole, low=1, high=MAX_EPOCHS),
-    "steps": partial(checks.whole, low=1, high=MAX_STEPS),
-    "lr": partial(checks.number, low=1e-12, high=1e30),
-    "schedule": partial(checks.choice, allowed=SCHEDULES),
-    "l2": partial(checks.number, low=0, high=1e3),
-    "penalty_weight": partial(checks.number, low=0, high=1e30),
-    "warmup": partial(checks.number, low=0, high=1),
-    "estimator": partial(checks.choice, allowed=ESTIMATORS),
-    "rescale_loss": checks.switch,
-    "loss_gain": partial(checks.number, low=1e-6, high=1e6),
-    "reset_optimiser": checks.switch,
-    "selection": partial(checks.choice, allowed=SELECTIONS),
-    "precision": partial(checks.choice, allowed=PRECISIONS),
-}
-
-FIELDS = tuple(entry.name for entry in dataclasses.fields(RunConfig))
-_OPTIONAL = {entry.name for entry in dataclasses.fields(RunConfig) if entry.default is None}
-
-# Each field's type in JSON, by the start of its annotation.
-_JSON_TYPES: dict[str, type | tuple[type, ...]] = {
-    "str": str,
-    "int": int,
-    "float": (int, float),
-    "bool": bool,
-    "BatchSize": (int, str),
-    "tuple": list,
-    "Mapping": dict,
-}
-_STORED_TYPES = {
-    entry.name: _JSON_TYPES[re.split(r"\W", str(entry.type))[0]]
-    for entry in dataclasses.fields(RunConfig)
-}
-_RANGED = {name for name, kind in _STORED_TYPES.items() if kind not in (str, dict)}
+@lru_cache(maxsize=1024, typed=True)
+def _checked(name: str, value: Hashable) -> Any:
+    """Cached, because a listing meets the same values in thousands of runs."""
+    return FIELDS[name].type.check(name, value)

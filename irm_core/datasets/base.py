@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
@@ -24,8 +25,6 @@ Pixels: TypeAlias = "NDArray[np.uint8]"
 AGREE, DISAGREE = "agree", "disagree"
 
 COLUMN_FIELDS = ("label", "attribute", "environment", "split")
-OPTIONS = (*COLUMN_FIELDS, "drop", "levels", "skip_incomplete", "whole_split", "second_betas")
-"""The fields that say what is learned, and that only some datasets take."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +82,7 @@ class Dataset(ABC):
     image_size: ClassVar[Size]
     """A dataset without images has `input_shape` instead."""
     options: ClassVar[tuple[str, ...]] = ()
-    """Which it takes of OPTIONS, "sheet" and "augment". The others are refused."""
+    """Which it takes of the config's DATASET_OPTIONS, "sheet" and "augment". It refuses others."""
     source: ClassVar[str] = ""
     """Where to get it, unless it is bundled."""
     layout: ClassVar[str] = ""
@@ -164,8 +163,8 @@ class Dataset(ABC):
         if config.network is not None:
             checks.choice(f"network for {self.name}", config.network, self.all_networks())
 
-    def check_options(self, config: Task) -> None:
-        for name in (*OPTIONS, "sheet", "augment"):
+    def check_options(self, config: Task, optional: Iterable[str]) -> None:
+        for name in (*optional, "sheet", "augment"):
             if (value := getattr(config, name)) and name not in self.options:
                 raise InputError(
                     f"The {self.name} dataset takes no --{name.replace('_', '-')}; "

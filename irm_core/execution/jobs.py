@@ -29,7 +29,7 @@ HOST = "host"
 RESUMED = "Resumed runs"
 
 
-class Request(NamedTuple):
+class JobRequest(NamedTuple):
     who: str
     sweep: str = ""
     """Empty for a run that was asked for alone."""
@@ -39,7 +39,7 @@ class Request(NamedTuple):
 class Job:
     task: ComputeTask[Any]
     modelled_seconds: float
-    wanted_by: frozenset[Request] = frozenset()
+    wanted_by: frozenset[JobRequest] = frozenset()
     """Empty once cancelled. It is replaced, never changed, because pages read it unlocked."""
     progress: Progress | None = None
     ending: Ending[Any] | None = None
@@ -105,7 +105,7 @@ class JobQueue:
                     job.ending = Ending("finished", result, reused=True)
             _check_room(self._active, new, who)
             for job in asked:
-                jobs[job.id].wanted_by |= {Request(who, name)}
+                jobs[job.id].wanted_by |= {JobRequest(who, name)}
             for job in new:
                 self._interrupted.pop(job.id, None)
                 if isinstance(job.task, TrainingTask):
@@ -179,7 +179,7 @@ class JobQueue:
         if self._thread:
             self._thread.join(timeout)
 
-    def _withdraw(self, is_withdrawn: Callable[[Job, Request], bool]) -> None:
+    def _withdraw(self, is_withdrawn: Callable[[Job, JobRequest], bool]) -> None:
         with self._changed:
             for job in list(self._active):
                 job.wanted_by = frozenset(r for r in job.wanted_by if not is_withdrawn(job, r))

@@ -165,7 +165,7 @@ def _configs(names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, RunCo
     for name in fields:
         if name in ("method", "seed"):
             raise InputError(f"A comparison takes a list of {name}s, and not one {name}.")
-        checks.choice("field", name, FIELDS)
+        checks.choice("field", name, [*FIELDS, "settings"])
     recipe, given = recipes.get(fields.get("recipe", RunConfig.recipe)), fields.get("settings", {})
     if not isinstance(given, Mapping):
         raise InputError(f"settings must map names to values; got {checks.shown(given)}.")

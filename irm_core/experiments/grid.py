@@ -113,7 +113,7 @@ def _check_names(starts: Sequence[Mapping[str, Any]], settings: Sequence[str]) -
     """A setting may apply to only some of the methods, but not to none."""
     declared = dict.fromkeys(name for start in starts for name in _declared(start))
     for name in settings:
-        checks.choice("setting", name, declared if name in FIELDS else [*declared, *FIELDS[:-1]])
+        checks.choice("setting", name, declared if name in FIELDS else [*declared, *FIELDS])
 
 
 def _held(config: RunConfig, hold: str | None) -> RunConfig:

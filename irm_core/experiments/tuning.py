@@ -35,7 +35,6 @@ HOPELESS_MARGIN = 0.01
 # A winner within this share of a range from one of its ends is at the edge.
 EDGE = 0.05
 _ROUNDS_TO_ZERO = 0.005
-_WHOLE_FIELDS = ("hidden", "batch_size", "epochs", "steps")
 
 logger = logging.getLogger(__name__)
 
@@ -150,7 +149,7 @@ class Study(ComputeTask[Tuning]):
         if self.goal == "beta-0.9" and resolved.train_betas is None:
             raise InputError(f"{resolved.dataset} has no β, so the goal cannot be beta-0.9.")
         for name in self.ranges:
-            checks.choice("setting", name, [*self.config.declared_settings(), *FIELDS[:-1]])
+            checks.choice("setting", name, [*self.config.declared_settings(), *FIELDS])
             if name not in self.space:
                 raise InputError(f"{name} cannot be searched: it is fixed, or has no effect here.")
         for name, search in self.space.items():
@@ -262,9 +261,10 @@ class Study(ComputeTask[Tuning]):
         own: dict[str, Any] = {}
         for name, value in point.items():
             if isinstance(self.space[name], Range):
-                is_whole = type(declared[name].default) is int if name in declared else False
-                value = _rounded(value)
-                value = round(value) if is_whole or name in _WHOLE_FIELDS else value
+                stored = (
+                    type(declared[name].default) if name in declared else FIELDS[name].type.stored
+                )
+                value = _rounded(value) if issubclass(float, stored) else round(_rounded(value))
             (own if name in declared else fields)[name] = value
         return fields | ({"settings": own} if own else {})
 

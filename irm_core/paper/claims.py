@@ -7,7 +7,7 @@ from itertools import product
 from statistics import fmean
 
 from irm_core import methods
-from irm_core.config import ESTIMATORS
+from irm_core.config.run_config import ESTIMATORS
 from irm_core.experiments.grid import HOLDS
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures

@@ -9,8 +9,9 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common import checks
 from irm_core.common.paths import ASSETS
-from irm_core.config import ESTIMATORS, RunConfig
+from irm_core.config import RunConfig
 from irm_core.config.readiness import readiness
+from irm_core.config.run_config import ESTIMATORS
 from irm_core.experiments.grid import HOLDS, Sweep, plan_held_out, plan_sweep
 from irm_core.experiments.shipped import BATCH_SIZES
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from irm_core import methods
-from irm_core.config import ESTIMATORS, presets
+from irm_core.config import presets
+from irm_core.config.run_config import ESTIMATORS
 from irm_core.experiments.grid import HOLDS
 from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.exports.summary import Number, Summary

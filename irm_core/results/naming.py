@@ -10,12 +10,12 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError, plurals
 from irm_core.config import DATA_FIELDS, RunConfig
-from irm_core.datasets.base import OPTIONS
+from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.methods import recipes
 from irm_core.runs.run import identifying_values
 
 # What is being learned. Methods can be compared when these are equal.
-TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out", *OPTIONS)
+TASK_FIELDS = ("dataset", "train_betas", "label_noise", "held_out", *DATASET_OPTIONS)
 CHOSEN_FIELDS = (*TASK_FIELDS, "preset", "recipe", "backbone", "augment")
 
 _PHRASES = {

@@ -52,8 +52,7 @@ def test_the_printed_command_reproduces_its_run():
 def test_every_field_of_a_config_has_a_flag():
     """A run's page prints a command with all of them."""
     flags = irm_lab("train", "--help").out.split()
-    fields = [name for name in FIELDS if name != "settings"]
-    assert [name for name in fields if "--" + name.replace("_", "-") not in flags] == []
+    assert [name for name in FIELDS if "--" + name.replace("_", "-") not in flags] == []
 
 
 def test_a_diverged_run_exits_with_1():

@@ -55,7 +55,7 @@ anything = st.recursive(
 )
 
 
-@pytest.mark.parametrize("name", FIELDS)
+@pytest.mark.parametrize("name", [*FIELDS, "settings"])
 @given(value=anything)
 def test_any_value_gives_a_config_or_a_clear_error(name, value):
     try:

@@ -1,6 +1,6 @@
 import pytest
 
-from irm_core.execution.jobs import HOST, Job, Request
+from irm_core.execution.jobs import HOST, Job, JobRequest
 from irm_core.ui import access, live, state
 from tests.pages import TINY, charts, open_page, press, words
 from tests.records import keep, record
@@ -62,7 +62,7 @@ def test_a_visitors_long_run_is_refused_and_the_page_stays(visitor):
 
 def test_waiting_visitors_and_large_audiences_are_redrawn_less_often():
     def running(visitors):
-        return [Job(None, 1, frozenset(Request(str(n)) for n in range(visitors)))]
+        return [Job(None, 1, frozenset(JobRequest(str(n)) for n in range(visitors)))]
 
     assert live.refresh_seconds([], HOST) is None
     assert live.refresh_seconds(running(1), HOST) == live.refresh_seconds(running(4), "0") == 0.5

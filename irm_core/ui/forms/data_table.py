@@ -12,7 +12,7 @@ import streamlit as st
 from irm_core.common import InputError
 from irm_core.common.files import drafted
 from irm_core.common.paths import cache_folder, data_folder
-from irm_core.datasets.base import OPTIONS
+from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.images.listing import is_hidden, mark
 from irm_core.datasets.table import SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
@@ -23,7 +23,7 @@ from irm_core.ui import access, controls, display, url
 
 Values = dict[str, Any]
 
-OF_ONE_FILE = (*OPTIONS, "by", "held_out", "sheet", "encoding")
+OF_ONE_FILE = (*DATASET_OPTIONS, "by", "held_out", "sheet", "encoding")
 """The URL's parameters that another file or folder makes meaningless."""
 _ROLES = {"environment": "Environment", "attribute": "Attribute"}
 _MOST_LISTED = 60

@@ -5,6 +5,7 @@ checks them all. A control left empty shows, in grey, the value that the preset 
 """
 
 import contextlib
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import pvariance
@@ -15,8 +16,9 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import InputError, IrmLabError
 from irm_core.common.settings import declared_by
-from irm_core.config import BETA_FIELDS, DATA_FIELDS, RunConfig, parsing, presets, run_config
-from irm_core.datasets.base import OPTIONS
+from irm_core.config import BETA_FIELDS, DATA_FIELDS, FIELDS, RunConfig, parsing, presets
+from irm_core.config.fields import SWITCH, Scope, declared
+from irm_core.config.run_config import DATASET_OPTIONS, PENALTY_FIELDS
 from irm_core.experiments.grid import Sweep, plan_sweep
 from irm_core.methods import recipes
 from irm_core.methods.needs import in_words
@@ -30,30 +32,13 @@ from irm_core.ui.forms.data_choice import Values
 MAX_RUNS = 500
 BATCH_SIZES = ("16", "32", "64", "128", "256", "512", "1024", "2048", "4096", "8192", "full")
 
-_SWITCH = ("true", "false")
 _LENGTH = {"epochs", "steps"}
-# The folded settings in order, with their options if they have a fixed list.
-_MORE: dict[str, Sequence[str]] = {
-    "penalty_weight": (),
-    "warmup": (),
-    "epochs": (),
-    "steps": (),
-    "lr": (),
-    "l2": (),
-    "hidden": (),
-    "label_noise": (),
-    "estimator": run_config.ESTIMATORS,
-    "schedule": run_config.SCHEDULES,
-    "rescale_loss": _SWITCH,
-    "loss_gain": (),
-    "reset_optimiser": _SWITCH,
-    "selection": run_config.SELECTIONS,
-    "precision": run_config.PRECISIONS,
-}
+_MOST_USED = ("penalty_weight", "warmup", "epochs", "steps", "lr", "l2", "hidden", "label_noise")
+_MORE = dict.fromkeys([*_MOST_USED, *declared(RunConfig, Scope.TRAINING, Scope.PENALTY)])
 _OPTION_TITLES = {"true": "on", "false": "off", "oracle": "oracle (looks at test data)"}
 _DECIDE_THE_PRESET = (
     *DATA_FIELDS,
-    *OPTIONS,
+    *DATASET_OPTIONS,
     "backbone",
     "dataset",
     "held_out",
@@ -146,8 +131,9 @@ def more_settings(
         for name, cell in zip(names, controls.cells(len(names)), strict=True):
             with cell:
                 reason = _why_unused(name, values | chosen, method_names)
-                title, placeholder = FIELD_TITLES[name], _placeholder(name, usual)
-                value = _setting(title, name, _MORE[name], FIELD_HELP[name], placeholder, reason)
+                field, placeholder = FIELDS[name], _placeholder(name, usual)
+                options = field.type.choices
+                value = _setting(field.title, name, options, field.help, placeholder, reason)
             chosen |= {} if value is None else {name: value}
         chosen["settings"] = _own_settings(method_names, chosen.get("recipe", "plain"), usual)
     _list_folded(chosen)
@@ -165,12 +151,10 @@ def plan(
 ) -> Sweep:
     """The runs that the form describes. Raises InputError, so call it in `display.problems`."""
     every_axis = {"method": method_names, **(axes or {}), "seed": parsing.seeds(seeds_text)}
-    count = 1
     for name, entries in every_axis.items():
         if not entries:
             raise InputError(f"Choose at least one {name.replace('_', ' ')}.")
-        count *= len(entries)
-    if count > MAX_RUNS:
+    if (count := math.prod(map(len, every_axis.values()))) > MAX_RUNS:
         raise InputError(
             f"A page shows at most {MAX_RUNS} runs; these choices make {count:,}. "
             "Use irm-lab sweep for larger grids."
@@ -200,10 +184,10 @@ def _preset_and_recipe(leave_out: Collection[str]) -> Values:
 
 
 def _own_settings(method_names: Sequence[str], recipe: str, usual: Sequence[Values]) -> Values:
-    declared = declared_by(*map(methods.get, method_names), recipes.get(recipe))
+    own = declared_by(*map(methods.get, method_names), recipes.get(recipe))
     chosen = {}
-    for (name, setting), cell in zip(declared.items(), controls.cells(len(declared)), strict=True):
-        options = _SWITCH if isinstance(setting.default, bool) else setting.choices
+    for (name, setting), cell in zip(own.items(), controls.cells(len(own)), strict=True):
+        options = SWITCH.choices if isinstance(setting.default, bool) else setting.choices
         title = display.plain(name.replace("_", " ").capitalize())
         with cell:
             help_text, placeholder = display.plain(setting.help), _placeholder(name, usual)
@@ -214,7 +198,7 @@ def _own_settings(method_names: Sequence[str], recipe: str, usual: Sequence[Valu
 
 
 def _setting(
-    title: str, name: str, options: Sequence[str], help_text: str, usual: str, reason: str = ""
+    title: str, name: str, options: Collection[str], help_text: str, usual: str, reason: str = ""
 ) -> Any:
     """A menu or a box. With a reason it is disabled, and whatever it holds is ignored."""
     look: Values = {
@@ -238,7 +222,7 @@ def _without_grouping(text: str) -> str:
 def _why_unused(name: str, values: Values, method_names: Sequence[str]) -> str:
     chosen = [methods.get(method_name) for method_name in method_names]
     subject = display.plain(chosen[0].title) if len(chosen) == 1 else "This choice of methods"
-    if name in presets.PENALTY_FIELDS and not any(entry.penalised for entry in chosen):
+    if name in PENALTY_FIELDS and not any(entry.penalised for entry in chosen):
         return f"{subject} has no penalty."
     if name == "estimator" and not any(entry.squares_batch_mean for entry in chosen):
         return f"{subject} squares no batch mean."

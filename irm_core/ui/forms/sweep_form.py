@@ -11,7 +11,7 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
-from irm_core.config import BETA_FIELDS, parsing
+from irm_core.config import BETA_FIELDS, FIELDS, parsing
 from irm_core.experiments import shipped
 from irm_core.experiments.grid import Sweep
 from irm_core.methods import recipes
@@ -35,12 +35,12 @@ _SUGGESTED = {
     "l2": "0, 0.0001, 0.001",
     "steps": "200, 500, 1000",
     "label_noise": "0, 0.1, 0.25",
-    "estimator": "plain, unbiased",
+    "estimator": ", ".join(FIELDS["estimator"].type.choices),
 }
 
 
 @dataclass(frozen=True)
-class Request:
+class SweepChoice:
     names: list[str]
     """The swept settings."""
     has_betas: bool
@@ -48,7 +48,7 @@ class Request:
     """Raises InputError, so call it in `display.problems`."""
 
 
-def draw() -> Request:
+def draw() -> SweepChoice:
     values = form.dataset()
     method_names = form.several_methods(["erm", "irmv1", "bloc-irm"])
     suggested = _SUGGESTED | _beta_sets(values)
@@ -89,7 +89,7 @@ def draw() -> Request:
         axes = {name: _read(name, titles[name], text) for name, text in texts.items()}
         return form.plan(values, method_names, seeds, axes, hold)
 
-    return Request(names, form.has_betas(values), plan)
+    return SweepChoice(names, form.has_betas(values), plan)
 
 
 def _beta_sets(values: Values) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from irm_core.config import ESTIMATORS
+from irm_core.config.run_config import ESTIMATORS
 from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.setting import setting_figure

@@ -6,7 +6,7 @@ from irm_core import methods
 from irm_core.common import InputError, checks
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.config.command import train_command
-from irm_core.execution.jobs import Request
+from irm_core.execution.jobs import JobRequest
 from irm_core.figures.planes import Model, scene
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import group_by_seed
@@ -57,7 +57,7 @@ def _ask_for(wanted: dict[str, RunConfig]) -> None:
     queue, who = state.queue(), access.who()
     # What this page asked for has been overtaken, unless someone else is waiting for it too.
     for job in queue.active():
-        if earlier.get(job.id) and job.id not in wanted and job.wanted_by == {Request(who)}:
+        if earlier.get(job.id) and job.id not in wanted and job.wanted_by == {JobRequest(who)}:
             queue.cancel(job.id, who)
     asked_elsewhere = sweeps.own_queued() - {key for key, asked in earlier.items() if asked}
     sweeps.submit(missing := _missing(wanted))
