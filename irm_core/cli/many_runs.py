@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from irm_core.cli import output
+from irm_core.common import plurals
 from irm_core.config import RunConfig
 from irm_core.execution.backend import Backend, train_all
 from irm_core.experiments.grid import Sweep
 from irm_core.results import naming
-from irm_core.runs import Run, Store
+from irm_core.runs import Run, Store, estimate
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the runs, and their cost.")]
 WAITING_FOR_SLURM = "Waiting for SLURM. If you stop this, the same command picks the jobs up."
@@ -26,8 +27,12 @@ def carry_out(
     store = Store()
     unstored = plan.missing(store)
     missing = {key: config for key, config in unstored.items() if key not in shipped}
-    cost = plan.describe(store, backend.workers, done=shipped)
-    output.note(cost + " of computing" * bool(backend.cluster))
+    cost = f"{plurals.count(len(plan.configs), 'run')}, {len(plan.configs) - len(missing):,} done"
+    if missing:
+        seconds = estimate.seconds(missing.values(), store.runs())
+        cost += f", about {estimate.duration(seconds / min(backend.workers, len(missing)))}"
+        cost += " of computing" * bool(backend.cluster)
+    output.note(cost)
     if dry_run:
         _print_plan(plan, missing, as_json)
         raise typer.Exit

@@ -9,7 +9,7 @@ import typer
 from irm_core import datasets, methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, describe, devices
-from irm_core.config import RunConfig, parsing, presets
+from irm_core.config import FIELDS, RunConfig, parsing, presets
 from irm_core.results import naming
 from irm_core.runs import Run, estimate, run_id
 from irm_core.training.placing import device_for
@@ -28,7 +28,7 @@ def train(
     """Train one run. A run that is already stored is reused."""
     grid, asked = parsing.grid(test_betas), RunConfig(**fields)
     for name in sorted(presets.unused_fields(asked) & set(fields)):
-        output.note(f"{asked.method} has no use for --{name.replace('_', '-')}; it is ignored.")
+        output.note(f"{asked.method} has no use for {FIELDS[name].flag}; it is ignored.")
     config = asked.resolve()
     estimate.plan_of(config)  # refuses a run that is too long
     if config.dataset == "table":

@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 from irm_core import datasets, methods
-from irm_core.config.run_config import RunConfig
+from irm_core.config.run_config import FIELDS, RunConfig
 from irm_core.models.kinds import NETWORKS
 
 
@@ -20,11 +20,12 @@ def train_command(config: RunConfig) -> str:
         and config.network in (None, *NETWORKS.built_in)
     ):
         words += ["--plugin", "YOUR_FILE.py"]
-    for name, value in values.pop("settings").items():
-        values[f"set {name}"] = f"{name}={_text(value)}"
+    own = values.pop("settings")
     for name, value in values.items():
-        if name in ("dataset", "method") or value != getattr(RunConfig, name, None):
-            words += ["--" + name.split()[0].replace("_", "-"), _text(value)]
+        if name in ("dataset", "method") or value != FIELDS[name].default:
+            words += [FIELDS[name].flag, _text(value)]
+    for name, value in own.items():
+        words += ["--set", f"{name}={_text(value)}"]
     return shlex.join(words)
 
 

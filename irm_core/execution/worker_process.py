@@ -38,8 +38,6 @@ def serve() -> None:
         call = calls.get()
         try:
             send(replies, ("result", pickle.loads(call)(observer=_Reporter(replies, cancelled))))
-        except Cancelled:
-            send(replies, ("cancelled", None))
         except Exception as error:
             send(replies, ("error", describe(error)))
 

@@ -66,9 +66,9 @@ class Worker:
             self.stop()
             raise IrmLabError(KILLED) from error
         kind, value = reply
-        if kind == "result":
-            return value
-        raise Cancelled if kind == "cancelled" else IrmLabError(value)
+        if kind == "error":
+            raise IrmLabError(value)
+        return value
 
     def attempt(self, task: ComputeTask[T], observer: Observer = ignore) -> Ending[T]:
         try:

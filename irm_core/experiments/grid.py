@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from irm_core import datasets, methods
-from irm_core.common import InputError, checks, plurals
+from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
 from irm_core.methods import recipes
@@ -27,16 +27,6 @@ class Sweep:
 
     def missing(self, store: Store) -> dict[str, RunConfig]:
         return {key: config for key, config in self.configs.items() if not store.reusable(key)}
-
-    def describe(self, store: Store, workers: int = 1, done: Container[str] = ()) -> str:
-        """For example "36 runs, 12 done, about 5 min". Ids in `done` count as stored."""
-        missing = {key: config for key, config in self.missing(store).items() if key not in done}
-        count = len(self.configs)
-        text = f"{plurals.count(count, 'run')}, {count - len(missing):,} done"
-        if not missing:
-            return text
-        seconds = estimate.seconds(missing.values(), store.runs()) / min(workers, len(missing))
-        return f"{text}, about {estimate.duration(seconds)}"
 
 
 def plan_sweep(
