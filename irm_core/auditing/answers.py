@@ -10,7 +10,7 @@ from irm_core.auditing import columns
 from irm_core.auditing.options import Options
 from irm_core.common import InputError, checks
 from irm_core.tables import MISSING, Categories, Column, Table, header_key, listed, roles, value_key
-from irm_core.tables.cells import plain_number, spelling_key
+from irm_core.tables.cells import plain_number, spelling_key, words_of
 
 NO_LABEL = MISSING
 
@@ -212,7 +212,7 @@ def _from_classes(
         return Answers(codes, (column.name,), notes)
     count = int((codes == NO_LABEL).sum())
     are_many = count > _UNKNOWN_SHARE * len(codes)
-    says_class = not {"class", "label"}.isdisjoint(columns.words_of(column.name))
+    says_class = not {"class", "label"}.isdisjoint(words_of(column.name))
     may_be_scores = predicted.are_numbers and len(labels.names) == 2 and not says_class
     if may_be_scores and len(known) > 2 and (len(unknown) > 1 or _is_far(unknown[0], labels)):
         raise InputError(

@@ -1,35 +1,32 @@
-"""Which column of a table plays which role."""
+"""An audit's columns: those that its options name, or else the usual ones."""
 
-import re
+from collections.abc import Sequence
 
-from irm_core.auditing.options import Options, usual_names
+from irm_core.auditing.options import ROLES, Options
 from irm_core.common import InputError, checks
 from irm_core.tables import Table, header_key, listed
-
-# Training scripts add the run and the epoch, as in y_pred_run_epoch_3_val.
-_STEMS = {"label": "y_true_", "prediction": "y_pred_"}
-_ID_WORDS = {"id", "ids", "idx", "index", "indices", "uid", "uuid"}
+from irm_core.tables.roles import OF_PREDICTIONS
 
 
-def words_of(name: str) -> list[str]:
-    return header_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
+def expected(options: Options) -> list[str]:
+    usual = [name for role in ROLES for name in _names_for(role, options)]
+    return [*usual, *filter(None, [options.second_attribute])]
 
 
-def is_named_as_id(name: str) -> bool:
-    return not _ID_WORDS.isdisjoint(words_of(name))
+def _names_for(role: str, options: Options) -> Sequence[str]:
+    given = getattr(options, role)
+    return getattr(OF_PREDICTIONS, role) if given is None else [given]
 
 
 def find(table: Table, role: str, options: Options) -> str | None:
-    if (name := table.find(*options.names_for(role))) or getattr(options, role) is not None:
-        return name
-    longer = [n for n in table.names if role in _STEMS and header_key(n).startswith(_STEMS[role])]
-    return longer[0] if len(longer) == 1 else None
+    given = getattr(options, role)
+    return OF_PREDICTIONS.find(role, table.names) if given is None else table.find(given)
 
 
 def needed(table: Table, role: str, options: Options) -> str:
     if name := find(table, role, options):
         return name
-    wanted, advice = checks.shown(options.names_for(role)[0]), f"(--{role} COLUMN)"
+    wanted, advice = checks.shown(_names_for(role, options)[0]), f"(--{role} COLUMN)"
     if role == "attribute" and options.attribute is None:
         wanted += " or 'environment'"
         advice = "(--attribute COLUMN or --environment COLUMN), or try them all (--scan)"
@@ -40,14 +37,10 @@ def needed(table: Table, role: str, options: Options) -> str:
 
 
 def grouping_role(table: Table, options: Options) -> str:
-    """Whether rows are grouped by "attribute" or by "environment"."""
     for role in ("attribute", "environment"):
         if getattr(options, role) is not None:
             return role
-    # A name such as place says less than the word environment does.
-    by_environment = table.find(*usual_names("environment"))
-    is_outranked = table.find("attribute", "spurious")
-    return "environment" if by_environment and not is_outranked else "attribute"
+    return OF_PREDICTIONS.grouping_role(table.names)
 
 
 def guess_notes(table: Table, role: str, name: str, options: Options) -> list[str]:
@@ -57,7 +50,7 @@ def guess_notes(table: Table, role: str, name: str, options: Options) -> list[st
     shown = checks.shown(name)
     notes = [f"Column {shown} is taken as the {role}."] * (header_key(name) != role)
     kin = {"label": ["label"], "prediction": []}.get(role, ["attribute", "environment"])
-    rivals = {table.find(usual) for other in kin for usual in usual_names(other)}
+    rivals = {table.find(usual) for other in kin for usual in getattr(OF_PREDICTIONS, other)}
     rivals -= {None, name, options.second_attribute and table.find(options.second_attribute)}
     return notes + [
         f"Column {checks.shown(rival)} is not used: {shown} comes first."

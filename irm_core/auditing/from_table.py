@@ -19,11 +19,6 @@ from irm_core.tables import Categories, Column, Source, Table, header_key, roles
 MAX_PARTS = 100
 ALL_ROWS = "all rows"
 
-# A table with several values in one of these holds several results.
-_NOT_TO_POOL = {"model", "model_id", "model_name", "method", "algorithm", "arch", "architecture"}
-_NOT_TO_POOL |= {"run", "run_id", "seed", "checkpoint", "epoch", *roles.SPLIT}
-
-
 Scanner = Callable[[Predictions], Scan]
 """A caller that audits the same predictions many times can give one that remembers."""
 
@@ -205,7 +200,9 @@ def _crossed(first: Categories, second: Categories) -> Categories:
 
 
 def _pooled(table: Table, used: Sequence[str]) -> list[str]:
-    names = [name for name in table.names if header_key(name) in _NOT_TO_POOL and name not in used]
+    names = [
+        name for name in table.names if header_key(name) in roles.NOT_TO_POOL and name not in used
+    ]
     counts = {name: len(set(table.cells_of(table.names.index(name)))) for name in names}
     return [
         f"Column {checks.shown(name)} has {count:,} values, and this result pools them. "

@@ -11,9 +11,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from irm_core.auditing import columns
 from irm_core.common import InputError, checks
-from irm_core.tables import MISSING, Categories, Column, listed
+from irm_core.tables import MISSING, Categories, Column, ids, listed
 
 MAX_ENVIRONMENTS = 200
 NO_VALUE = "(no value)"
@@ -74,7 +73,7 @@ def of_values(column: Column) -> Grouping:
 
 
 def is_measurement(column: Column, most: int) -> bool:
-    if columns.is_named_as_id(column.name) or not has_more_values(column, most):
+    if ids.holds_codes(column.name) or not has_more_values(column, most):
         return False
     return column.is_mostly_numbers()
 

@@ -9,14 +9,11 @@ import numpy as np
 from irm_core.auditing import columns
 from irm_core.auditing.options import Options
 from irm_core.common import InputError, checks
-from irm_core.tables import Column, Table, header_key, listed, roles
+from irm_core.tables import Column, Table, header_key, ids, listed, roles
 from irm_core.tables.cells import plain_number, tidy
 
 Match = tuple[Sequence[int], str]
 """For each prediction its row of the metadata, and how that was found."""
-
-_POSITION_WORDS = {"index", "indices", "idx", "row"}
-_FIRST_UNNAMED = "column 1"
 
 
 def joined(table: Table, metadata: Table, options: Options) -> Table:
@@ -42,7 +39,7 @@ def _given(table: Table, metadata: Table, key: str) -> Match:
     column = table.column(own)
     if theirs or metadata.find(own):
         return _by_key(column, metadata.column(theirs or own))
-    if _holds_positions(column.name):
+    if ids.may_be_positions(column.name):
         return _by_position(column, metadata)
     raise InputError(
         f"{metadata.source} has no column {checks.shown(own)}. Its columns are "
@@ -53,20 +50,16 @@ def _given(table: Table, metadata: Table, key: str) -> Match:
 def _found(table: Table, metadata: Table) -> Match:
     """Rows are matched by their order only if nothing else says how they belong together."""
     files = [own.find(*roles.FILE) for own in (table, metadata)]
-    shared = [(n, n) for n in table.names if columns.is_named_as_id(n) and metadata.find(n)]
+    shared = [(n, n) for n in table.names if ids.may_be_key(n) and metadata.find(n)]
     for own, theirs in [*shared, files]:
         if own and theirs and len(set(cells := metadata.column(theirs).cells)) == len(cells):
             return _by_key(table.column(own), metadata.column(theirs))
-    for name in sorted(filter(_holds_positions, table.names), key=_FIRST_UNNAMED.__eq__):
+    for name in sorted(filter(ids.may_be_positions, table.names), key=ids.FIRST_UNNAMED.__eq__):
         column = table.column(name)
         # Rows that merely count themselves, from 0 or from 1, say nothing.
         if column.is_mostly_numbers() and not _counts_itself(column):
             return _by_position(column, metadata)
     return _by_order(table, metadata)
-
-
-def _holds_positions(name: str) -> bool:
-    return name == _FIRST_UNNAMED or not _POSITION_WORDS.isdisjoint(columns.words_of(name))
 
 
 def _counts_itself(column: Column) -> bool:

@@ -19,19 +19,6 @@ if TYPE_CHECKING:
 MAX_EDGES = 50
 
 
-def usual_names(role: str) -> tuple[str, ...]:
-    """The column names that need no option, in order of preference."""
-    from irm_core.tables import roles  # it brings NumPy, which --help does without
-
-    return {
-        # Beside y_true, a column called y or class is more likely something else.
-        "label": tuple(dict.fromkeys(("label", "y_true", "true_label", "target", *roles.LABEL))),
-        "prediction": (*roles.PREDICTED_CLASS, *roles.SCORE),
-        "attribute": tuple(dict.fromkeys(("attribute", "spurious", *roles.ATTRIBUTE))),
-        "environment": roles.ENVIRONMENT,
-    }[role]
-
-
 ROLES = ("label", "prediction", "attribute", "environment")
 
 
@@ -105,11 +92,3 @@ class Options:
             raise InputError("Give an attribute column or an environment column, not both.")
         if self.key is not None and self.metadata is None:
             raise InputError("A key joins the predictions to their metadata (--metadata FILE).")
-
-    def names_for(self, role: str) -> tuple[str, ...]:
-        given = getattr(self, role)
-        return usual_names(role) if given is None else (given,)
-
-    def expected_columns(self) -> list[str]:
-        usual = [name for role in ROLES for name in self.names_for(role)]
-        return [*usual, *filter(None, [self.second_attribute])]

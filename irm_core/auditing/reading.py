@@ -46,7 +46,7 @@ class Predictions:
 
 
 def read(source: Source, options: Options, name: str | None = None) -> Table:
-    expected, sheet, encoding = options.expected_columns(), options.sheet, options.encoding
+    expected, sheet, encoding = columns.expected(options), options.sheet, options.encoding
     return read_table(
         source, expected, name=name, sheet=sheet, encoding=encoding, unnamed=["prediction"]
     )

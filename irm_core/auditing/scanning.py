@@ -7,24 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammainc
 
-from irm_core.auditing import columns, counting, grouping
+from irm_core.auditing import counting, grouping
 from irm_core.auditing.grouping import Grouping
-from irm_core.auditing.options import usual_names
 from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Finding, Scan
 from irm_core.common import InputError
 from irm_core.scores import contrasts
-from irm_core.tables import header_key
+from irm_core.tables import ids, roles
 
 FALSE_ALARMS = 0.05
 
-_OUTPUT_WORDS = {"prediction", "predictions", "predicted", "pred", "preds", "logit", "logits"}
-_OUTPUT_WORDS |= {"prob", "probs", "proba", "probability", "probabilities", "softmax", "logprob"}
-_OUTPUT_WORDS |= {"correct", "incorrect", "wrong", "misclassified"}
-# These describe the model when they stand alone, but not in credit_score or hearing_loss.
-_SCORE_WORDS = {"score", "scores", "loss", "error", "margin", "entropy", "confidence", "conf"}
-_SCORE_WORDS |= {"uncertainty", "output", "outputs", "p", "acc", "accuracy", "hit", "nll"}
-_MODEL_WORDS = {"model", "is", "max", "top", "test", "val", "sample", "ce", "y"}
 
 Floats = NDArray[np.float64]
 
@@ -60,22 +52,13 @@ def scan(predictions: Predictions) -> Scan:
     return Scan(tuple(findings), left_out)
 
 
-def _by_name(name: str) -> str | None:
-    if header_key(name) in usual_names("prediction"):
-        return "an output of the model"
-    words = {word for word in columns.words_of(name) if not word.isdecimal()}
-    if words & _OUTPUT_WORDS or (words & _SCORE_WORDS and words <= _SCORE_WORDS | _MODEL_WORDS):
-        return "an output of the model"
-    return None
-
-
 def _grouped(name: str, predictions: Predictions) -> Grouping | str:
     """Or else why the column is left out."""
-    table, most = (
-        predictions.table,
-        grouping.most_values("attribute", len(predictions.labels.names)),
-    )
-    numbers = None if columns.is_named_as_id(name) else table.stored_numbers(name)
+    if roles.is_model_output(name):
+        return "an output of the model"
+    table = predictions.table
+    most = grouping.most_values("attribute", len(predictions.labels.names))
+    numbers = None if ids.holds_codes(name) else table.stored_numbers(name)
     if numbers is None or len(np.unique(numbers[: grouping.GLANCE])) <= most:
         column = table.column(name)
         if not grouping.is_measurement(column, most):
@@ -84,7 +67,7 @@ def _grouped(name: str, predictions: Predictions) -> Grouping | str:
                 return "an id, or too many different values"
             return grouping.of_values(column)
         numbers = column.numbers(allow_missing=True)
-    if _numbers_the_rows(numbers):
+    if ids.counts_rows(numbers, sampled=True):
         return "an id"
     if _decides_the_answer(numbers, predictions):
         return "a score: a threshold on it gives the predictions"
@@ -93,7 +76,7 @@ def _grouped(name: str, predictions: Predictions) -> Grouping | str:
 
 def _tried(name: str, predictions: Predictions) -> tuple[Evidence, Finding] | str:
     """The finding with what it is ranked by, or why the column is left out."""
-    if isinstance(groups := _by_name(name) or _grouped(name, predictions), str):
+    if isinstance(groups := _grouped(name, predictions), str):
         return groups
     labels = predictions.labels
     values = groups.with_missing().values
@@ -113,12 +96,6 @@ def _tried(name: str, predictions: Predictions) -> tuple[Evidence, Finding] | st
         has_missing=len(values.names) > len(groups.values.names),
     )
     return found, finding
-
-
-def _numbers_the_rows(numbers: Floats) -> bool:
-    """Whole numbers that all differ and lie close together."""
-    is_dense = len(numbers) - 1 <= np.ptp(numbers) < 10 * len(numbers) and not (numbers % 1).any()
-    return bool(is_dense) and len(np.unique(numbers)) == len(numbers)
 
 
 def _decides_the_answer(numbers: Floats, predictions: Predictions) -> bool:

@@ -7,17 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from irm_core.common import InputError, checks, plurals
-from irm_core.datasets.base import Task
+from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.tree import MAX_CLASSES, MAX_DOMAINS
-from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
 from irm_core.datasets.images.photographs import some_of
 from irm_core.tables import Categories, Column, Table, listed, roles, value_key
-
-SPLIT_NAMES = {
-    **dict.fromkeys(["0", "train", "training"], TRAIN),
-    **dict.fromkeys(["1", "val", "valid", "validation", "dev", "crossval"], VALIDATION),
-    **dict.fromkeys(["2", "test", "testing"], TEST),
-}
 
 
 class Reading(NamedTuple):
@@ -57,10 +51,10 @@ class Labelling:
 
 
 def read_labelling(
-    table: Table, reading: Reading, usual_attributes: Sequence[str], least_domains: int = 2
+    table: Table, reading: Reading, usual: roles.Usual, least_domains: int = 2
 ) -> tuple[Table, Labelling]:
     """The table comes back without the rows that were skipped."""
-    columns = _columns(table, reading, usual_attributes)
+    columns = _columns(table, reading, usual)
     read = {role: table.column(name) for role, name in columns.items()}
     notes = table.notes
     if (lacking := np.any([column.missing() for column in read.values()], axis=0)).any():
@@ -77,25 +71,18 @@ def read_labelling(
     return table, Labelling(columns, labels, groups, splits, (*notes, *labels.notes, *groups.notes))
 
 
-def _columns(table: Table, reading: Reading, usual_attributes: Sequence[str]) -> dict[str, str]:
-    usual: dict[str, Sequence[str]] = {
-        "label": roles.LABEL,
-        "attribute": () if reading.environment else usual_attributes,
-        "environment": () if reading.attribute else roles.ENVIRONMENT,
-        "split": roles.SPLIT,
-    }
-    given = {role: table.column(n).name for role in usual if (n := getattr(reading, role))}
+def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, str]:
+    given = {role: table.column(n).name for role in COLUMN_FIELDS if (n := getattr(reading, role))}
     if len(set(given.values())) < len(given):
         named = ", ".join(f"--{role} {checks.shown(name)}" for role, name in given.items())
         raise InputError(f"One column cannot have two roles; got {named}.")
     taken = {*given.values(), *map(table.find, reading.drop or ())}
-    columns = {}
-    for role, names in usual.items():
-        free = (name for name in map(table.find, names) if name and name not in taken)
-        if name := given.get(role) or next(free, None):
-            columns[role] = name
-    if "attribute" in columns:
-        columns.pop("environment", None)
+    asked = next((role for role in ("attribute", "environment") if role in given), None)
+    columns = {
+        role: name
+        for role in ("label", asked or usual.grouping_role(table.names, taken), "split")
+        if (name := given.get(role) or usual.find(role, table.names, taken))
+    }
     if "label" not in columns:
         wanted = "'label'. Say which column holds the classes (--label)"
     elif columns.keys().isdisjoint(["attribute", "environment"]):

@@ -8,7 +8,7 @@
 Every fault is an InputError that names the file, the row and the column.
 """
 
-from irm_core.tables import roles
+from irm_core.tables import ids, roles
 from irm_core.tables.cells import header_key, value_key
 from irm_core.tables.reading import Source, read_table
 from irm_core.tables.table import MISSING, Categories, Column, Table, listed
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "Table",
     "header_key",
+    "ids",
     "listed",
     "read_table",
     "roles",

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
@@ -26,6 +26,19 @@ def tidy(text: str) -> str:
 def header_key(name: str) -> str:
     """Equal for names of one column: "True Label", "true_label" and "# true-label"."""
     return re.sub(r"[\s_.-]+", "_", tidy(name).lstrip("# ").casefold())
+
+
+def words_of(name: str) -> list[str]:
+    return header_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
+
+
+def first_named(
+    columns: Sequence[str], wanted: Sequence[str], taken: Collection[object] = ()
+) -> str | None:
+    """The first of the wanted columns that is there and not taken, as the table spells it."""
+    spellings = {header_key(own): own for own in reversed(columns)}
+    found = (name if name in columns else spellings.get(header_key(name)) for name in wanted)
+    return next((name for name in found if name is not None and name not in taken), None)
 
 
 def value_key(text: str) -> str:
@@ -56,14 +69,9 @@ def is_ambiguous(text: str) -> bool:
     return bool(_THOUSANDS_OR_DECIMAL.fullmatch(text))
 
 
-def is_missing(text: str) -> bool:
-    """Whether a tidy text is empty, or a program's way to say so: NaN, NA, #DIV/0!."""
-    return bool(_NO_VALUE.fullmatch(text))
-
-
 def missing_among(texts: Collection[str]) -> set[str]:
-    """Which of a column's distinct tidy texts stand for no value."""
-    missing = {text for text in texts if is_missing(text)}
+    """Which of a column's distinct tidy texts stand for no value: empty, NaN, NA, #DIV/0!."""
+    missing = set(filter(_NO_VALUE.fullmatch, texts))
     others = [text for text in texts if text not in missing and text not in _PLACEHOLDERS]
     # Among codes such as EU and AS, NA is North America.
     if others and all(len(t) == 2 and t.isalpha() and t.isupper() for t in others):

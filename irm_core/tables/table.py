@@ -51,12 +51,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The table's spelling of the first of these columns that it has."""
-        for name in names:
-            key = cells.header_key(name)
-            found = [own for own in self.names if cells.header_key(own) == key]
-            if found:
-                return name if name in found else found[0]
-        return None
+        return cells.first_named(self.names, names)
 
     def column(self, *names: str) -> Column:
         """The first of these columns that the table has."""

@@ -13,25 +13,14 @@ from functools import cached_property, lru_cache
 from irm_core.common import InputError, plurals
 from irm_core.datasets.domains.holding_out import split_up
 from irm_core.datasets.images import hashing
-from irm_core.datasets.images.arrangement import SPLITS, scrambled
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, scrambled
 from irm_core.datasets.images.listing import Listing, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 
 MAX_DOMAINS = 17
 MAX_CLASSES = 1_000
 
-_SPLIT_FOLDERS = {
-    "train",
-    "val",
-    "valid",
-    "validation",
-    "training",
-    "testing",
-    "dev",
-    "crossval",
-    "test",
-    "full",
-}
+_SPLIT_FOLDERS = {*filter(str.isalpha, SPLIT_NAMES), "full"}
 _KEY_AND_VALUE = re.compile(r"(?:^|_)([a-z][a-z_]*)-([^_]+)")
 
 Labelled = list[tuple[str, int]]

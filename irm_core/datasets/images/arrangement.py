@@ -10,6 +10,11 @@ from irm_core.datasets.caching import digest
 T = TypeVar("T")
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+SPLIT_NAMES = {
+    **dict.fromkeys(["0", "train", "training"], TRAIN),
+    **dict.fromkeys(["1", "val", "valid", "validation", "dev", "crossval"], VALIDATION),
+    **dict.fromkeys(["2", "test", "testing"], TEST),
+}
 # 70 / 10 / 20%, in an order that gives the first three images one split each.
 USUAL_DEAL = (TRAIN, TEST, VALIDATION, TRAIN, TRAIN, TRAIN, TEST, TRAIN, TRAIN, TRAIN)
 # By whether validation is lacking, and whether testing is.

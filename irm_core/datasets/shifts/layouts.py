@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from irm_core.common import InputError, checks
-from irm_core.datasets.images.arrangement import TEST, TRAIN
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
 from irm_core.datasets.images.listing import Listing, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
-from irm_core.datasets.labelling import SPLIT_NAMES, Reading
+from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts.metadata import Metadata, from_table
 from irm_core.tables import Table, read_table
 

@@ -15,8 +15,6 @@ from irm_core.datasets.shifts.groups import Groups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.tables import Column, Table, read_table, roles
 
-FILE = (*roles.FILE, "image_id", "image_name", "image_path", "img_id", "id")
-
 
 class Metadata(NamedTuple):
     """One of the two is there."""
@@ -28,7 +26,7 @@ class Metadata(NamedTuple):
 @lru_cache(maxsize=4)
 def read_metadata(listing: Listing, name: str, _stamp: str, reading: Reading) -> Metadata:
     """The table at `name` in the listing. Its files are looked for in that listing alone."""
-    expected = (*FILE, *reading.expected())
+    expected = (*roles.FILE_OR_ID, *reading.expected())
     table = read_table(
         listing.root / name, expected, encoding=reading.encoding, sheet=reading.sheet
     )
@@ -39,8 +37,8 @@ def from_table(
     listing: Listing, table: Table, reading: Reading, folder: str = "", least_domains: int = 2
 ) -> Metadata:
     """`folder` is where the table's paths start."""
-    table, labelling = read_labelling(table, reading, roles.ATTRIBUTE, least_domains)
-    found, file_notes = _rows(listing, folder, table.column(*FILE), labelling)
+    table, labelling = read_labelling(table, reading, roles.OF_IMAGES, least_domains)
+    found, file_notes = _rows(listing, folder, table.column(*roles.FILE_OR_ID), labelling)
     own_names = {file.removeprefix(folder): file for file in found}
     rows = {own_names[name]: found[own_names[name]] for name in scrambled(own_names)}
     notes = labelling.notes + file_notes

@@ -17,6 +17,7 @@ from irm_core.common.paths import cache_folder
 from irm_core.datasets.labelling import Reading, read_labelling
 from irm_core.datasets.tabular.rows import Rows, rows_of
 from irm_core.tables import Table, header_key, read_table
+from irm_core.tables.roles import OF_FEATURES
 
 INDEX_FILE, _NUMBERS_FILE = "arrays.json", "x.npy"
 SOURCE = "from_arrays"
@@ -84,7 +85,7 @@ def _rows(index: Mapping[str, Any], numbers: NDArray[Any], key: str, reading: Re
         return rows_of(table, reading)
     if reading.drop:
         raise InputError("These arrays are used whole. Drop columns before calling from_arrays.")
-    kept, labelling = read_labelling(table, reading, ())
+    kept, labelling = read_labelling(table, reading, OF_FEATURES)
     rows = Rows(kept.source, labelling, numbers, arrays_hash=key)
     return replace(rows, number_names=tuple(index["names"]), order=tuple(index["names"]))
 

@@ -17,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from irm_core.common import InputError
 from irm_core.datasets.tabular.rows import AN_ID, Rows
+from irm_core.tables import ids
 
 Indices = NDArray[np.int64]
 
@@ -24,7 +25,6 @@ MOST_VALUES = 100
 TEXT_WIDTH = 256
 MAX_INPUT_GB = 4
 _VALUES_AT_ONCE = 2_000_000
-_FEW_VALUES = 20
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def fit(rows: Rows, training: Indices) -> tuple[Encoder, dict[str, str]]:
     categories, texts = {}, []
     for name, words in rows.words.items():
         counts = Counter(filter(None, map(words.__getitem__, training.tolist())))
-        is_varied = len(counts) > max(_FEW_VALUES, counts.total() / 2)
+        is_varied = ids.are_mostly_different(counts)
         is_long = sum(value.count(" ") for value in counts) >= 2 * len(counts)
         if is_long and (is_varied or len(counts) > MOST_VALUES):
             texts.append(name)

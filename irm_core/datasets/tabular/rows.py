@@ -13,17 +13,11 @@ from numpy.typing import NDArray
 from irm_core.common import InputError, checks
 from irm_core.datasets.labelling import Labelling, Reading, read_labelling
 from irm_core.datasets.tabular import dates
-from irm_core.tables import Column, Table, header_key, value_key
+from irm_core.tables import Column, Table, header_key, ids, roles, value_key
 
-USUAL_ATTRIBUTES = ("attribute", "spurious")
-"""Among features, a column called "a" or "place" may mean anything."""
 AN_ID = "left out, because it looks like an id"
 
-_ROLE_NAMES = {"label", "target", "environment", "env", "domain", "split", *USUAL_ATTRIBUTES}
-_ID_NAME = re.compile(r"(^|_)(id|uuid|guid)$|^id_|^(index|row|unnamed:?_0|column_1)$")
-_CAMEL_ID = re.compile(r"[a-z](Id|ID)$")
 _FORMATTED_NUMBER = re.compile(r"[$€£¥+(-]{0,2} ?\d[\d ,.'’\u00a0\u202f]*[$€£¥)]?")
-_FEW_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +54,20 @@ class Rows:
 
 def rows_of(table: Table, reading: Reading) -> Rows:
     dropped = [table.column(name).name for name in reading.drop or ()]
-    table, labelling = read_labelling(table, reading, USUAL_ATTRIBUTES)
+    table, labelling = read_labelling(table, reading, roles.OF_FEATURES)
     left_out = dict.fromkeys(dropped, "left out, as you asked")
     left_out |= {name: f"the {role}" for role, name in labelling.columns.items()}
     numbers, formats, words = {}, {}, {}
     order = tuple(dict.fromkeys(table.column(name).name for name in table.names))
     for name in (name for name in order if name not in left_out):
         column = table.column(name)
-        if reason := _why_no_feature(column):
-            left_out[name] = reason
+        if header_key(name) in roles.NO_FEATURES:
+            left_out[name] = "left out, because of its name. Rename it if it is a feature"
+        elif ids.is_id(column):
+            left_out[name] = AN_ID
         elif column.is_mostly_numbers():
             values = numbers_of(column)
-            if _counts_rows(values):
+            if ids.counts_rows(values):
                 left_out[name] = AN_ID
             else:
                 numbers[name] = values
@@ -104,27 +100,11 @@ def words_of(column: Column) -> list[str]:
     return ["" if missing else keys[cell] for cell, missing in pairs]
 
 
-def _why_no_feature(column: Column) -> str:
-    key = header_key(column.name)
-    if key in _ROLE_NAMES:
-        return "left out, because of its name. Rename it if it is a feature"
-    is_named_id = _ID_NAME.search(key) or _CAMEL_ID.search(column.name)
-    if is_named_id and len(set(column.cells)) > min(_FEW_VALUES, len(column.cells) - 1):
-        return AN_ID
-    return ""
-
-
-def _counts_rows(values: NDArray[np.float64]) -> bool:
-    """Whether they are whole numbers in a row, in any order."""
-    count = len(values)
-    return count > _FEW_VALUES and np.ptp(values) == count - 1 == len(np.unique(values // 1)) - 1
-
-
 def _check_for_formatted_numbers(column: Column, words: Sequence[str]) -> None:
     """As words, amounts such as $1,250.50 would quietly lose their meaning."""
     values = set(words[:1000]) - {""}
     formatted = [value for value in values if _FORMATTED_NUMBER.fullmatch(value)]
-    if len(values) > _FEW_VALUES and len(formatted) > 0.9 * len(values):
+    if len(values) > ids.FEW_VALUES and len(formatted) > 0.9 * len(values):
         try:
             column.numbers(allow_missing=True)
         except InputError as error:

@@ -16,9 +16,8 @@ from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.images.listing import is_hidden, mark
 from irm_core.datasets.table import SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
-from irm_core.datasets.tabular.rows import USUAL_ATTRIBUTES
 from irm_core.results.glossary import FIELD_HELP
-from irm_core.tables import header_key, read_table, roles
+from irm_core.tables import read_table, roles
 from irm_core.ui import access, controls, display, url
 
 Values = dict[str, Any]
@@ -88,11 +87,12 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
         if of_images:
             folded.enter_context(controls.panel("Columns of the metadata", "view_column"))
         names = _names(str(path), mark(path)[1], url.get("sheet"), url.get("encoding"))
-        chosen = _roles(names, roles.ATTRIBUTE if of_images else USUAL_ATTRIBUTES) if names else {}
+        usual = roles.OF_IMAGES if of_images else roles.OF_FEATURES
+        chosen = _roles(names, usual) if names else {}
         if not of_images:
             folded.enter_context(controls.panel("More about the table", "view_column"))
         chosen["split"] = _column(
-            "Split", "split", names, _usual(names, roles.SPLIT) or "automatic"
+            "Split", "split", names, usual.find("split", names) or "automatic"
         )
         if not of_images:
             keys = {name.replace(",", "%2C"): name for name in names}
@@ -108,28 +108,24 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
     return {name: value for name, value in chosen.items() if value}
 
 
-def _roles(names: Sequence[str], usual_attributes: Sequence[str]) -> Values:
-    usual = {
-        "attribute": _usual(names, usual_attributes),
-        "environment": _usual(names, roles.ENVIRONMENT),
-    }
-    has_attribute = url.get("attribute") or (usual["attribute"] and not url.get("environment"))
+def _roles(names: Sequence[str], usual: roles.Usual) -> Values:
+    found = {role: usual.find(role, names) for role in _ROLES}
+    guessed = usual.grouping_role(names) if any(found.values()) else "environment"
     role = controls.segments(
         "Group the rows by",
         "by",
         _ROLES,
-        "attribute" if has_attribute else "environment",
+        next(filter(url.get, ("attribute", "environment")), guessed),
         forgets=(*_ROLES, "held_out", "whole_split", "train_betas"),
         help="An environment is where a row comes from, such as a hospital. An attribute is a "
         "shortcut that goes with the label.",
     )
     left, right = controls.cells(2)
     with left:
-        label = _column("Label", "label", names, _usual(names, roles.LABEL) or "choose")
+        label = _column("Label", "label", names, usual.find("label", names) or "choose")
     with right:
-        group = _column(_ROLES[role], role, names, usual[role] or "choose", forgets=["held_out"])
-    is_overruled = role == "environment" and usual["attribute"]
-    return {"label": label, role: group or (usual[role] if is_overruled else None)}
+        group = _column(_ROLES[role], role, names, found[role] or "choose", forgets=["held_out"])
+    return {"label": label, role: group or (None if role == guessed else found[role])}
 
 
 def _column(title: str, role: str, names: Sequence[str], usual: str, **more: Any) -> str | None:
@@ -137,11 +133,6 @@ def _column(title: str, role: str, names: Sequence[str], usual: str, **more: Any
     return controls.optional_choice(
         title, role, titles, placeholder=usual, help=FIELD_HELP[role], **more
     )
-
-
-def _usual(names: Sequence[str], wanted: Sequence[str]) -> str | None:
-    by_key = {header_key(name): name for name in names}
-    return next(filter(None, map(by_key.get, wanted)), None)
 
 
 @st.cache_data(max_entries=16, show_spinner="Reading the table")
