@@ -3,7 +3,7 @@
 import streamlit as st
 
 from irm_core import datasets
-from irm_core.datasets.table import Table
+from irm_core.datasets.table import TableDataset
 from irm_core.ui import controls, display, shell, url
 from irm_core.ui.forms import data_choice, data_status
 from irm_core.ui.views import gallery
@@ -29,7 +29,7 @@ with about:
     data_status.status(name, found)
 
 config = data_choice.task(values)
-if found.found and not isinstance(dataset, Table):
+if found.found and not isinstance(dataset, TableDataset):
     with display.problems():
         gallery.show(config)
 if found.ready:

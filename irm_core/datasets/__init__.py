@@ -11,7 +11,7 @@ from irm_core.datasets.colored_object import ColoredObject
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.marked_mnist import MarkedMnist
 from irm_core.datasets.pacs import Pacs
-from irm_core.datasets.table import Table
+from irm_core.datasets.table import TableDataset
 from irm_core.datasets.two_cues import TwoCues
 from irm_core.datasets.vlcs import Vlcs
 
@@ -21,7 +21,7 @@ DATASETS: Registry[Dataset] = Registry(
     "dataset",
     *(ColoredMnist(), ColoredFmnist(), CifarMnist(), ColoredObject(), CelebA(), Pacs(), Vlcs()),
     Folder(),
-    newer=[Table(), TwoCues(), MarkedMnist()],
+    newer=[TableDataset(), TwoCues(), MarkedMnist()],
 )
 
 

@@ -11,10 +11,10 @@ from irm_core.common import InputError
 from irm_core.datasets.base import Task
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import SPLITS, scrambled
-from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, FileList
 from irm_core.datasets.images.photographs import partial_copy, skipped
 from irm_core.datasets.shifts.grouped import GroupedDataset
-from irm_core.datasets.shifts.groups import Group, Groups
+from irm_core.datasets.shifts.groups import GroupKey, ImageGroups
 
 if TYPE_CHECKING:
     from irm_core.tables import Table
@@ -24,10 +24,10 @@ OFFICIAL_SIZE = 202_599
 LAST_TRAINING_IMAGE, LAST_VALIDATION_IMAGE = 162_770, 182_637
 
 _TITLES = {
-    Group(0, True): "not smiling, not blond",
-    Group(0, False): "not smiling, blond",
-    Group(1, True): "smiling, blond",
-    Group(1, False): "smiling, not blond",
+    GroupKey(0, True): "not smiling, not blond",
+    GroupKey(0, False): "not smiling, blond",
+    GroupKey(1, True): "smiling, blond",
+    GroupKey(1, False): "smiling, not blond",
 }
 _LIST_SUFFIXES = (".txt", *TABLE_SUFFIXES, ".zip")
 _FILE_COLUMNS = ("image_id", "file", "filename", "file_name", "image", "image_name", "img_filename")
@@ -57,12 +57,12 @@ class CelebA(GroupedDataset):
     usual_size = 4_000
     evaluated_per_group = 500
 
-    def groups(self, config: Task) -> Groups:
+    def groups(self, config: Task) -> ImageGroups:
         return _read_groups(self.listing(config))
 
 
 @lru_cache(maxsize=2)
-def _read_groups(listing: Listing) -> Groups:
+def _read_groups(listing: FileList) -> ImageGroups:
     attributes = _list_named(listing, "list_attr_celeba")
     if attributes is None:
         raise InputError(f"{listing.root} has no list_attr_celeba.txt or list_attr_celeba.csv.")
@@ -84,19 +84,21 @@ def _read_groups(listing: Listing) -> Groups:
     if not present:
         raise InputError(f"{listing.root} has none of CelebA's images, such as 000001.jpg.")
 
-    files: dict[str, dict[Group, list[str]]] = {s: {group: [] for group in _TITLES} for s in SPLITS}
+    files: dict[str, dict[GroupKey, list[str]]] = {
+        s: {group: [] for group in _TITLES} for s in SPLITS
+    }
     for face in scrambled(present):
         smiling, blond, partition = faces[int(face)]
-        files[SPLITS[partition]][Group(smiling, smiling == blond)].append(present[face])
+        files[SPLITS[partition]][GroupKey(smiling, smiling == blond)].append(present[face])
     notes = partial_copy(CelebA.title, len(present), OFFICIAL_SIZE)
     notes += skipped(unlisted, "that the attribute list lacks")
     notes += skipped(repeated, "that repeat another's number")
-    return Groups(
+    return ImageGroups(
         listing, _TITLES, files, notes, ("not smiling", "smiling"), ("not blond", "blond")
     )
 
 
-def _list_named(listing: Listing, stem: str) -> str | None:
+def _list_named(listing: FileList, stem: str) -> str | None:
     for suffix in _LIST_SUFFIXES:
         for name in listing.stamps:
             if name.lower().endswith(stem + suffix):

@@ -9,10 +9,10 @@ from irm_core.common import InputError
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.datasets.domains.tree import Tree, read_tree
-from irm_core.datasets.images.listing import TABLE_SUFFIXES, Listing, mark
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, FileList, mark
 from irm_core.datasets.images.photographs import Photographs, some_of
 from irm_core.datasets.shifts.grouped import GroupedDataset
-from irm_core.datasets.shifts.groups import Groups
+from irm_core.datasets.shifts.groups import ImageGroups
 
 if TYPE_CHECKING:
     from irm_core.datasets.shifts.metadata import Metadata
@@ -36,7 +36,7 @@ class _OwnImages(Photographs):
     file_suffixes = (*TABLE_SUFFIXES, ".txt", ".parquet", ".jsonl")
     image_size = (224, 224)
 
-    def table_name(self, config: Task, listing: Listing) -> str | None:
+    def table_name(self, config: Task, listing: FileList) -> str | None:
         """The file that was given, or else one called metadata in the root or just below it."""
         if (location := self.location(config)) != listing.root:
             return location.name
@@ -86,7 +86,7 @@ class _OwnTree(_OwnImages, DomainDataset):
 
 
 class _OwnTable(_OwnImages, GroupedDataset):
-    def groups(self, config: Task) -> Groups:
+    def groups(self, config: Task) -> ImageGroups:
         groups = self.metadata(config).groups
         assert groups
         return groups

@@ -43,7 +43,7 @@ def from_arrays(
     return arrays.store(x, {"label": y} | {role: v for role, v in given.items() if v is not None})
 
 
-class Table(Dataset):
+class TableDataset(Dataset):
     name = "table"
     title = "Your table"
     invariant_feature = "what predicts the label in every environment"

@@ -1,6 +1,6 @@
 """A stress test as a table."""
 
-from irm_core.auditing.stressing.result import Row, Stress
+from irm_core.auditing.stressing.result import Stress, StressRow
 from irm_core.exports.summary import Number, Summary
 
 
@@ -18,9 +18,9 @@ def summary(title: str, own: Stress, erm: Stress | None = None) -> Summary:
     return Summary("Stress test", header, rows, note)
 
 
-def _figure(row: Row) -> str:
+def _figure(row: StressRow) -> str:
     return Number.share(row.acc, row.interval)
 
 
-def _change(row: Row, unshifted: Row) -> str:
+def _change(row: StressRow, unshifted: StressRow) -> str:
     return Number("" if row is unshifted else f"{100 * (row.acc - unshifted.acc):+z.1f}")

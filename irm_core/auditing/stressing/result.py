@@ -13,7 +13,7 @@ from irm_core.scores.intervals import Interval
 UNSHIFTED = "none"
 
 
-class Row(NamedTuple):
+class StressRow(NamedTuple):
     shift: str
     level: float
     title: str
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Stress:
-    rows: tuple[Row, ...]
+    rows: tuple[StressRow, ...]
     scope: str
     """Which images were scored, and how, as a sentence."""
 
@@ -51,9 +51,9 @@ class Stress:
         return cls(rows, str(values["scope"]))
 
 
-def _row_from(values: Mapping[str, Any]) -> Row:
+def _row_from(values: Mapping[str, Any]) -> StressRow:
     acc, low, high = (checks.number(name, values[name], 0, 1) for name in ("acc", "low", "high"))
-    return Row(
+    return StressRow(
         str(values["shift"]),
         checks.number("level", values["level"], 0, 360),
         str(values["title"]),

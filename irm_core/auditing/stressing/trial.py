@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from irm_core.auditing.stressing.result import Row
+from irm_core.auditing.stressing.result import StressRow
 from irm_core.common.randomness import generator
 from irm_core.datasets.base import Pixels
 from irm_core.scores.evaluation import DomainScore, Score
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     measure: Callable[[], tuple[Score, Sequence[Pixels]]]
     """The model's score on the shifted images, and the first few of those."""
 
-    def row(self) -> Row:
+    def row(self) -> StressRow:
         score, pictures = self.measure()
         if isinstance(score, DomainScore) and len(score.domains) == 1:
             interval = proportion(score.domains[0].tally)
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
             assert score.uncertainty
             interval = score.uncertainty.average([0.5])
         acc = score.average([0.5])
-        return Row(self.shift, float(self.level), self.title, acc, interval, _strip(pictures))
+        return StressRow(self.shift, float(self.level), self.title, acc, interval, _strip(pictures))
 
 
 def noise(deviation: float) -> Change:

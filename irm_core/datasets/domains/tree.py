@@ -14,7 +14,7 @@ from irm_core.common import InputError, plurals
 from irm_core.datasets.domains.holding_out import split_up
 from irm_core.datasets.images import hashing
 from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, scrambled
-from irm_core.datasets.images.listing import Listing, is_image
+from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 
 MAX_DOMAINS = 17
@@ -29,7 +29,7 @@ Labelled = list[tuple[str, int]]
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    listing: Listing
+    listing: FileList
     top: str
     """The folder of the domains, as the start of the files' names."""
     classes: tuple[str, ...]
@@ -87,7 +87,7 @@ def name_key(name: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def read_tree(listing: Listing, known_domains: tuple[str, ...] = ()) -> Tree:
+def read_tree(listing: FileList, known_domains: tuple[str, ...] = ()) -> Tree:
     """`known_domains` only helps to find the tree among other folders."""
     top, above = _top(listing, known_domains)
     below = [name for name in listing.stamps if name.startswith(top)]
@@ -120,7 +120,7 @@ def read_tree(listing: Listing, known_domains: tuple[str, ...] = ()) -> Tree:
     return Tree(listing, top, tuple(spellings[key] for key in labels), domains, notes)
 
 
-def _top(listing: Listing, known_domains: Sequence[str]) -> tuple[str, bool]:
+def _top(listing: FileList, known_domains: Sequence[str]) -> tuple[str, bool]:
     """The tree's folder, which may be below the root, and whether its domains are a level lower."""
     paths = [name.split("/")[:-1] for name in listing.photographs]
     if not paths:
@@ -194,7 +194,7 @@ def _by_domain_and_class(
     return dict(sorted(found.items())), misplaced, tuple(notes)
 
 
-def _check_names(listing: Listing, found: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
+def _check_names(listing: FileList, found: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
     """Refuse folders that are plainly not the domains or the classes."""
     folders = sorted({folder for classes in found.values() for folder in classes})
     pairs = [dict(_KEY_AND_VALUE.findall(folder)) for folder in folders]

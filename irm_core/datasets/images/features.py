@@ -48,7 +48,7 @@ def features_of(
     height, width = pictures.size
     folder = prepared_folder() / f"features-{backbones.weights_hash(backbone)[:8]}-{height}x{width}"
     keys = [pictures.key(row) for row in rows]
-    table = _Table(dict(zip(keys, rows, strict=True)), folder)
+    table = _FeatureTable(dict(zip(keys, rows, strict=True)), folder)
     if table.missing:
         with _turn_at(folder, observer):
             table.read_new_parts()
@@ -57,7 +57,7 @@ def features_of(
     return table.features[[table.places[key] for key in keys]]
 
 
-class _Table:
+class _FeatureTable:
     """The features of the wanted pictures, filled from the parts in a folder."""
 
     def __init__(self, rows: Mapping[str, int], folder: Path) -> None:
@@ -96,7 +96,7 @@ class _Table:
 
 @torch.no_grad()
 def _compute(
-    table: _Table,
+    table: _FeatureTable,
     pictures: Pictures,
     backbone: str | None,
     device: torch.device,

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from irm_core.common.files import sha256
 from irm_core.datasets.caching import digest, keep, recalled
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 
 # After this many files the hashes are stored, so that stopping half-way loses little.
 FILES_AT_ONCE = 20_000
 
 
-def hashes_of(listing: Listing, names: Sequence[str]) -> dict[str, str]:
+def hashes_of(listing: FileList, names: Sequence[str]) -> dict[str, str]:
     """A file that cannot be opened has an empty hash, and is later named as unreadable."""
     record = f"hashes-{digest(str(listing.root))}"
     known = recalled(record, lambda kept: {n: [mark, own] for n, (mark, own) in kept.items()}) or {}
@@ -27,14 +27,14 @@ def hashes_of(listing: Listing, names: Sequence[str]) -> dict[str, str]:
     return {name: known[name][1] for name in names}
 
 
-def by_contents(listing: Listing, files: Iterable[tuple[str, str]], *rest: object) -> str:
+def by_contents(listing: FileList, files: Iterable[tuple[str, str]], *rest: object) -> str:
     """A fingerprint of files, each given by the name that counts and by its name in the listing."""
     files = list(files)
     hashes = hashes_of(listing, [name for _, name in files])
     return digest(*rest, [(own, hashes[name]) for own, name in files])
 
 
-def by_stamps(listing: Listing, files: Iterable[tuple[str, str]], *rest: object) -> str:
+def by_stamps(listing: FileList, files: Iterable[tuple[str, str]], *rest: object) -> str:
     """The fingerprint that version 85d7d2a gave them, by which its runs know their data."""
     return digest(*rest, [(own, listing.stamps[name]) for own, name in files])
 

@@ -9,7 +9,7 @@ from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, keep, recalled
 from irm_core.datasets.decoding import UnreadableImage, open_image, read_image
 from irm_core.datasets.images.hashing import hashes_of
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.stages import reported
 from irm_core.models.kinds import Size
@@ -19,7 +19,7 @@ LARGEST_BACKBONE_SIDE = 640
 
 
 def inspect(
-    listing: Listing, names: Sequence[str], observer: Observer
+    listing: FileList, names: Sequence[str], observer: Observer
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The readable files' hashes and the others' faults. A file known as good is not reopened."""
     hashes = hashes_of(listing, names)

@@ -26,7 +26,7 @@ _SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin
 
 
 @dataclass(frozen=True)
-class Listing:
+class FileList:
     """Equal when the same files, unchanged, are in the same place."""
 
     root: Path
@@ -58,8 +58,8 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class _Scan:
-    listing: Listing
+class _LastListing:
+    listing: FileList
     folders: dict[str, str]
     expires: float
 
@@ -71,7 +71,7 @@ class _Scan:
         )
 
 
-_scans: dict[Path, _Scan] = {}
+_scans: dict[Path, _LastListing] = {}
 
 
 def is_image(name: str) -> bool:
@@ -92,7 +92,7 @@ def mark(path: str | Path) -> tuple[str, str]:
     return own, f"{own}:{status.st_ctime_ns}"
 
 
-def list_files(root: Path) -> Listing:
+def list_files(root: Path) -> FileList:
     """Every file below the root, but for hidden and system files."""
     scan = _scans.get(root)
     if scan is None or not scan.is_fresh():
@@ -102,7 +102,7 @@ def list_files(root: Path) -> Listing:
     return scan.listing
 
 
-def _scan(root: Path) -> _Scan:
+def _scan(root: Path) -> _LastListing:
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise InputError(f"There is no folder at {root}.")
     stamps: dict[str, str] = {}
@@ -132,4 +132,6 @@ def _scan(root: Path) -> _Scan:
             raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
     stamps = dict(sorted(stamps.items()))
     expires = time.monotonic() + len(stamps) * TRUSTED_SECONDS_PER_FILE
-    return _Scan(Listing(root, digest(sorted(marks.items())), stamps, marks), folders, expires)
+    return _LastListing(
+        FileList(root, digest(sorted(marks.items())), stamps, marks), folders, expires
+    )

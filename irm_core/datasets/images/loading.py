@@ -75,23 +75,23 @@ class _Jobs:
         yield from self.waiting
 
 
-class _Batch:
+class _Loaded:
     """An array, where a tensor would travel by shared memory, of which containers have little."""
 
     def __init__(self, values: NDArray[Any] | Tensor) -> None:
         self.values = values
 
-    def pin_memory(self) -> "_Batch":
-        return _Batch(torch.as_tensor(self.values).pin_memory())
+    def pin_memory(self) -> "_Loaded":
+        return _Loaded(torch.as_tensor(self.values).pin_memory())
 
 
-class _Batches(Dataset[_Batch | InputError]):
+class _Batches(Dataset[_Loaded | InputError]):
     def __init__(self, make: Callable[[Any], NDArray[Any]]) -> None:
         self._make = make
 
-    def __getitem__(self, job: Any) -> _Batch | InputError:
+    def __getitem__(self, job: Any) -> _Loaded | InputError:
         try:
-            return _Batch(self._make(job))
+            return _Loaded(self._make(job))
         except InputError as error:  # if it were raised, torch would bury it in a traceback
             return InputError(str(error))
 

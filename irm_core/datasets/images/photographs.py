@@ -15,7 +15,7 @@ from irm_core.common.lazy import torch
 from irm_core.common.paths import data_folder
 from irm_core.datasets.base import Dataset, Sample, Task
 from irm_core.datasets.images.arrangement import Arrangement
-from irm_core.datasets.images.listing import Listing, list_files
+from irm_core.datasets.images.listing import FileList, list_files
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import NETWORKS, Size
 from irm_core.progress import Observer
@@ -82,7 +82,7 @@ class Photographs(Dataset):
         found = (present[name] for name in self.folder_names if name in present)
         return next(found, data_folder() / self.folder_names[0])
 
-    def listing(self, config: Task) -> Listing:
+    def listing(self, config: Task) -> FileList:
         """The files at the location. If that is one file, those of its folder."""
         location = self.location(config)
         try:
@@ -124,7 +124,7 @@ def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
     return (f"Skipped {plurals.count(len(names), 'file')} {why}: {some_of(names)}.",)
 
 
-def masks_note(listing: Listing) -> tuple[str, ...]:
+def masks_note(listing: FileList) -> tuple[str, ...]:
     return skipped(listing.masks, "named as the mask of a photograph")
 
 

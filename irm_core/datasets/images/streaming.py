@@ -21,7 +21,7 @@ from irm_core.models.kinds import Size
 SCORED_PIXELS = 1_000_000
 
 
-class _Job(NamedTuple):
+class _Wanted(NamedTuple):
     rows: Sequence[int]
     seed: int | None = None
     """Of the augmentation, if there is any. With it, no worker needs a state of its own."""
@@ -35,21 +35,21 @@ class Stream:
         self._workers = worker_count(count, device)
 
     def now(self, rows: Sequence[int]) -> Tensor:
-        return as_images(torch.from_numpy(_pixels(self.pictures, _Job(rows))).to(self._device))
+        return as_images(torch.from_numpy(_pixels(self.pictures, _Wanted(rows))).to(self._device))
 
     def for_scoring(self, batches: Iterable[Sequence[int]]) -> Iterator[Tensor]:
-        return map(as_images, self._scorer.fetch(map(_Job, batches)))
+        return map(as_images, self._scorer.fetch(map(_Wanted, batches)))
 
     def for_training(self, batches: Iterable[Sequence[int]], seed: int | None) -> Iterator[Tensor]:
         """It has workers of its own, because checkpoints are scored between its batches."""
-        jobs = map(_Job, batches, itertools.repeat(None) if seed is None else _seeds(seed))
+        jobs = map(_Wanted, batches, itertools.repeat(None) if seed is None else _seeds(seed))
         return map(as_images, self._loader().fetch(jobs))
 
     @cached_property
-    def _scorer(self) -> Loader[_Job]:
+    def _scorer(self) -> Loader[_Wanted]:
         return self._loader()
 
-    def _loader(self) -> Loader[_Job]:
+    def _loader(self) -> Loader[_Wanted]:
         return Loader(partial(_pixels, self.pictures), self._workers, self._device)
 
 
@@ -85,7 +85,7 @@ def _seeds(seed: int) -> Iterator[int]:
         yield int(torch.randint(2**62, (), generator=source))
 
 
-def _pixels(pictures: Pictures, job: _Job) -> NDArray[np.uint8]:
+def _pixels(pictures: Pictures, job: _Wanted) -> NDArray[np.uint8]:
     read: Iterable[Pixels] = map(pictures.read, job.rows)
     if job.seed is None:
         return np.stack(list(read))

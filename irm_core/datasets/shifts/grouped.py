@@ -9,7 +9,7 @@ from irm_core.datasets.images.arrangement import TRAIN, Arrangement
 from irm_core.datasets.images.photographs import Photographs, report_unreadable, some_of
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts import training_sets
-from irm_core.datasets.shifts.groups import Groups
+from irm_core.datasets.shifts.groups import ImageGroups
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer
 
@@ -21,7 +21,7 @@ class GroupedDataset(Photographs):
     evaluated_per_group: ClassVar[int | None] = None
 
     @abstractmethod
-    def groups(self, config: Task) -> Groups: ...
+    def groups(self, config: Task) -> ImageGroups: ...
 
     def has_groups(self, config: Task) -> bool:
         return True

@@ -17,12 +17,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from irm_core.common import InputError
 from irm_core.datasets.images import hashing
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 
 T = TypeVar("T")
 
 
-class Group(NamedTuple):
+class GroupKey(NamedTuple):
     label: int
     agrees: bool
 
@@ -30,18 +30,18 @@ class Group(NamedTuple):
 class Share(NamedTuple):
     """Images that an environment takes from a group, and the label that they get there."""
 
-    group: Group
+    group: GroupKey
     label: int
     images: int
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping(Generic[T]):
+class Groups(Generic[T]):
     """Of file names, or of a table's row numbers."""
 
-    titles: dict[Group, str]
+    titles: dict[GroupKey, str]
     """Every group, in words."""
-    files: dict[str, dict[Group, list[T]]]
+    files: dict[str, dict[GroupKey, list[T]]]
     """By split and group, scrambled."""
     notes: tuple[str, ...] = ()
     label_names: tuple[str, ...] = ()
@@ -69,7 +69,7 @@ class Grouping(Generic[T]):
         lists = (names for groups in self.files.values() for names in groups.values())
         return [name for names in lists for name in names]
 
-    def attribute_of(self, name: T, group: Group) -> int:
+    def attribute_of(self, name: T, group: GroupKey) -> int:
         if self.attributes:
             return self.attributes[name]
         return group.label if group.agrees else 1 - group.label
@@ -86,11 +86,11 @@ class Grouping(Generic[T]):
 
 @dataclass(frozen=True, eq=False)
 class _Listed:
-    listing: Listing
+    listing: FileList
 
 
 @dataclass(frozen=True, eq=False)
-class Groups(Grouping[str], _Listed):
+class ImageGroups(Groups[str], _Listed):
     @cached_property
     def fingerprint(self) -> str:
         attributes = self.attributes and list(map(self.attributes.__getitem__, self.names))
@@ -104,7 +104,7 @@ class Groups(Grouping[str], _Listed):
     def _by_own_name(self) -> Iterator[tuple[str, str]]:
         return ((name.rpartition("/")[2], name) for name in self.names)
 
-    def trimmed(self, training: int | None, evaluation: int | None) -> Groups:
+    def trimmed(self, training: int | None, evaluation: int | None) -> ImageGroups:
         """With at most this many images in each group."""
         files = {
             split: {
@@ -114,7 +114,7 @@ class Groups(Grouping[str], _Listed):
         }
         return dataclasses.replace(self, files=files)
 
-    def without(self, unwanted: Collection[str]) -> Groups:
+    def without(self, unwanted: Collection[str]) -> ImageGroups:
         files = {
             split: {g: [name for name in names if name not in unwanted] for g, names in of.items()}
             for split, of in self.files.items()
@@ -123,10 +123,10 @@ class Groups(Grouping[str], _Listed):
 
 
 @dataclass(frozen=True)
-class Request:
+class Draw:
     """The training environments that a config asks of some groups."""
 
-    groups: Grouping[Any]
+    groups: Groups[Any]
     betas: Sequence[float]
     label_noise: float
 
@@ -137,9 +137,9 @@ class Request:
             disagreeing = round(beta * count)
             for agrees, images in ((True, count - disagreeing), (False, disagreeing)):
                 flipped = round(self.label_noise * images)
-                yield Share(Group(label, agrees), label, images - flipped)
+                yield Share(GroupKey(label, agrees), label, images - flipped)
                 if flipped:  # the same attribute, on an image of the other label
-                    yield Share(Group(1 - label, not agrees), label, flipped)
+                    yield Share(GroupKey(1 - label, not agrees), label, flipped)
 
     def drawn_betas(self, size: int) -> tuple[float, ...]:
         """A flipped label comes with an image whose group is on the other side."""
@@ -153,8 +153,8 @@ class Request:
             for beta in self.betas
         )
 
-    def demand(self, size: int) -> Counter[Group]:
-        needed: Counter[Group] = Counter()
+    def demand(self, size: int) -> Counter[GroupKey]:
+        needed: Counter[GroupKey] = Counter()
         for beta in self.betas:
             for share in self.shares(size, beta):
                 needed[share.group] += share.images
@@ -183,7 +183,7 @@ class Request:
             )
         return size
 
-    def short_groups(self, size: int) -> list[Group]:
+    def short_groups(self, size: int) -> list[GroupKey]:
         """The groups that are too small for this size, the most overdrawn first."""
         needed, present = self.demand(size), self.groups.files[TRAIN]
         short = [group for group in needed if needed[group] > len(present[group])]

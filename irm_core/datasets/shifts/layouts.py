@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from irm_core.common import InputError, checks
 from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
-from irm_core.datasets.images.listing import Listing, is_image
+from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts.metadata import Metadata, from_table
@@ -22,7 +22,7 @@ _LIST_NAME = re.compile(
 
 
 @lru_cache(maxsize=4)
-def from_levels(listing: Listing, levels: str) -> Metadata:
+def from_levels(listing: FileList, levels: str) -> Metadata:
     """The levels are the last folders above the images. What is above them must be one folder."""
     patterns = _patterns(levels)
     paths = {name: name.split("/")[:-1] for name in listing.photographs}
@@ -69,13 +69,13 @@ def _patterns(levels: str) -> list[tuple[str, re.Pattern[str]]]:
     return patterns
 
 
-def lists_in(listing: Listing) -> list[str]:
+def lists_in(listing: FileList) -> list[str]:
     """The files of the root that are named like day_train.txt."""
     texts = (name for name in listing.stamps if name.lower().endswith(".txt") and "/" not in name)
     return [name for name in texts if _LIST_NAME.fullmatch(name[:-4])][:MOST_LISTS]
 
 
-def is_list(listing: Listing, name: str) -> bool:
+def is_list(listing: FileList, name: str) -> bool:
     """Whether its first line is a path and a label, as opposed to a header."""
     try:
         with (listing.root / name).open("rb") as file:
@@ -86,7 +86,7 @@ def is_list(listing: Listing, name: str) -> bool:
 
 
 @lru_cache(maxsize=4)
-def from_lists(listing: Listing, names: tuple[str, ...], encoding: str | None) -> Metadata:
+def from_lists(listing: FileList, names: tuple[str, ...], encoding: str | None) -> Metadata:
     """Each list is a domain, or one split of a domain, as its name says."""
     rows: list[dict[str, str]] = []
     for name in names:

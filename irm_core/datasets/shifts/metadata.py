@@ -8,10 +8,10 @@ from typing import NamedTuple
 from irm_core.common import InputError
 from irm_core.datasets.domains.tree import Labelled, Tree, name_key
 from irm_core.datasets.images.arrangement import scrambled
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.photographs import skipped, some_of
 from irm_core.datasets.labelling import Labelling, Reading, read_labelling
-from irm_core.datasets.shifts.groups import Groups
+from irm_core.datasets.shifts.groups import ImageGroups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.tables import Column, Table, read_table, roles
 
@@ -19,12 +19,12 @@ from irm_core.tables import Column, Table, read_table, roles
 class Metadata(NamedTuple):
     """One of the two is there."""
 
-    groups: Groups | None = None
+    groups: ImageGroups | None = None
     tree: Tree | None = None
 
 
 @lru_cache(maxsize=4)
-def read_metadata(listing: Listing, name: str, _stamp: str, reading: Reading) -> Metadata:
+def read_metadata(listing: FileList, name: str, _stamp: str, reading: Reading) -> Metadata:
     """The table at `name` in the listing. Its files are looked for in that listing alone."""
     expected = (*roles.FILE_OR_ID, *reading.expected())
     table = read_table(
@@ -34,7 +34,7 @@ def read_metadata(listing: Listing, name: str, _stamp: str, reading: Reading) ->
 
 
 def from_table(
-    listing: Listing, table: Table, reading: Reading, folder: str = "", least_domains: int = 2
+    listing: FileList, table: Table, reading: Reading, folder: str = "", least_domains: int = 2
 ) -> Metadata:
     """`folder` is where the table's paths start."""
     table, labelling = read_labelling(table, reading, roles.OF_IMAGES, least_domains)
@@ -47,11 +47,13 @@ def from_table(
     groups = grouping(labelling, rows, "image")
     names = groups.label_names, groups.attribute_names
     notes += groups.notes
-    return Metadata(Groups(listing, groups.titles, groups.files, notes, *names, groups.attributes))
+    return Metadata(
+        ImageGroups(listing, groups.titles, groups.files, notes, *names, groups.attributes)
+    )
 
 
 def _tree(
-    listing: Listing, top: str, labelling: Labelling, rows: dict[str, int], notes: tuple[str, ...]
+    listing: FileList, top: str, labelling: Labelling, rows: dict[str, int], notes: tuple[str, ...]
 ) -> Tree:
     labels, codes = labelling.labels.codes.tolist(), labelling.groups.codes.tolist()
     domains: dict[str, Labelled] = {name: [] for name in labelling.groups.names}
@@ -63,7 +65,7 @@ def _tree(
 
 
 def _rows(
-    listing: Listing, folder: str, column: Column, labelling: Labelling
+    listing: FileList, folder: str, column: Column, labelling: Labelling
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """The rows by their file's name in the listing, and notes on those that are left out."""
 
@@ -101,7 +103,7 @@ class _Finder:
     Many give an image's id, which is its name without the extension.
     """
 
-    def __init__(self, listing: Listing, folder: str) -> None:
+    def __init__(self, listing: FileList, folder: str) -> None:
         self._files, self._folder = listing.stamps, folder
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         self._by_path: dict[str, list[str]] = defaultdict(list)

@@ -7,13 +7,13 @@ from typing import TypeVar
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN, VALIDATION, completed
 from irm_core.datasets.images.photographs import some_of
 from irm_core.datasets.labelling import Labelling
-from irm_core.datasets.shifts.groups import Group, Grouping
+from irm_core.datasets.shifts.groups import GroupKey, Groups
 from irm_core.tables import value_key
 
 T = TypeVar("T")
 
 
-def grouping(labelling: Labelling, rows: Mapping[T, int], noun: str) -> Grouping[T]:
+def grouping(labelling: Labelling, rows: Mapping[T, int], noun: str) -> Groups[T]:
     """`rows` holds each example's row of the table, in scrambled order."""
     label_names, attribute_names = labelling.labels.names, labelling.groups.names
     labels, attributes = labelling.labels.codes.tolist(), labelling.groups.codes.tolist()
@@ -26,12 +26,14 @@ def grouping(labelling: Labelling, rows: Mapping[T, int], noun: str) -> Grouping
         usual = attribute_names[paired[label]]
         is_binary = len(attribute_names) == 2
         other = attribute_names[1 - paired[label]] if is_binary else f"other than {usual}"
-        titles[Group(label, True)] = f"label {title}, attribute {usual}"
-        titles[Group(label, False)] = f"label {title}, attribute {other}"
+        titles[GroupKey(label, True)] = f"label {title}, attribute {usual}"
+        titles[GroupKey(label, False)] = f"label {title}, attribute {other}"
 
-    files: dict[str, dict[Group, list[T]]] = {s: {group: [] for group in titles} for s in SPLITS}
+    files: dict[str, dict[GroupKey, list[T]]] = {s: {group: [] for group in titles} for s in SPLITS}
     for item, row in rows.items():
-        files[splits[row]][Group(labels[row], attributes[row] == paired[labels[row]])].append(item)
+        files[splits[row]][GroupKey(labels[row], attributes[row] == paired[labels[row]])].append(
+            item
+        )
     if not any(files[VALIDATION].values()):
         for group in titles:
             given = {split: files[split][group] for split in SPLITS}
@@ -42,7 +44,7 @@ def grouping(labelling: Labelling, rows: Mapping[T, int], noun: str) -> Grouping
     pairs = [f"{n} with {attribute_names[a]}" for n, a in zip(label_names, paired, strict=True)]
     notes = (f"A label agrees with one attribute: {some_of(pairs)}.",)
     attribute_of = {item: attributes[row] for item, row in rows.items()}
-    return Grouping(titles, files, notes, label_names, attribute_names, attribute_of, noun)
+    return Groups(titles, files, notes, label_names, attribute_names, attribute_of, noun)
 
 
 def _pairing(labelling: Labelling, both: Counter[tuple[int, int]]) -> list[int]:

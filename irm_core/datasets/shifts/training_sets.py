@@ -9,7 +9,7 @@ from irm_core.common import InputError
 from irm_core.datasets.base import AGREE, DISAGREE, Task
 from irm_core.datasets.domains.tree import MAX_DOMAINS
 from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
-from irm_core.datasets.shifts.groups import Group, Grouping, Request
+from irm_core.datasets.shifts.groups import Draw, GroupKey, Groups
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ _MOST_ENVIRONMENTS = MAX_DOMAINS - 1
 DRAWN_TASK: dict[str, Any] = {"train_betas": (0.1, 0.2), "label_noise": 0.0}
 
 
-def whole_task(groups: Grouping[Any], config: Task) -> dict[str, Any]:
+def whole_task(groups: Groups[Any], config: Task) -> dict[str, Any]:
     """The defaults for a whole split, whose training β values are measured and not chosen."""
     betas = _measured_betas(groups)
     if config.train_betas not in (None, betas) or config.environment_size or config.label_noise:
@@ -30,7 +30,7 @@ def whole_task(groups: Grouping[Any], config: Task) -> dict[str, Any]:
     return {"whole_split": True, "train_betas": betas, "label_noise": 0.0, "penalty_weight": 10.0}
 
 
-def sizes(groups: Grouping[Any], config: Task, at_most: int | None = None) -> list[int]:
+def sizes(groups: Groups[Any], config: Task, at_most: int | None = None) -> list[int]:
     if config.whole_split:
         return list(map(len, _by_attribute(groups)))
     request = _request(groups, config)
@@ -38,7 +38,7 @@ def sizes(groups: Grouping[Any], config: Task, at_most: int | None = None) -> li
 
 
 def arrangement(
-    groups: Grouping[T],
+    groups: Groups[T],
     config: Task,
     row_of: Callable[[T], int],
     attributes: Sequence[int],
@@ -78,7 +78,7 @@ def arrangement(
 
 
 @lru_cache(maxsize=2)
-def _by_attribute(groups: Grouping[T]) -> list[list[tuple[T, Group]]]:
+def _by_attribute(groups: Groups[T]) -> list[list[tuple[T, GroupKey]]]:
     found = defaultdict(list)
     for group, names in groups.files[TRAIN].items():
         for name in names:
@@ -93,23 +93,23 @@ def _by_attribute(groups: Grouping[T]) -> list[list[tuple[T, Group]]]:
 
 
 @lru_cache(maxsize=2)
-def _measured_betas(groups: Grouping[Any]) -> tuple[float, ...]:
+def _measured_betas(groups: Groups[Any]) -> tuple[float, ...]:
     return tuple(
         round(sum(not group.agrees for _, group in own) / len(own), 3)
         for own in _by_attribute(groups)
     )
 
 
-def _request(groups: Grouping[Any], config: Task) -> Request:
+def _request(groups: Groups[Any], config: Task) -> Draw:
     if config.label_noise and not groups.can_flip_labels:
         raise InputError(
             "Label noise needs exactly two labels and two attributes, and the table has more; "
             f"got {config.label_noise:g}."
         )
-    return Request(groups, config.train_betas or (), config.label_noise or 0.0)
+    return Draw(groups, config.train_betas or (), config.label_noise or 0.0)
 
 
-def _draw(request: Request, size: int, seed: int) -> list[list[tuple[Any, int]]]:
+def _draw(request: Draw, size: int, seed: int) -> list[list[tuple[Any, int]]]:
     """Every seed deals out the same images, so that their features are computed once."""
     import torch
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from irm_core.common import InputError
 from irm_core.datasets.images.arrangement import scrambled
 from irm_core.datasets.images.hashing import by_contents
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 
 BATCH_NAMES = (*(f"data_batch_{number}" for number in range(1, 6)), "test_batch")
 
@@ -21,7 +21,7 @@ _IN_CLASS_FOLDER = re.compile(
 class Copy:
     """One of its three forms is set."""
 
-    listing: Listing
+    listing: FileList
     batches: tuple[str, ...] = ()
     archive: str = ""
     images: tuple[tuple[str, int], ...] = ()
@@ -39,7 +39,7 @@ class Copy:
 
 
 @lru_cache(maxsize=2)
-def find_copy(listing: Listing) -> Copy:
+def find_copy(listing: FileList) -> Copy:
     incomplete = ""
     for name in listing.stamps:
         if found := re.fullmatch(r"(.*/|)(?:data_batch_\d|test_batch)(\.bin|)", name):

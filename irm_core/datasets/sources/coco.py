@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from irm_core.common import InputError
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import scrambled
-from irm_core.datasets.images.listing import Listing
+from irm_core.datasets.images.listing import FileList
 
 MIN_AREA = 10_000
 MAX_ANNOTATION_BYTES = 1_000_000_000
@@ -39,7 +39,7 @@ class Instance(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Coco:
-    listing: Listing
+    listing: FileList
     annotations: dict[str, str]
     photographs: dict[str, dict[str, str]]
     """By split, the listing's name for each file name."""
@@ -78,7 +78,7 @@ class Coco:
 
 
 @lru_cache(maxsize=2)
-def find_coco(listing: Listing) -> Coco:
+def find_coco(listing: FileList) -> Coco:
     annotations, photographs = {}, {}
     for split in COCO_SPLITS:
         wanted = f"instances_{split}.json"

@@ -15,7 +15,7 @@ from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Exa
 from irm_core.datasets.images.listing import mark
 from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts import training_sets
-from irm_core.datasets.shifts.groups import Grouping
+from irm_core.datasets.shifts.groups import Groups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.datasets.tabular import arrays
 from irm_core.datasets.tabular.rows import AN_ID, Rows, rows_of
@@ -58,7 +58,7 @@ class Prepared:
         return found
 
     @cached_property
-    def groups(self) -> Grouping[int]:
+    def groups(self) -> Groups[int]:
         return grouping(
             self.rows.labelling, {row: row for row in self._scrambled().tolist()}, "row"
         )

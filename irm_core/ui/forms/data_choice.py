@@ -15,7 +15,7 @@ from irm_core.datasets.domains.dataset import NO_DOMAIN
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.datasets.table import Table
+from irm_core.datasets.table import TableDataset
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
 from irm_core.results.glossary import FIELD_HELP
@@ -60,7 +60,7 @@ def offered_folders() -> list[str]:
 
 def folder(name: str) -> Values:
     entry = datasets.get(name)
-    if isinstance(entry, Table):
+    if isinstance(entry, TableDataset):
         return data_table.file()
     if not isinstance(entry, Photographs):
         return {}
@@ -78,7 +78,7 @@ def folder(name: str) -> Values:
 def reading(values: Values) -> Values:
     """How to read the user's own data: a table's columns, or the levels of a tree."""
     entry, config = datasets.get(values["dataset"]), task(values)
-    if isinstance(entry, Table):
+    if isinstance(entry, TableDataset):
         is_file = config.data and Path(config.data).is_file()
         return data_table.columns(Path(values["data"])) if is_file else {}
     if not isinstance(entry, Folder):
@@ -98,7 +98,7 @@ def reading(values: Values) -> Values:
 
 def what_was_read(values: Values) -> None:
     """Of a table, before it is trained on."""
-    if not isinstance(entry := datasets.get(values["dataset"]), Table):
+    if not isinstance(entry := datasets.get(values["dataset"]), TableDataset):
         return
     with contextlib.suppress(IrmLabError):
         contents = entry.contents(task(values).with_values(held_out=values.get("held_out")))
@@ -132,7 +132,7 @@ def held_out(values: Values) -> Values:
 def network(values: Values) -> Values:
     entry = datasets.get(values["dataset"])
     names = entry.all_networks()
-    if isinstance(entry, Table) and not entry.has_images(task(values)):
+    if isinstance(entry, TableDataset) and not entry.has_images(task(values)):
         names = [name for name in names if name not in entry.networks[1:]]
     summaries = "\n".join(
         f"- **{display.plain(NETWORKS[n].title)}:** {display.plain(NETWORKS[n].summary)}"
@@ -155,7 +155,7 @@ def network(values: Values) -> Values:
 def environment_size(values: Values) -> Values:
     if not datasets.get(values["dataset"]).has_groups(task(values)):
         return {}
-    is_table = isinstance(datasets.get(values["dataset"]), Table)
+    is_table = isinstance(datasets.get(values["dataset"]), TableDataset)
     usual = is_table and not url.get("train_betas")
     whole = "whole_split" in datasets.get(values["dataset"]).options and controls.toggle(
         "Whole training split", "whole_split", usual, help=FIELD_HELP["whole_split"]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from irm_core import datasets
 from irm_core.auditing import stressing
-from irm_core.auditing.stressing.result import Row
+from irm_core.auditing.stressing.result import StressRow
 from irm_core.common import spreadsheet
 from irm_core.datasets.shifts.bundled import BundledDataset
 from irm_core.execution.stress_task import StressTask
@@ -73,7 +73,7 @@ def _table(run: Run, own: stressing.Stress, erm: stressing.Stress | None) -> Non
     exporting.download("Stress test as CSV", f"stress-{run.id}.csv", contents)
 
 
-def _picture(row: Row) -> str:
+def _picture(row: StressRow) -> str:
     source = f"data:image/png;base64,{base64.b64encode(row.picture).decode()}"
     return f"![Shifted test images]({source})"
 
