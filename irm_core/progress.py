@@ -1,9 +1,15 @@
 """What a run reports while it trains."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from irm_core.scores.checkpoint import Checkpoint
+
+T = TypeVar("T")
+
+REPORT_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,3 +41,13 @@ Observer = Callable[[Progress], None]
 
 def ignore(progress: Progress) -> None:
     """The observer for when nobody watches."""
+
+
+def reported(items: Sequence[T], stage: str, observer: Observer) -> Iterator[T]:
+    """The items, with a report to the observer now and then. It may raise Cancelled."""
+    started, due = time.perf_counter(), 0.0
+    for done, item in enumerate(items):
+        if (seconds := time.perf_counter() - started) >= due:
+            observer(Progress(stage, done, len(items), seconds))
+            due = seconds + REPORT_SECONDS
+        yield item

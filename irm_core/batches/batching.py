@@ -12,7 +12,7 @@ from torch import Tensor
 
 from irm_core.batches.pieces import pieces, takes_pieces
 from irm_core.datasets.environments import Environment
-from irm_core.datasets.images.ahead import are_streamed, for_steps
+from irm_core.datasets.images.streaming import are_streamed, for_steps
 from irm_core.models.network import Network
 
 # Below this batch size, the extra operations of going piece by piece cost more than they save.

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from irm_core.batches.pieces import pieces, takes_pieces
 from irm_core.datasets.environments import Environment
-from irm_core.datasets.images.ahead import for_scoring
+from irm_core.datasets.images.streaming import for_scoring
 
 
 def answers(logits: Tensor) -> Tensor:

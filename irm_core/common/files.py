@@ -48,13 +48,16 @@ def drafted(target: Path) -> Iterator[Path]:
         raise IrmLabError(f"Cannot write {target}: {error.strerror or error}.") from error
 
 
-def stamp(path: str | Path) -> str:
-    """Changes when the file does. Empty for a broken link, which is later named as unreadable."""
+def mark(path: str | Path) -> str:
+    """A file's size, and when it and its status last changed. The last cannot be set back.
+
+    It is empty for a broken link, which is later named as unreadable.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each file would triple a scan's time)
     except OSError:
         return ""
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def sha256(path: Path) -> str:
@@ -63,10 +66,10 @@ def sha256(path: Path) -> str:
 
 
 def file_hash(path: Path) -> str:
-    """Its SHA-256. The file is read again only once its stamp has changed."""
-    return _remembered_sha256(path, stamp(path))
+    """Its SHA-256. The file is read again only once its mark has changed."""
+    return _remembered_sha256(path, mark(path))
 
 
 @lru_cache(maxsize=64)
-def _remembered_sha256(path: Path, _stamp: str) -> str:
+def _remembered_sha256(path: Path, _mark: str) -> str:
     return sha256(path)

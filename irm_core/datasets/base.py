@@ -85,6 +85,8 @@ class Dataset(ABC):
     """Which it takes of the config's DATASET_OPTIONS, "sheet" and "augment". It refuses others."""
     source: ClassVar[str] = ""
     """Where to get it, unless it is bundled."""
+    origin: ClassVar[str] = ""
+    """The word bundled or generated, if it reads none of the user's files."""
     layout: ClassVar[str] = ""
     """How its files are laid out, as lines of a listing."""
     revision: ClassVar[int | str] = 1
@@ -195,4 +197,8 @@ class Dataset(ABC):
             raise InputError(
                 f"{self.name} trains on all of its images, so it takes no environment size; got "
                 f"{config.environment_size:,}. Only celeba and a folder with a table do."
+            )
+        if self.origin and config.data is not None:
+            raise InputError(
+                f"{self.name} is {self.origin} and takes no data path; got {config.data}."
             )

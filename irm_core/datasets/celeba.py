@@ -57,7 +57,7 @@ class CelebA(GroupedDataset):
     usual_size = 4_000
     evaluated_per_group = 500
 
-    def groups(self, config: Task) -> ImageGroups:
+    def found(self, config: Task) -> ImageGroups:
         return _read_groups(self.listing(config))
 
 
@@ -100,7 +100,7 @@ def _read_groups(listing: FileList) -> ImageGroups:
 
 def _list_named(listing: FileList, stem: str) -> str | None:
     for suffix in _LIST_SUFFIXES:
-        for name in listing.stamps:
+        for name in listing.marks:
             if name.lower().endswith(stem + suffix):
                 return name
     return None

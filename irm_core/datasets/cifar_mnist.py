@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irm_core.datasets.base import Contents, Pixels, Task
-from irm_core.datasets.images.hashing import by_stamps
 from irm_core.datasets.images.photographs import partial_copy
 from irm_core.datasets.shifts.painted import PaintedDataset
 from irm_core.datasets.sources.cifar import Copy, find_copy
@@ -40,20 +39,14 @@ class CifarMnist(PaintedDataset):
     attribute_names = ("0", "1")
     label_noise = 0.1
 
-    def copy(self, config: Task) -> Copy:
+    def found(self, config: Task) -> Copy:
         return find_copy(self.listing(config))
 
-    def files_fingerprint(self, config: Task) -> str:
-        return self.copy(config).fingerprint
-
-    def stamped_fingerprint(self, config: Task) -> str:
-        return by_stamps(self.listing(config), self.copy(config).files)
-
     def training_images(self, config: Task) -> int:
-        return self.copy(config).training_images
+        return self.found(config).training_images
 
     def contents(self, config: Task) -> Contents:
-        images = self.copy(config).images
+        images = self.found(config).images
         if not images:
             return Contents("CIFAR-10's batches.")
         notes = partial_copy("CIFAR-10", len(images), OFFICIAL_SIZE, "automobiles and trucks")
@@ -64,7 +57,7 @@ class CifarMnist(PaintedDataset):
     def read(self, config: Task, observer: Observer, limit: int | None = None) -> Originals:
         from irm_core.datasets.sources.cifar_reading import read_copy
 
-        return read_copy(self.copy(config), observer, limit)
+        return read_copy(self.found(config), observer, limit)
 
     def paint(self, original: Pixels, attribute: int) -> Pixels:
         import numpy as np

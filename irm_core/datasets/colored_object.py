@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irm_core.datasets.base import Contents, Pixels, Task
-from irm_core.datasets.images.hashing import by_stamps
 from irm_core.datasets.images.photographs import partial_copy
 from irm_core.datasets.shifts.painted import PaintedDataset
 from irm_core.datasets.sources.coco import OFFICIAL_PHOTOGRAPHS, Coco, find_coco
@@ -41,20 +40,14 @@ class ColoredObject(PaintedDataset):
     attribute_names = ("grey", "green")
     label_noise = 0.05
 
-    def coco(self, config: Task) -> Coco:
+    def found(self, config: Task) -> Coco:
         return find_coco(self.listing(config))
 
-    def files_fingerprint(self, config: Task) -> str:
-        return self.coco(config).fingerprint
-
-    def stamped_fingerprint(self, config: Task) -> str:
-        return by_stamps(self.listing(config), self.coco(config).files)
-
     def training_images(self, config: Task) -> int:
-        return len(self.coco(config).instances["train2017"])
+        return len(self.found(config).instances["train2017"])
 
     def contents(self, config: Task) -> Contents:
-        coco = self.coco(config)
+        coco = self.found(config)
         train, test = map(len, coco.instances.values())
         photographs = sum(map(len, coco.photographs.values()))
         return Contents(
@@ -65,7 +58,7 @@ class ColoredObject(PaintedDataset):
     def read(self, config: Task, observer: Observer, limit: int | None = None) -> Originals:
         from irm_core.datasets.sources.cutouts import cut_out
 
-        coco = self.coco(config)
+        coco = self.found(config)
         train, test = coco.instances.values()
         if limit:
             train, test = train[: 4 * limit], []

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from irm_core.common import InputError
+from irm_core.common.files import mark
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.dataset import DomainDataset
-from irm_core.datasets.domains.tree import Tree, read_tree
-from irm_core.datasets.images.listing import TABLE_SUFFIXES, FileList, mark
+from irm_core.datasets.domains.tree import read_tree
+from irm_core.datasets.images.listing import TABLE_SUFFIXES, FileList
 from irm_core.datasets.images.photographs import Photographs, some_of
 from irm_core.datasets.shifts.grouped import GroupedDataset
 from irm_core.datasets.shifts.groups import ImageGroups
-
-if TYPE_CHECKING:
-    from irm_core.datasets.shifts.metadata import Metadata
 
 _OF_A_TABLE = (*COLUMN_FIELDS, "skip_incomplete", "sheet")
 
@@ -51,15 +49,16 @@ class _OwnImages(Photographs):
                 return found[0]
         return None
 
-    def metadata(self, config: Task) -> Metadata:
+    def found(self, config: Task) -> Any:
+        """A Tree or ImageGroups, as the files turn out."""
         from irm_core.datasets.labelling import Reading
         from irm_core.datasets.shifts import layouts
-        from irm_core.datasets.shifts.metadata import Metadata, read_metadata
+        from irm_core.datasets.shifts.metadata import read_metadata
 
         listing = self.listing(config)
         name = None if config.levels else self.table_name(config, listing)
         if name and not layouts.is_list(listing, name):
-            return read_metadata(listing, name, mark(listing.root / name)[1], Reading.of(config))
+            return read_metadata(listing, name, mark(listing.root / name), Reading.of(config))
         if given := [field for field in _OF_A_TABLE if getattr(config, field)]:
             raise InputError(
                 f"--{given[0].replace('_', '-')} is for a table with a header, and "
@@ -71,7 +70,7 @@ class _OwnImages(Photographs):
         if name:
             return layouts.from_lists(listing, lists if name in lists else (name,), config.encoding)
         try:
-            return Metadata(tree=read_tree(listing))
+            return read_tree(listing)
         except InputError:
             if not (lists and layouts.is_list(listing, lists[0])):
                 raise
@@ -79,17 +78,11 @@ class _OwnImages(Photographs):
 
 
 class _OwnTree(_OwnImages, DomainDataset):
-    def tree(self, config: Task) -> Tree:
-        tree = self.metadata(config).tree
-        assert tree
-        return tree
+    """Images in domains."""
 
 
 class _OwnTable(_OwnImages, GroupedDataset):
-    def groups(self, config: Task) -> ImageGroups:
-        groups = self.metadata(config).groups
-        assert groups
-        return groups
+    """Images with an attribute."""
 
 
 def _of_form(name: str) -> Any:
@@ -103,7 +96,7 @@ class Folder(_OwnImages):
     """Looks at what is there, and hands each question to the dataset of that form."""
 
     def form(self, config: Task) -> Photographs:
-        return _OwnTable() if self.metadata(config).groups else _OwnTree()
+        return _OwnTable() if isinstance(self.found(config), ImageGroups) else _OwnTree()
 
     def _likely_form(self, config: Task) -> Photographs:
         """A stored run can be shown while its data is away."""
@@ -128,8 +121,6 @@ class Folder(_OwnImages):
         return form.task(config)
 
     domains = _of_form("domains")
-    files_fingerprint = _of_form("files_fingerprint")
-    stamped_fingerprint = _of_form("stamped_fingerprint")
     environment_sizes = _of_form("environment_sizes")
     contents = _of_form("contents")
     samples = _of_form("samples")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from irm_core.common import InputError
 from irm_core.common.lazy import torch
 from irm_core.datasets.base import Contents, Dataset, Task
 from irm_core.progress import Observer
@@ -50,16 +49,12 @@ class TwoCues(Dataset):
     invariant_feature = "whether a point is left or right"
     spurious_feature = "whether it is high or low"
     networks = ("mlp",)
+    origin = "generated"
 
     def defaults(self, config: Task) -> dict[str, Any]:
         task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
         network = self.network_of(config).defaults(config.preset)
         return network | _PRESETS.get(config.preset, {}) | task
-
-    def check(self, config: Task) -> None:
-        super().check(config)
-        if config.data is not None:
-            raise InputError(f"{self.name} is generated and takes no data path; got {config.data}.")
 
     def files_fingerprint(self, config: Task) -> str:
         return "generated"

@@ -18,7 +18,7 @@ from irm_core.methods.groups import natural_weights
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
 from irm_core.models.network import Network
-from irm_core.progress import Observer, Progress, ignore
+from irm_core.progress import Observer, Progress, ignore, reported
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.probing import probe
 from irm_core.training.scoring import score
@@ -108,9 +108,7 @@ class _EarlierPhase:
         resolved = RunConfig(**config.to_dict()).resolve()
         trainer = Trainer(resolved, self.data, self.device, phase="earlier", method=method)
         trainer.example_weights = natural_weights(self.data.train, resolved)
-        steps, started = trainer.plan.steps, time.perf_counter()
-        for done in range(steps):
-            self.observer(Progress("First phase", done, steps, time.perf_counter() - started))
+        for _ in reported(range(trainer.plan.steps), "First phase", self.observer):
             trainer.step()
         return cast(M, trainer.method)
 

@@ -48,7 +48,7 @@ def test_a_painted_set_is_computed_once_for_every_beta_and_seed(data, weights):
 def test_stopped_or_damaged_work_is_resumed(root, cache, monkeypatch):
     monkeypatch.setattr(features, "PART_ROWS", 10)
     monkeypatch.setitem(features.BATCH_PIXELS, "cpu", 5 * 32 * 32)
-    monkeypatch.setattr("irm_core.datasets.images.stages.REPORT_SECONDS", 0)
+    monkeypatch.setattr("irm_core.progress.REPORT_SECONDS", 0)
 
     def cancel(progress):
         if progress.stage == "Computing features" and progress.done > 20:

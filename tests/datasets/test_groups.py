@@ -246,6 +246,6 @@ def test_part_of_celeba_is_enough_and_a_missing_list_is_named(root):
     made_up.celeba(root)
     for number in range(1, 21):
         (root / f"img_align_celeba/{number:06}.jpg").unlink()
-    assert len(datasets.get("celeba").groups(config("celeba", root)).names) == 32
+    assert len(datasets.get("celeba").found(config("celeba", root)).names) == 32
     (root / "list_attr_celeba.txt").unlink()
     assert "has no list_attr_celeba.txt" in readiness("celeba", str(root)).problem

@@ -10,7 +10,6 @@ import torch
 from irm_core import InputError, datasets, train
 from irm_core.config.readiness import readiness
 from irm_core.datasets.caching import digest
-from irm_core.datasets.images.listing import list_files
 from irm_core.runs.run import run_id
 from irm_core.training.loop import fit
 from tests.commands import irm_lab
@@ -182,8 +181,9 @@ def test_an_id_follows_contents_and_not_sizes_and_times(tmp_path, dataset, make,
 
 def test_a_run_that_knew_its_folder_by_stamps_still_finds_it(tmp_path):
     root, folder = made_up.tree(tmp_path / "set"), datasets.get("folder")
-    asked, stamps = train(config(root=root)).config, list_files(root).stamps
-    released = digest([(name, stamps[name]) for name in folder.form(asked).tree(asked).files])
+    asked = train(config(root=root)).config
+    statuses = {name: (root / name).stat() for name in folder.found(asked).names}
+    released = digest([(n, f"{own.st_size}:{own.st_mtime_ns}") for n, own in statuses.items()])
     assert folder.is_data_of(asked, released)
     os.utime(root / "art/cat/0.png", (1, 1))
     assert not folder.is_data_of(asked, released)

@@ -195,7 +195,7 @@ def test_a_long_listing_is_reused_until_a_folder_changes(root, monkeypatch):
     first = listing.list_files(root)
     assert listing.list_files(root) is first
     picture(root / "art/cat/new.png")
-    assert "art/cat/new.png" in listing.list_files(root).stamps
+    assert "art/cat/new.png" in listing.list_files(root).marks
 
 
 def test_leave_one_out_is_one_command(root):

@@ -136,6 +136,9 @@ def test_an_older_run_on_a_folder_is_scored_again(domains, tmp_path):
         new,
         config=new.config.with_values(levels=None),
         score=replace(new.score, counts=None),
-        revisions={**new.revisions, "data": DATASETS["folder"].stamped_fingerprint(new.config)},
+        revisions={
+            **new.revisions,
+            "data": DATASETS["folder"].found(new.config).stamped_fingerprint,
+        },
     )
     assert with_cells(older).cells == new.cells

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from irm_core import datasets
@@ -11,7 +10,7 @@ from irm_core.common import InputError, checks, devices
 from irm_core.datasets.caching import keep, recalled
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.shifts.bundled import BundledDataset
-from irm_core.progress import Observer, Progress, ignore
+from irm_core.progress import Observer, ignore, reported
 from irm_core.runs import Run, Store
 from irm_core.runs.run import WEIGHTS_FILE, short_hash
 
@@ -115,10 +114,7 @@ def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Str
 
         assert isinstance(dataset, Photographs)
         trials, scope = photographs.trials(dataset, config, model, device, sample, observer)
-    rows, started = [], time.perf_counter()
-    for done, trial in enumerate(trials):
-        observer(Progress("Shifting images", done, len(trials), time.perf_counter() - started))
-        rows.append(trial.row())
+    rows = [trial.row() for trial in reported(trials, "Shifting images", observer)]
     return Stress(tuple(rows), scope + " Label noise is included." * bool(config.label_noise))
 
 

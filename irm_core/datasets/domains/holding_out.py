@@ -88,6 +88,4 @@ def arrangement(
             notes += (f"{some_of([name])} has no training rows, and is tested only if held out.",)
     if not validation:
         raise InputError("The training domains are too small to keep any rows for validation.")
-    return Arrangement(
-        train, validation, test, len(label_names), notes, label_names=tuple(label_names)
-    )
+    return Arrangement(train, validation, test, tuple(label_names), notes)

@@ -12,8 +12,8 @@ from functools import cached_property, lru_cache
 
 from irm_core.common import InputError, plurals
 from irm_core.datasets.domains.holding_out import split_up
-from irm_core.datasets.images import hashing
 from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, scrambled
+from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 
@@ -28,8 +28,7 @@ Labelled = list[tuple[str, int]]
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
-    listing: FileList
+class Tree(FileSet):
     top: str
     """The folder of the domains, as the start of the files' names."""
     classes: tuple[str, ...]
@@ -48,7 +47,7 @@ class Tree:
                 )
 
     @cached_property
-    def files(self) -> list[str]:
+    def names(self) -> list[str]:
         return [name for files in self.domains.values() for name, _ in files]
 
     @cached_property
@@ -65,13 +64,10 @@ class Tree:
             for domain, splits in self.splits.items()
         ]
         dealt = (files for splits in self.splits.values() for files in splits.values())
-        named = ((name.removeprefix(self.top), name) for files in dealt for name, _ in files)
-        return hashing.by_contents(self.listing, named, self.classes, places)
+        return self._by_contents([n for files in dealt for n, _ in files], self.classes, places)
 
-    @cached_property
-    def stamped_fingerprint(self) -> str:
-        named = ((name.removeprefix(self.top), name) for name in self.files)
-        return hashing.by_stamps(self.listing, named)
+    def own_name(self, name: str) -> str:
+        return name.removeprefix(self.top)
 
     def without(self, names: Collection[str]) -> Tree:
         kept = {
@@ -90,7 +86,7 @@ def name_key(name: str) -> str:
 def read_tree(listing: FileList, known_domains: tuple[str, ...] = ()) -> Tree:
     """`known_domains` only helps to find the tree among other folders."""
     top, above = _top(listing, known_domains)
-    below = [name for name in listing.stamps if name.startswith(top)]
+    below = [name for name in listing.marks if name.startswith(top)]
     images = [name for name in listing.photographs if name.startswith(top)]
     found, misplaced, notes = _by_domain_and_class(images, top, above)
     _check_names(listing, found)

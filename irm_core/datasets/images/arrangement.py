@@ -1,8 +1,8 @@
 """Which pictures go where: the plain lists that a dataset decides on before anything is loaded."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, zip_longest
 from typing import TypeVar
 
 from irm_core.datasets.caching import digest
@@ -35,11 +35,10 @@ class Arrangement:
     validation: dict[str, Examples]
     """By domain, or by AGREE and DISAGREE."""
     test: dict[str, Examples]
-    classes: int
+    label_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     repainted: bool = False
     """Whether AGREE and DISAGREE hold the same images, in the same order."""
-    label_names: tuple[str, ...] = ()
     attribute_names: tuple[str, ...] = ()
     attributes: Sequence[int] = ()
     """By row. Domains have none."""
@@ -62,3 +61,8 @@ def completed(given: Mapping[str, list[T]], lacking: Collection[str]) -> dict[st
     """With the lacking splits dealt out of the training examples."""
     deal = _DEALS[VALIDATION in lacking, TEST in lacking]
     return {**given, **dealt(given[TRAIN], deal)}
+
+
+def in_turn(lists: Iterable[Iterable[T]]) -> Iterator[T]:
+    """The first of each, then the second of each, and so on."""
+    return (item for turn in zip_longest(*lists) for item in turn if item is not None)

@@ -99,7 +99,7 @@ def data_of(
         validation=evaluation_set(arrangement.validation),
         test=evaluation_set(arrangement.test),
         input_shape=input_shape,
-        classes=arrangement.classes,
+        classes=len(arrangement.label_names),
         notes=arrangement.notes,
         drawn_betas=arrangement.drawn_betas,
     )

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
@@ -24,12 +23,11 @@ from irm_core.common.files import drafted
 from irm_core.datasets.caching import prepared_folder
 from irm_core.datasets.images.loading import Loader, worker_count
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.images.stages import reported
 from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
 from irm_core.models.backbone import feature_extractor
 from irm_core.models.extractors import HubExtractor
-from irm_core.progress import Observer, Progress
+from irm_core.progress import Observer, Progress, reported
 
 PART_ROWS = 512
 # A processor is fastest while a batch's activations stay in its cache.
@@ -103,12 +101,13 @@ def _compute(
     observer: Observer,
 ) -> None:
     extractor: nn.Module
+    read: Callable[[Sequence[int]], NDArray[Any]]
     if hub := backbones.on_hub(backbone):
         extractor = own = HubExtractor(hub)
         read, pixels = partial(_prepared, own.prepare, pictures), HUB_PIXELS
     else:
         extractor = resnet = feature_extractor(pictures.size)
-        read, pixels = partial(_pixels, pictures), resnet.size[0] * resnet.size[1]
+        read, pixels = pictures.stacked, resnet.size[0] * resnet.size[1]
     for weight in extractor.to(device).parameters():
         if weight.dim() == 4:
             weight.data = weight.contiguous(memory_format=torch.channels_last)
@@ -126,10 +125,6 @@ def _compute(
             if end - stored >= PART_ROWS or end == len(rows):
                 table.add_part(keys[stored:end], torch.cat(done).float().cpu())
                 stored, done = end, []
-
-
-def _pixels(pictures: Pictures, rows: Sequence[int]) -> NDArray[Any]:
-    return np.stack([pictures.read(row) for row in rows])
 
 
 def _prepared(

@@ -1,8 +1,11 @@
 """Hashes of files' contents. Each file is read once, and again whenever it is written to."""
 
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from irm_core.common.files import sha256
@@ -27,16 +30,36 @@ def hashes_of(listing: FileList, names: Sequence[str]) -> dict[str, str]:
     return {name: known[name][1] for name in names}
 
 
-def by_contents(listing: FileList, files: Iterable[tuple[str, str]], *rest: object) -> str:
-    """A fingerprint of files, each given by the name that counts and by its name in the listing."""
-    files = list(files)
-    hashes = hashes_of(listing, [name for _, name in files])
-    return digest(*rest, [(own, hashes[name]) for own, name in files])
+@dataclass(frozen=True, eq=False)
+class FileSet(ABC):
+    """The files of a listing that make up one copy of a dataset."""
 
+    listing: FileList
 
-def by_stamps(listing: FileList, files: Iterable[tuple[str, str]], *rest: object) -> str:
-    """The fingerprint that version 85d7d2a gave them, by which its runs know their data."""
-    return digest(*rest, [(own, listing.stamps[name]) for own, name in files])
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]: ...
+
+    def own_name(self, name: str) -> str:
+        """The part of a file's name that stays the same when the copy is moved."""
+        return name.rpartition("/")[2]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self._by_contents(self.names)
+
+    @cached_property
+    def stamped_fingerprint(self) -> str:
+        """The one that version 85d7d2a gave it, by which that version's runs know their data."""
+        return self._by_size_and_time()
+
+    def _by_contents(self, names: Sequence[str], *rest: object) -> str:
+        hashes = hashes_of(self.listing, names)
+        return digest(*rest, [(self.own_name(name), hashes[name]) for name in names])
+
+    def _by_size_and_time(self, *rest: object) -> str:
+        marks = self.listing.marks
+        return digest(*rest, [(self.own_name(n), marks[n].rpartition(":")[0]) for n in self.names])
 
 
 def _hash(path: Path) -> str:

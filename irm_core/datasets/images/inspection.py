@@ -11,9 +11,8 @@ from irm_core.datasets.decoding import UnreadableImage, open_image, read_image
 from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.pictures import Pictures
-from irm_core.datasets.images.stages import reported
 from irm_core.models.kinds import Size
-from irm_core.progress import Observer
+from irm_core.progress import Observer, reported
 
 LARGEST_BACKBONE_SIDE = 640
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from irm_core.common import InputError
-from irm_core.common.files import stamp
+from irm_core.common.files import mark
 from irm_core.datasets.caching import digest
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
@@ -31,14 +31,12 @@ class FileList:
 
     root: Path
     fingerprint: str
-    stamps: dict[str, str] = field(compare=False, repr=False)
-    """Each file's size and time of change, by its path from the root, with forward slashes."""
-    marks: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
-    """Unlike a stamp, a mark changes when a file is replaced by one of the same size and time."""
+    marks: dict[str, str] = field(compare=False, repr=False)
+    """Each file's mark, by its path from the root with forward slashes, in order of those."""
 
     @cached_property
     def images(self) -> list[str]:
-        return [name for name in self.stamps if is_image(name)]
+        return [name for name in self.marks if is_image(name)]
 
     @cached_property
     def masks(self) -> list[str]:
@@ -54,7 +52,7 @@ class FileList:
 
     @cached_property
     def tables(self) -> list[str]:
-        return [name for name in self.stamps if name.rpartition("/")[2].lower() in _TABLE_NAMES]
+        return [name for name in self.marks if name.rpartition("/")[2].lower() in _TABLE_NAMES]
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,9 @@ class _LastListing:
 
     def is_fresh(self) -> bool:
         return (
-            len(self.listing.stamps) > ALWAYS_RELISTED
+            len(self.listing.marks) > ALWAYS_RELISTED
             and time.monotonic() < self.expires
-            and all(stamp(folder) == seen for folder, seen in self.folders.items())
+            and all(mark(folder) == seen for folder, seen in self.folders.items())
         )
 
 
@@ -80,16 +78,6 @@ def is_image(name: str) -> bool:
 
 def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
-
-
-def mark(path: str | Path) -> tuple[str, str]:
-    """A file's stamp and its mark. The time at which its status changed cannot be set back."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path for each file would triple a scan's time)
-    except OSError:
-        return "", ""
-    own = f"{status.st_size}:{status.st_mtime_ns}"
-    return own, f"{own}:{status.st_ctime_ns}"
 
 
 def list_files(root: Path) -> FileList:
@@ -105,7 +93,6 @@ def list_files(root: Path) -> FileList:
 def _scan(root: Path) -> _LastListing:
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise InputError(f"There is no folder at {root}.")
-    stamps: dict[str, str] = {}
     marks: dict[str, str] = {}
     folders: dict[str, str] = {}
     waiting: list[tuple[str, str, tuple[str, ...]]] = [(str(root), "", ())]
@@ -114,24 +101,21 @@ def _scan(root: Path) -> _LastListing:
         real = os.path.realpath(folder)
         if real in above:  # a link back up the tree
             continue
-        folders[folder] = stamp(folder)
+        folders[folder] = mark(folder)
         try:
             with os.scandir(folder) as entries:
                 for entry in (entry for entry in entries if not is_hidden(entry.name)):
                     if entry.is_dir():
                         waiting.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
                     else:
-                        name = prefix + entry.name
-                        stamps[name], marks[name] = mark(entry.path)
-                    if len(stamps) + len(folders) > MAX_FILES:
+                        marks[prefix + entry.name] = mark(entry.path)
+                    if len(marks) + len(folders) > MAX_FILES:
                         raise InputError(
                             f"{root} holds more than {MAX_FILES:,} files, which is the limit. "
                             "Give the dataset's own folder."
                         )
         except OSError as error:
             raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
-    stamps = dict(sorted(stamps.items()))
-    expires = time.monotonic() + len(stamps) * TRUSTED_SECONDS_PER_FILE
-    return _LastListing(
-        FileList(root, digest(sorted(marks.items())), stamps, marks), folders, expires
-    )
+    marks = dict(sorted(marks.items()))
+    expires = time.monotonic() + len(marks) * TRUSTED_SECONDS_PER_FILE
+    return _LastListing(FileList(root, digest(list(marks.items())), marks), folders, expires)

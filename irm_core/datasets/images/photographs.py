@@ -15,6 +15,7 @@ from irm_core.common.lazy import torch
 from irm_core.common.paths import data_folder
 from irm_core.datasets.base import Dataset, Sample, Task
 from irm_core.datasets.images.arrangement import Arrangement
+from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, list_files
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import NETWORKS, Size
@@ -42,6 +43,10 @@ class Photographs(Dataset):
     """Whether an image's middle is used. Otherwise all of it is squeezed to `image_size`."""
 
     @abstractmethod
+    def found(self, config: Task) -> FileSet:
+        """Its files. Raises InputError if they are not there."""
+
+    @abstractmethod
     def task(self, config: Task) -> dict[str, Any]:
         """The defaults that are not about the network."""
 
@@ -55,13 +60,12 @@ class Photographs(Dataset):
         usual = NETWORKS["resnet18"].defaults(config.preset) if network.factory else {}
         return usual | network.defaults(config.preset) | self.task(config)
 
-    def stamped_fingerprint(self, config: Task) -> str:
-        """What `files_fingerprint` was in version 85d7d2a, which went by sizes and times."""
-        return self.files_fingerprint(config)
+    def files_fingerprint(self, config: Task) -> str:
+        return self.found(config).fingerprint
 
     def is_data_of(self, config: Task, fingerprint: str) -> bool:
         _, plus, network = self.fingerprint(config).partition("+")
-        forms = self.files_fingerprint(config), self.stamped_fingerprint(config)
+        forms = self.files_fingerprint(config), self.found(config).stamped_fingerprint
         return fingerprint in (files + plus + network for files in forms)
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irm_core.datasets.base import Pixels
@@ -17,6 +18,11 @@ class Pictures(ABC):
 
     @abstractmethod
     def read(self, row: int) -> Pixels: ...
+
+    def stacked(self, rows: Sequence[int]) -> Pixels:
+        import numpy as np
+
+        return np.stack([self.read(row) for row in rows])
 
     def original(self, row: int) -> Image.Image:
         """For a backbone's own preprocessing. It is square, so that a crop loses neither end."""

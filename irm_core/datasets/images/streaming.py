@@ -1,9 +1,12 @@
-"""Environments whose pictures stay on disk, and are read a batch at a time."""
+"""Environments whose pictures stay on disk, and are fetched ahead, a batch at a time.
+
+Their indices stay on the processor, so nothing waits for them.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import torch
@@ -12,7 +15,6 @@ from PIL import Image
 from torch import Tensor
 
 from irm_core.common.randomness import generator
-from irm_core.datasets.base import Pixels
 from irm_core.datasets.environments import Environment
 from irm_core.datasets.images.loading import Loader, worker_count
 from irm_core.datasets.images.pictures import Pictures
@@ -34,19 +36,13 @@ class Stream:
         self.pictures, self._device = pictures, device
         self._workers = worker_count(count, device)
 
-    def now(self, rows: Sequence[int]) -> Tensor:
-        return as_images(torch.from_numpy(_pixels(self.pictures, _Wanted(rows))).to(self._device))
-
-    def for_scoring(self, batches: Iterable[Sequence[int]]) -> Iterator[Tensor]:
-        return map(as_images, self._scorer.fetch(map(_Wanted, batches)))
-
     def for_training(self, batches: Iterable[Sequence[int]], seed: int | None) -> Iterator[Tensor]:
         """It has workers of its own, because checkpoints are scored between its batches."""
         jobs = map(_Wanted, batches, itertools.repeat(None) if seed is None else _seeds(seed))
         return map(as_images, self._loader().fetch(jobs))
 
     @cached_property
-    def _scorer(self) -> Loader[_Wanted]:
+    def scorer(self) -> Loader[_Wanted]:
         return self._loader()
 
     def _loader(self) -> Loader[_Wanted]:
@@ -71,7 +67,44 @@ class StreamedEnvironment(Environment):
         return [self._rows[index] for index in indices.tolist()]
 
     def inputs(self, indices: Tensor) -> Tensor:
-        return self.stream.now(self.rows_of(indices))
+        pixels = self.stream.pictures.stacked(self.rows_of(indices))
+        return as_images(torch.from_numpy(pixels).to(self.labels.device))
+
+
+def are_streamed(environments: Sequence[Environment]) -> TypeGuard[Sequence[StreamedEnvironment]]:
+    return all(isinstance(environment, StreamedEnvironment) for environment in environments)
+
+
+def for_steps(
+    environments: Sequence[StreamedEnvironment], streams: Sequence[Iterator[Tensor]]
+) -> Iterator[tuple[Tensor, list[Tensor]]]:
+    """Each step's images, and each environment's indices on the device."""
+    first = environments[0]
+    asked, delivered = itertools.tee(zip(*streams, strict=True))
+    rows = (
+        [row for env, own in zip(environments, step, strict=True) for row in env.rows_of(own)]
+        for step in asked
+    )
+    images = first.stream.for_training(rows, first.augmentation)
+    for inputs, step in zip(images, delivered, strict=True):
+        yield inputs, [_sent(own, inputs.device) for own in step]
+
+
+def for_scoring(environment: Environment, indices: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+    """The inputs of these examples in turn, each batch with its indices."""
+    batches = indices.split(environment.rows_at_once)
+    if not isinstance(environment, StreamedEnvironment):
+        return ((environment.inputs(rows), rows) for rows in batches)
+    rows = map(environment.rows_of, indices.cpu().split(environment.rows_at_once))
+    images = environment.stream.scorer.fetch(map(_Wanted, rows))
+    return zip(map(as_images, images), batches, strict=True)
+
+
+def _sent(indices: Tensor, device: torch.device) -> Tensor:
+    """A copy from ordinary memory would wait for the GPU to finish the last step."""
+    if device.type != "cuda":
+        return indices.to(device)
+    return indices.pin_memory().to(device, non_blocking=True)
 
 
 def as_images(pixels: Tensor) -> Tensor:
@@ -86,9 +119,9 @@ def _seeds(seed: int) -> Iterator[int]:
 
 
 def _pixels(pictures: Pictures, job: _Wanted) -> NDArray[np.uint8]:
-    read: Iterable[Pixels] = map(pictures.read, job.rows)
+    read = pictures.stacked(job.rows)
     if job.seed is None:
-        return np.stack(list(read))
+        return read
     alter = _augmentation(pictures.size)
     with torch.random.fork_rng(devices=[]):  # torchvision knows only the global generator
         torch.default_generator.manual_seed(job.seed)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irm_core.common import InputError
-from irm_core.common.files import sha256
+from irm_core.common.files import file_hash
 from irm_core.common.lazy import torch
 from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample, Task
@@ -39,6 +38,7 @@ class BundledDataset(Dataset):
     networks = ("mlp", "convnet", "resnet18", "resnet18-pretrained")
     image_size = (14, 14)
     colour_is_channel = True
+    origin = "bundled"
 
     file: ClassVar[str]
     label_of_class: ClassVar[tuple[int, ...]]
@@ -51,13 +51,8 @@ class BundledDataset(Dataset):
         task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
         return self.network_of(config).defaults(config.preset) | task
 
-    def check(self, config: Task) -> None:
-        super().check(config)
-        if config.data is not None:
-            raise InputError(f"{self.name} is bundled and takes no data path; got {config.data}.")
-
     def files_fingerprint(self, config: Task) -> str:
-        return _file_hash(self.file)
+        return file_hash(ASSETS / self.file)[:16]
 
     def contents(self, config: Task) -> Contents:
         return Contents(f"Bundled: {self.training_size:,} training images, at 14×14.")
@@ -133,11 +128,6 @@ class BundledDataset(Dataset):
             notes=weights_notes() if self.network_of(config).pretrained else (),
             probes=self.probes().to(device),
         )
-
-
-@cache
-def _file_hash(file: str) -> str:
-    return sha256(ASSETS / file)[:16]
 
 
 @cache

@@ -1,11 +1,10 @@
 """Datasets whose images come with a label and an attribute."""
 
 from abc import abstractmethod
-from itertools import chain, zip_longest
 from typing import Any, ClassVar
 
 from irm_core.datasets.base import Contents, Sample, Task
-from irm_core.datasets.images.arrangement import TRAIN, Arrangement
+from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, in_turn
 from irm_core.datasets.images.photographs import Photographs, report_unreadable, some_of
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts import training_sets
@@ -21,33 +20,27 @@ class GroupedDataset(Photographs):
     evaluated_per_group: ClassVar[int | None] = None
 
     @abstractmethod
-    def groups(self, config: Task) -> ImageGroups: ...
+    def found(self, config: Task) -> ImageGroups: ...
 
     def has_groups(self, config: Task) -> bool:
         return True
 
     def task(self, config: Task) -> dict[str, Any]:
         if config.whole_split:
-            return training_sets.whole_task(self.groups(config), config)
+            return training_sets.whole_task(self.found(config), config)
         return training_sets.DRAWN_TASK
 
-    def files_fingerprint(self, config: Task) -> str:
-        return self.groups(config).fingerprint
-
-    def stamped_fingerprint(self, config: Task) -> str:
-        return self.groups(config).stamped_fingerprint
-
     def environment_sizes(self, config: Task) -> list[int]:
-        return training_sets.sizes(self.groups(config), config, self.usual_size)
+        return training_sets.sizes(self.found(config), config, self.usual_size)
 
     def contents(self, config: Task) -> Contents:
-        groups = self.groups(config)
+        groups = self.found(config)
         sizes = [f"{groups.titles[g]} ({len(names):,})" for g, names in groups.files[TRAIN].items()]
         summary = f"{len(groups.names):,} images in {len(sizes)} groups. "
         return Contents(f"{summary}For training: {some_of(sizes, '; ')}.", groups.notes)
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
-        groups = self.groups(config)
+        groups = self.found(config)
         samples = {}
         for part, agrees in training_sets.PARTS.items():
             by_label = [
@@ -55,8 +48,7 @@ class GroupedDataset(Photographs):
                 for group, names in groups.files[TRAIN].items()
                 if group.agrees == agrees
             ]
-            in_turn = filter(None, chain.from_iterable(zip_longest(*by_label)))
-            samples[part] = self.read_samples(groups.listing.root, in_turn, count)
+            samples[part] = self.read_samples(groups.listing.root, in_turn(by_label), count)
         return samples
 
     def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
@@ -64,18 +56,13 @@ class GroupedDataset(Photographs):
 
         # Of a large set, only the images that might be drawn are opened.
         in_reach = sum(self.environment_sizes(config)) if self.usual_size else None
-        groups = self.groups(config).trimmed(in_reach, self.evaluated_per_group)
+        most = dict.fromkeys(SPLITS, self.evaluated_per_group) | {TRAIN: in_reach}
+        groups = self.found(config).keeping(lambda split, names: names[: most[split]])
         hashes, unreadable = inspect(groups.listing, groups.names, observer)
         notes = groups.notes + report_unreadable(unreadable)
-        groups = groups.without(unreadable)
+        groups = groups.keeping(lambda _, names: [name for name in names if name in hashes])
         row_of = {name: row for row, name in enumerate(hashes)}
-        attribute_of = {
-            name: groups.attribute_of(name, group)
-            for split in groups.files.values()
-            for group, names in split.items()
-            for name in names
-        }
-        attributes = [attribute_of[name] for name in hashes]
+        attributes = [groups.attribute_of[name] for name in hashes]
         arrangement = training_sets.arrangement(
             groups, config, row_of.__getitem__, attributes, notes, self.usual_size
         )

@@ -9,15 +9,14 @@ from __future__ import annotations
 import dataclasses
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from irm_core.common import InputError
-from irm_core.datasets.images import hashing
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN
-from irm_core.datasets.images.listing import FileList
+from irm_core.datasets.images.hashing import FileSet
 
 T = TypeVar("T")
 
@@ -69,15 +68,14 @@ class Groups(Generic[T]):
         lists = (names for groups in self.files.values() for names in groups.values())
         return [name for names in lists for name in names]
 
-    def attribute_of(self, name: T, group: GroupKey) -> int:
-        if self.attributes:
-            return self.attributes[name]
-        return group.label if group.agrees else 1 - group.label
-
-    @property
-    def can_flip_labels(self) -> bool:
-        """Only with two labels and two attributes does a flip turn agreeing into disagreeing."""
-        return self.classes == 2 and len(self.attribute_names) <= 2
+    @cached_property
+    def attribute_of(self) -> dict[T, int]:
+        return self.attributes or {
+            name: group.label if group.agrees else 1 - group.label
+            for groups in self.files.values()
+            for group, names in groups.items()
+            for name in names
+        }
 
     @property
     def sizes(self) -> list[int]:
@@ -85,39 +83,22 @@ class Groups(Generic[T]):
 
 
 @dataclass(frozen=True, eq=False)
-class _Listed:
-    listing: FileList
-
-
-@dataclass(frozen=True, eq=False)
-class ImageGroups(Groups[str], _Listed):
+class ImageGroups(Groups[str], FileSet):
     @cached_property
     def fingerprint(self) -> str:
         attributes = self.attributes and list(map(self.attributes.__getitem__, self.names))
         cells = self.label_names, self.attribute_names, attributes
-        return hashing.by_contents(self.listing, self._by_own_name(), self.sizes, cells)
+        return self._by_contents(self.names, self.sizes, cells)
 
     @cached_property
     def stamped_fingerprint(self) -> str:
-        return hashing.by_stamps(self.listing, self._by_own_name(), self.sizes)
+        return self._by_size_and_time(self.sizes)
 
-    def _by_own_name(self) -> Iterator[tuple[str, str]]:
-        return ((name.rpartition("/")[2], name) for name in self.names)
-
-    def trimmed(self, training: int | None, evaluation: int | None) -> ImageGroups:
-        """With at most this many images in each group."""
+    def keeping(self, kept: Callable[[str, list[str]], list[str]]) -> ImageGroups:
+        """With the files that `kept` leaves of each group, given its split and its files."""
         files = {
-            split: {
-                g: names[: training if split == TRAIN else evaluation] for g, names in of.items()
-            }
-            for split, of in self.files.items()
-        }
-        return dataclasses.replace(self, files=files)
-
-    def without(self, unwanted: Collection[str]) -> ImageGroups:
-        files = {
-            split: {g: [name for name in names if name not in unwanted] for g, names in of.items()}
-            for split, of in self.files.items()
+            split: {group: kept(split, names) for group, names in groups.items()}
+            for split, groups in self.files.items()
         }
         return dataclasses.replace(self, files=files)
 
@@ -129,6 +110,14 @@ class Draw:
     groups: Groups[Any]
     betas: Sequence[float]
     label_noise: float
+
+    def __post_init__(self) -> None:
+        # Only with two labels and two attributes does a flip turn agreeing into disagreeing.
+        if self.label_noise and (self.groups.classes != 2 or len(self.groups.attribute_names) > 2):
+            raise InputError(
+                "Label noise needs exactly two labels and two attributes, and the table has more; "
+                f"got {self.label_noise:g}."
+            )
 
     def shares(self, size: int, beta: float) -> Iterator[Share]:
         classes = self.groups.classes

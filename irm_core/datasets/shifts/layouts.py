@@ -71,7 +71,7 @@ def _patterns(levels: str) -> list[tuple[str, re.Pattern[str]]]:
 
 def lists_in(listing: FileList) -> list[str]:
     """The files of the root that are named like day_train.txt."""
-    texts = (name for name in listing.stamps if name.lower().endswith(".txt") and "/" not in name)
+    texts = (name for name in listing.marks if name.lower().endswith(".txt") and "/" not in name)
     return [name for name in texts if _LIST_NAME.fullmatch(name[:-4])][:MOST_LISTS]
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from irm_core.common import InputError
 from irm_core.datasets.domains.tree import Labelled, Tree, name_key
@@ -15,16 +14,11 @@ from irm_core.datasets.shifts.groups import ImageGroups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.tables import Column, Table, read_table, roles
 
-
-class Metadata(NamedTuple):
-    """One of the two is there."""
-
-    groups: ImageGroups | None = None
-    tree: Tree | None = None
+Metadata = ImageGroups | Tree
 
 
 @lru_cache(maxsize=4)
-def read_metadata(listing: FileList, name: str, _stamp: str, reading: Reading) -> Metadata:
+def read_metadata(listing: FileList, name: str, _mark: str, reading: Reading) -> Metadata:
     """The table at `name` in the listing. Its files are looked for in that listing alone."""
     expected = (*roles.FILE_OR_ID, *reading.expected())
     table = read_table(
@@ -43,13 +37,9 @@ def from_table(
     rows = {own_names[name]: found[own_names[name]] for name in scrambled(own_names)}
     notes = labelling.notes + file_notes
     if labelling.has_domains:
-        return Metadata(tree=_tree(listing, folder, labelling, rows, notes))
+        return _tree(listing, folder, labelling, rows, notes)
     groups = grouping(labelling, rows, "image")
-    names = groups.label_names, groups.attribute_names
-    notes += groups.notes
-    return Metadata(
-        ImageGroups(listing, groups.titles, groups.files, notes, *names, groups.attributes)
-    )
+    return ImageGroups(listing, **vars(groups) | {"notes": notes + groups.notes})
 
 
 def _tree(
@@ -104,7 +94,7 @@ class _Finder:
     """
 
     def __init__(self, listing: FileList, folder: str) -> None:
-        self._files, self._folder = listing.stamps, folder
+        self._files, self._folder = listing.marks, folder
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         self._by_path: dict[str, list[str]] = defaultdict(list)
         for name in listing.images:

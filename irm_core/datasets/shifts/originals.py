@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from irm_core.common.files import drafted
 from irm_core.datasets.base import Pixels
+from irm_core.datasets.decoding import UnreadableImage
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
 
@@ -26,11 +26,22 @@ class Originals:
     first_test_row: int
     unreadable: dict[str, str] = field(default_factory=dict)
 
-    def label_by_label(self) -> list[int]:
-        """The training rows, with the two labels taking turns."""
-        rows = range(self.first_test_row)
-        turns = zip_longest(*([row for row in rows if self.labels[row] == y] for y in (0, 1)))
-        return [row for row in chain.from_iterable(turns) if row is not None]
+
+def of_files(
+    files: Iterable[tuple[str, int, Callable[[], Pixels]]], images: NDArray[np.uint8], training: int
+) -> Originals:
+    """Fill `images` from files, each with its label and its reader. The first are for training."""
+    labels: list[int] = []
+    unreadable, first_test_row = {}, 0
+    for place, (name, label, read) in enumerate(files):
+        try:
+            images[len(labels)] = read()
+        except UnreadableImage as error:
+            unreadable[name] = error.reason
+        else:
+            labels.append(label)
+            first_test_row += place < training
+    return Originals(images[: len(labels)], labels, first_test_row, unreadable)
 
 
 def cached_originals(stem: Path, read: Callable[[], Originals]) -> Originals:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from irm_core.common import InputError
 from irm_core.datasets.base import AGREE, DISAGREE, Pixels, Sample, Task
 from irm_core.datasets.caching import prepared_folder
-from irm_core.datasets.images.arrangement import Arrangement, Examples
+from irm_core.datasets.images.arrangement import Arrangement, Examples, in_turn
 from irm_core.datasets.images.photographs import Photographs, report_unreadable
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
@@ -48,10 +48,12 @@ class PaintedDataset(Photographs):
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         originals = self.read(config, ignore, limit=count)
-        rows = originals.label_by_label()[:count]
+        labels = originals.labels[: originals.first_test_row]
+        by_label = ([row for row, own in enumerate(labels) if own == label] for label in (0, 1))
+        rows = list(in_turn(by_label))[:count]
 
         def painted(row: int, agrees: bool) -> Sample:
-            label = originals.labels[row]
+            label = labels[row]
             attribute = label if agrees else 1 - label
             caption = f"{self.label_names[label]}, {self.attribute_names[attribute]}"
             return Sample(self.paint(originals.images[row], attribute), caption)
@@ -95,10 +97,9 @@ class PaintedDataset(Photographs):
             train,
             both_ways(validation),
             both_ways(test),
-            2,
+            self.label_names,
             notes,
             repainted=True,
-            label_names=self.label_names,
             attribute_names=self.attribute_names,
             attributes=[0, 1] * len(labels),
         )

@@ -68,9 +68,8 @@ def arrangement(
         [[(row_of(name), label) for name, label in environment] for environment in train],
         evaluated(VALIDATION),
         evaluated(TEST),
-        groups.classes,
+        groups.label_names,
         (*notes, note),
-        label_names=groups.label_names,
         attribute_names=groups.attribute_names,
         attributes=attributes,
         drawn_betas=drawn_betas,
@@ -82,7 +81,7 @@ def _by_attribute(groups: Groups[T]) -> list[list[tuple[T, GroupKey]]]:
     found = defaultdict(list)
     for group, names in groups.files[TRAIN].items():
         for name in names:
-            found[groups.attribute_of(name, group)].append((name, group))
+            found[groups.attribute_of[name]].append((name, group))
     if len(found) > _MOST_ENVIRONMENTS:
         raise InputError(
             "A whole training split has an environment for each attribute value, and "
@@ -101,11 +100,6 @@ def _measured_betas(groups: Groups[Any]) -> tuple[float, ...]:
 
 
 def _request(groups: Groups[Any], config: Task) -> Draw:
-    if config.label_noise and not groups.can_flip_labels:
-        raise InputError(
-            "Label noise needs exactly two labels and two attributes, and the table has more; "
-            f"got {config.label_noise:g}."
-        )
     return Draw(groups, config.train_betas or (), config.label_noise or 0.0)
 
 

@@ -1,12 +1,13 @@
 """CIFAR-10's automobiles and trucks, from the official batches, their archive or class folders."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from irm_core.common import InputError
 from irm_core.datasets.images.arrangement import scrambled
-from irm_core.datasets.images.hashing import by_contents
+from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList
 
 BATCH_NAMES = (*(f"data_batch_{number}" for number in range(1, 6)), "test_batch")
@@ -18,36 +19,30 @@ _IN_CLASS_FOLDER = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Copy:
+class Copy(FileSet):
     """One of its three forms is set."""
 
-    listing: FileList
     batches: tuple[str, ...] = ()
     archive: str = ""
     images: tuple[tuple[str, int], ...] = ()
     """Files and their labels: the training images, and then the test images."""
     training_images: int = 10_000
 
-    @cached_property
-    def files(self) -> list[tuple[str, str]]:
-        names = self.batches or [name for name, _ in self.images] or [self.archive]
-        return [(name.rpartition("/")[2], name) for name in names]
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return by_contents(self.listing, self.files)
+    @property
+    def names(self) -> Sequence[str]:
+        return self.batches or [name for name, _ in self.images] or [self.archive]
 
 
 @lru_cache(maxsize=2)
 def find_copy(listing: FileList) -> Copy:
     incomplete = ""
-    for name in listing.stamps:
+    for name in listing.marks:
         if found := re.fullmatch(r"(.*/|)(?:data_batch_\d|test_batch)(\.bin|)", name):
             batches = [found[1] + batch + found[2] for batch in BATCH_NAMES]
-            if all(batch in listing.stamps for batch in batches):
+            if all(batch in listing.marks for batch in batches):
                 return Copy(listing, batches=tuple(batches))
-            incomplete = next(batch for batch in batches if batch not in listing.stamps)
-    if archive := next(filter(_ARCHIVE.search, listing.stamps), None):
+            incomplete = next(batch for batch in batches if batch not in listing.marks)
+    if archive := next(filter(_ARCHIVE.search, listing.marks), None):
         return Copy(listing, archive=archive)
 
     splits: dict[str, dict[str, tuple[str, int]]] = {"train": {}, "test": {}}
@@ -61,8 +56,4 @@ def find_copy(listing: FileList) -> Copy:
             "train/ and test/ with folders called automobile and truck."
         )
     images = tuple(files[key] for files in splits.values() for key in scrambled(files))
-    return Copy(
-        listing,
-        images=images,
-        training_images=len(splits["train"]),
-    )
+    return Copy(listing, images=images, training_images=len(splits["train"]))

@@ -4,6 +4,7 @@ import pickletools
 import tarfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -12,12 +13,11 @@ from PIL import Image
 
 from irm_core.common import InputError
 from irm_core.datasets.colored_mnist import ColoredMnist
-from irm_core.datasets.decoding import UnreadableImage, read_image, resized
-from irm_core.datasets.images.stages import reported
+from irm_core.datasets.decoding import read_image, resized
 from irm_core.datasets.shifts.bundled import read_bundle
-from irm_core.datasets.shifts.originals import Originals
+from irm_core.datasets.shifts.originals import Originals, of_files
 from irm_core.datasets.sources.cifar import BATCH_NAMES, Copy
-from irm_core.progress import Observer, Progress
+from irm_core.progress import Observer, Progress, reported
 
 SIDE = 32
 IMAGE_BYTES = 3 * SIDE * SIDE
@@ -51,17 +51,8 @@ def _digit_pairs(split: str, count: int) -> NDArray[np.uint8]:
 def _from_folders(copy: Copy, observer: Observer, limit: int | None) -> Originals:
     files = copy.images[: min(4 * limit, copy.training_images)] if limit else copy.images
     images = np.empty((len(files), SIDE, SIDE, 3), np.uint8)
-    labels: list[int] = []
-    unreadable, training_images = {}, 0
-    for place, (name, label) in enumerate(reported(files, _STAGE, observer)):
-        try:
-            images[len(labels)] = read_image(copy.listing.root / name, (SIDE, SIDE))
-        except UnreadableImage as error:
-            unreadable[name] = error.reason
-        else:
-            labels.append(label)
-            training_images += place < copy.training_images
-    return Originals(images[: len(labels)], labels, training_images, unreadable)
+    readers = [(n, y, partial(read_image, copy.listing.root / n, (SIDE, SIDE))) for n, y in files]
+    return of_files(reported(readers, _STAGE, observer), images, copy.training_images)
 
 
 def _from_batches(copy: Copy, observer: Observer) -> Originals:

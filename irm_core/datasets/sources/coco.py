@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from irm_core.common import InputError
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import scrambled
+from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList
 
 MIN_AREA = 10_000
@@ -38,22 +39,20 @@ class Instance(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Coco:
-    listing: FileList
+class Coco(FileSet):
     annotations: dict[str, str]
     photographs: dict[str, dict[str, str]]
     """By split, the listing's name for each file name."""
 
-    @cached_property
-    def files(self) -> list[tuple[str, str]]:
-        names = [*self.annotations.values()]
-        names += [name for found in self.photographs.values() for name in found.values()]
-        return [(name.rpartition("/")[2], name) for name in names]
+    @property
+    def names(self) -> list[str]:
+        photographs = (name for found in self.photographs.values() for name in found.values())
+        return [*self.annotations.values(), *photographs]
 
     @cached_property
     def fingerprint(self) -> str:
         """By marks, since hashing all of COCO would read 19 GB."""
-        return digest([(own, self.listing.marks[name]) for own, name in self.files])
+        return digest([(self.own_name(name), self.listing.marks[name]) for name in self.names])
 
     @cached_property
     def instances(self) -> dict[str, list[Instance]]:
@@ -82,7 +81,7 @@ def find_coco(listing: FileList) -> Coco:
     annotations, photographs = {}, {}
     for split in COCO_SPLITS:
         wanted = f"instances_{split}.json"
-        annotations[split] = next((name for name in listing.stamps if name.endswith(wanted)), "")
+        annotations[split] = next((name for name in listing.marks if name.endswith(wanted)), "")
         paths = ((name, name.split("/")) for name in listing.images)
         photographs[split] = {parts[-1]: name for name, parts in paths if split in parts[:-1]}
         if not annotations[split]:
@@ -103,10 +102,8 @@ def _largest_objects(path: Path) -> dict[str, Instance]:
         largest = {}
         for _, image_id, category_id, outline in sorted(filter(None, document["annotations"])):
             if names.get(category_id) in CATEGORIES and (image := images.get(image_id)):
-                file, size = (
-                    image["file_name"].rpartition("/")[2],
-                    [image["height"], image["width"]],
-                )
+                file = image["file_name"].rpartition("/")[2]
+                size = [image["height"], image["width"]]
                 largest[file] = Instance(file, names[category_id], size, outline)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error

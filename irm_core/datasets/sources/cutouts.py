@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,10 @@ from pycocotools import mask as coco_mask
 
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.decoding import UnreadableImage, open_image, resized
-from irm_core.datasets.images.stages import reported
-from irm_core.datasets.shifts.originals import Originals
+from irm_core.datasets.shifts.originals import Originals, of_files
 from irm_core.datasets.sources.coco import CATEGORIES, Instance
 from irm_core.models.kinds import Size
-from irm_core.progress import Observer
+from irm_core.progress import Observer, reported
 
 _LEAST_COORDINATES = 6
 
@@ -23,19 +23,12 @@ def cut_out(
     root: Path, train: Sequence[Instance], test: Sequence[Instance], size: Size, observer: Observer
 ) -> Originals:
     """Each original has four channels: red, green, blue and the object's mask."""
-    instances = [*train, *test]
-    images = np.empty((len(instances), *size, 4), np.uint8)
-    labels: list[int] = []
-    unreadable, training_images = {}, 0
-    for place, instance in enumerate(reported(instances, "Cutting out objects", observer)):
-        try:
-            images[len(labels)] = _with_mask(root / instance.file, instance, size)
-        except UnreadableImage as error:
-            unreadable[instance.file] = error.reason
-        else:
-            labels.append(CATEGORIES[instance.category][0])
-            training_images += place < len(train)
-    return Originals(images[: len(labels)], labels, training_images, unreadable)
+    files = [
+        (own.file, CATEGORIES[own.category][0], partial(_with_mask, root / own.file, own, size))
+        for own in (*train, *test)
+    ]
+    images = np.empty((len(files), *size, 4), np.uint8)
+    return of_files(reported(files, "Cutting out objects", observer), images, len(train))
 
 
 def _with_mask(path: Path, instance: Instance, size: Size) -> Pixels:

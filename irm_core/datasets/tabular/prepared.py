@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from irm_core.common import InputError
+from irm_core.common.files import mark
 from irm_core.datasets.base import Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Examples
-from irm_core.datasets.images.listing import mark
 from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts import training_sets
 from irm_core.datasets.shifts.groups import Groups
@@ -109,8 +109,8 @@ class Prepared:
 
 
 def prepared(path: Path, reading: Reading) -> Prepared:
-    is_arrays = bool(index := mark(path / arrays.INDEX_FILE)[1])
-    found = _prepared(path, is_arrays, index or mark(path)[1], reading)
+    is_arrays = bool(index := mark(path / arrays.INDEX_FILE))
+    found = _prepared(path, is_arrays, index or mark(path), reading)
     if isinstance(found, str):
         raise InputError(found)
     return found

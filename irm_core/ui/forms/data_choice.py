@@ -11,7 +11,7 @@ from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig, parsing, presets
-from irm_core.datasets.domains.dataset import NO_DOMAIN
+from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.images.photographs import Photographs

@@ -10,10 +10,10 @@ from typing import Any
 import streamlit as st
 
 from irm_core.common import InputError
-from irm_core.common.files import drafted
+from irm_core.common.files import drafted, mark
 from irm_core.common.paths import cache_folder, data_folder
 from irm_core.config.run_config import DATASET_OPTIONS
-from irm_core.datasets.images.listing import is_hidden, mark
+from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.table import SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
 from irm_core.results.glossary import FIELD_HELP
@@ -86,7 +86,7 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
     with contextlib.ExitStack() as folded:
         if of_images:
             folded.enter_context(controls.panel("Columns of the metadata", "view_column"))
-        names = _names(str(path), mark(path)[1], url.get("sheet"), url.get("encoding"))
+        names = _names(str(path), mark(path), url.get("sheet"), url.get("encoding"))
         usual = roles.OF_IMAGES if of_images else roles.OF_FEATURES
         chosen = _roles(names, usual) if names else {}
         if not of_images:
