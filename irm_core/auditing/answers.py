@@ -88,11 +88,10 @@ def _from_highest_score(table: Table, names: dict[str, str], labels: Categories)
         codes[scores > best] = code_of.get(key, NO_LABEL)
         best = np.maximum(best, scores)
     used = tuple(names.values())
-    notes = [f"The prediction is the highest of {listed(used)}."]
     unknown = [name for key, name in names.items() if key not in code_of]
-    if count := int((codes == NO_LABEL).sum()):
-        return Answers(codes, used, tuple(notes), (_counted_wrong(unknown, count),))
-    return Answers(codes, used, tuple(notes))
+    count = int((codes == NO_LABEL).sum())
+    warnings = (_counted_wrong(unknown, count),) if count else ()
+    return Answers(codes, used, (f"The prediction is the highest of {listed(used)}.",), warnings)
 
 
 def _holds_fractions(column: Column, labels: Categories) -> bool:

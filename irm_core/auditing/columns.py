@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from irm_core.auditing.options import ROLES, Options
-from irm_core.common import InputError, checks
-from irm_core.tables import Table, header_key, listed
+from irm_core.common import checks
+from irm_core.tables import Table, header_key
 from irm_core.tables.roles import OF_PREDICTIONS
 
 
@@ -30,10 +30,7 @@ def needed(table: Table, role: str, options: Options) -> str:
     if role == "attribute" and options.attribute is None:
         wanted += " or 'environment'"
         advice = "(--attribute COLUMN or --environment COLUMN), or try them all (--scan)"
-    raise InputError(
-        f"{table.source} has no column {wanted}. Its columns are {listed(table.names)}. "
-        f"Say which to use {advice}."
-    )
+    raise table.no_column(wanted, f"Say which to use {advice}.")
 
 
 def grouping_role(table: Table, options: Options) -> str:

@@ -43,16 +43,6 @@ def cells_of(
     """Those that have rows, by label and then by group. `agrees` is the same within a cell."""
     rows, right = cross_table(labels, groups), cross_table(labels, groups, correct)
     sides = None if agrees is None else cross_table(labels, groups, agrees)
-    return cells_in(labels, groups, rows, right, sides)
-
-
-def cells_in(
-    labels: Categories,
-    groups: Categories,
-    rows: Crossing,
-    right: Crossing,
-    sides: Crossing | None = None,
-) -> tuple[Cell, ...]:
     return tuple(
         Cell(
             labels.names[label],

@@ -9,7 +9,7 @@ import numpy as np
 from irm_core.auditing import columns
 from irm_core.auditing.options import Options
 from irm_core.common import InputError, checks
-from irm_core.tables import Column, Table, header_key, ids, listed, roles
+from irm_core.tables import Column, Table, header_key, ids, roles
 from irm_core.tables.cells import plain_number, tidy
 
 Match = tuple[Sequence[int], str]
@@ -41,10 +41,8 @@ def _given(table: Table, metadata: Table, key: str) -> Match:
         return _by_key(column, metadata.column(theirs or own))
     if ids.may_be_positions(column.name):
         return _by_position(column, metadata)
-    raise InputError(
-        f"{metadata.source} has no column {checks.shown(own)}. Its columns are "
-        f"{listed(metadata.names)}. Write the key as {column.name}=COLUMN to name one of them."
-    )
+    advice = f"Write the key as {column.name}=COLUMN to name one of them."
+    raise metadata.no_column(checks.shown(own), advice)
 
 
 def _found(table: Table, metadata: Table) -> Match:

@@ -1,13 +1,8 @@
 """The audit of a PyTorch model on the test images of a built-in dataset."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import nn
 
 from irm_core import datasets
@@ -17,29 +12,30 @@ from irm_core.batches.predicting import predict
 from irm_core.common import InputError, describe
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.config.run_config import DATASET_OPTIONS
-from irm_core.datasets.environments import Data, DomainSet, Environment
+from irm_core.datasets.environments import Data, DomainSet
 from irm_core.models.kinds import NETWORKS
 from irm_core.progress import ignore
 from irm_core.training import scoring
-
-Codes = NDArray[np.int64]
 
 
 def audit_model(model: nn.Module, dataset: str | RunConfig | None) -> Audit:
     config = _config(dataset)
     data, source = _load(model, config), f"{type(model).__name__} on {config.dataset}"
-    with _checked(model, data) as checked:
-        return counting.audit_of(source, scoring.score(checked, data.test))
+    return counting.audit_of(source, scoring.score(_Checked(model, data.classes), data.test))
 
 
 def predictions_of(model: nn.Module, dataset: str | RunConfig | None) -> pd.DataFrame:
     """Labels are clean. The attribute is the label where it agrees, and else the next class."""
     data = _load(model, _config(dataset))
-    labels, answers, parts = _answers(model, data)
-    columns: dict[str, Any] = {"label": labels, "prediction": answers}
-    if isinstance(data.test, DomainSet):
-        return pd.DataFrame(columns | {"environment": np.array(list(data.test.domains))[parts]})
-    return pd.DataFrame(columns | {"attribute": (labels + parts) % data.classes})
+    test, checked = data.test, _Checked(model, data.classes)
+    parts = [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
+    labels = torch.cat([part.labels for part in parts]).cpu().numpy()
+    answers = torch.cat([predict(checked, part) for part in parts]).cpu().numpy()
+    places = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    found = pd.DataFrame({"label": labels, "prediction": answers})
+    if isinstance(test, DomainSet):
+        return found.assign(environment=np.array(list(test.domains))[places])
+    return found.assign(attribute=(labels + places) % data.classes)
 
 
 def _config(dataset: str | RunConfig | None) -> RunConfig:
@@ -56,30 +52,6 @@ def _config(dataset: str | RunConfig | None) -> RunConfig:
 def _load(model: nn.Module, config: RunConfig) -> Data:
     device = next((weight.device for weight in model.parameters()), torch.device("cpu"))
     return datasets.get(config.dataset).load(config, device, ignore)
-
-
-def _answers(model: nn.Module, data: Data) -> tuple[Codes, Codes, Codes]:
-    """For each test example its label, the answer, and the number of its part of the set."""
-    test = data.test
-    parts: Sequence[Environment] = (
-        list(test.domains.values()) if isinstance(test, DomainSet) else [test.agree, test.disagree]
-    )
-    with _checked(model, data) as checked:
-        answers = torch.cat([predict(checked, part) for part in parts])
-    labels = torch.cat([part.labels for part in parts])
-    places = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return labels.cpu().numpy(), answers.cpu().numpy(), places
-
-
-@contextmanager
-def _checked(model: nn.Module, data: Data) -> Iterator[nn.Module]:
-    """Afterwards each of the model's modules is in the mode that it was in."""
-    modes = {module: module.training for module in model.modules()}
-    try:
-        yield _Checked(model, data.classes)
-    finally:
-        for module, training in modes.items():
-            module.training = training
 
 
 class _Checked(nn.Module):

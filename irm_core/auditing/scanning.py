@@ -84,7 +84,7 @@ def _tried(name: str, predictions: Predictions) -> tuple[Evidence, Finding] | st
     if not ((rows > 0).sum(axis=1) > 1).any():
         return "one value" if len(values.names) == 1 else "one value for each label"
     wrong = counting.cross_table(labels, values, ~predictions.correct)
-    cells = counting.cells_in(labels, values, rows, rows - wrong)
+    cells = counting.cells_of(labels, values, predictions.correct)
     found = evidence(rows, wrong)
     # A shortcut helps one label where it hurts another, and its curve needs every cell.
     is_shortcut = not found.is_throughout and rows.shape[0] == rows.shape[1] and rows.all()

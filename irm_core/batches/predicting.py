@@ -1,4 +1,7 @@
-"""A network's answers on an environment."""
+"""A network's answers: on an environment, or on a few fixed inputs that a page shows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -12,19 +15,38 @@ def answers(logits: Tensor) -> Tensor:
     return (logits[:, 0] > 0).long() if logits.shape[1] == 1 else logits.argmax(dim=1)
 
 
-@torch.no_grad()
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Without gradients. Afterwards each of its modules is in the mode that it was in."""
+    modes = {module: module.training for module in model.modules()}
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, training in modes.items():
+            module.training = training
+
+
 def predict(model: nn.Module, environment: Environment, indices: Tensor | None = None) -> Tensor:
     """The model's answer for each example, in evaluation mode."""
     indices = environment.all_indices() if indices is None else indices
     predictions = torch.empty_like(environment.labels)
-    was_training = model.training
-    model.eval()
     batches = (
         (pieces(environment, rows) for rows in indices.split(environment.rows_at_once))
         if takes_pieces(model) and environment.resident
         else (([inputs], rows) for inputs, rows in for_scoring(environment, indices))
     )
-    for parts, rows in batches:
-        predictions[rows] = answers(torch.cat([model(part) for part in parts]))
-    model.train(was_training)
+    with evaluating(model):
+        for parts, rows in batches:
+            predictions[rows] = answers(torch.cat([model(part) for part in parts]))
     return predictions[indices]
+
+
+def probe(model: nn.Module, inputs: Tensor | None) -> bytes:
+    """For each input, the chance that a two-class model gives to label 1, in 256ths."""
+    if inputs is None:
+        return b""
+    with evaluating(model):
+        chances = model(inputs)[:, 0].float().sigmoid().nan_to_num()
+    return bytes((256 * chances).clamp(max=255).long().tolist())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import platform
 import re
@@ -18,8 +17,7 @@ from irm_core.common import __version__, checks, gpus
 from irm_core.common.errors import InputError
 from irm_core.common.lazy import torch
 from irm_core.common.paths import PACKAGE
-
-logger = logging.getLogger(__name__)
+from irm_core.common.text import warn_once
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 # Where the dashboard trains.
@@ -59,7 +57,7 @@ def prepare(name: str = "auto", *, small: bool = False) -> Choice:
     """Decide, say once what was wrong, and make float32 mean float32."""
     choice = decide(name, small=small)
     for problem in choice.problems:
-        _warn_once(f"Using {choice.device}. {problem}")
+        warn_once(f"Using {choice.device}. {problem}")
     if choice.device.type == "cuda":
         # By default cuDNN rounds to TF32's 10 bits, and penalties are small differences.
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
@@ -103,11 +101,6 @@ def _first_working(name: str) -> tuple[str | None, tuple[gpus.Problem, ...]]:
             return candidate, tuple(problems)
         problems.append(problem)
     return None, tuple(problems)
-
-
-@cache
-def _warn_once(text: str) -> None:
-    logger.warning(text)
 
 
 def for_worker(slot: int, requested: str) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import cache
 
 # Control characters, line separators, overrides of the writing direction, and the surrogates
 # that stand for a file name's undecodable bytes. Joiners and no-break spaces belong to words.
@@ -20,6 +21,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return printable_lines(text).replace("\n", "�").replace("\t", "�")
+
+
+@cache
+def warn_once(text: str) -> None:
+    logging.getLogger(__name__).warning(text)
 
 
 def clean_logged_warnings() -> None:

@@ -157,12 +157,4 @@ def _numbers(table: Table) -> list[int]:
 
 
 def _codes(table: Table, name: str, allowed: dict[str, int]) -> list[int]:
-    from irm_core.tables import value_key
-
-    column = table.column(name)
-    values = column.categories()
-    for code, value in enumerate(values.names):
-        if value_key(value) not in allowed:
-            column.refuse(values.codes.tolist().index(code), f"not one of {', '.join(allowed)}.")
-    meanings = [allowed[value_key(value)] for value in values.names]
-    return [meanings[code] for code in values.codes.tolist()]
+    return table.column(name).decoded(allowed, f"not one of {', '.join(allowed)}.")

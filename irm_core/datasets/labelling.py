@@ -11,7 +11,7 @@ from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.tree import MAX_CLASSES, MAX_DOMAINS
 from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
 from irm_core.datasets.images.photographs import some_of
-from irm_core.tables import Categories, Column, Table, listed, roles, value_key
+from irm_core.tables import Categories, Column, Table, roles, value_key
 
 
 class Reading(NamedTuple):
@@ -84,17 +84,13 @@ def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, st
         if (name := given.get(role) or usual.find(role, table.names, taken))
     }
     if "label" not in columns:
-        wanted = "'label'. Say which column holds the classes (--label)"
-    elif columns.keys().isdisjoint(["attribute", "environment"]):
-        wanted = (
-            "'attribute' or 'environment'. Say which column holds each row's domain "
-            "(--environment), or which holds a shortcut (--attribute)"
+        raise table.no_column("'label'", "Say which holds the classes (--label).")
+    if columns.keys().isdisjoint(["attribute", "environment"]):
+        raise table.no_column(
+            "'attribute' or 'environment'",
+            "Say which holds each row's domain (--environment), or a shortcut (--attribute).",
         )
-    else:
-        return columns
-    raise InputError(
-        f"{table.source} has no column {wanted}. Its columns are {listed(table.names)}."
-    )
+    return columns
 
 
 def _without(
@@ -125,11 +121,7 @@ def categories(column: Column, least: int, most: int) -> Categories:
 
 
 def _splits(column: Column) -> list[str]:
-    texts = column.texts()
-    meanings = {text: SPLIT_NAMES.get(value_key(text), "") for text in set(texts)}
-    splits = [meanings[text] for text in texts]
-    if "" in splits:
-        column.refuse(splits.index(""), "but a split is train, val or test (or 0, 1 or 2).")
+    splits = column.decoded(SPLIT_NAMES, "but a split is train, val or test (or 0, 1 or 2).")
     for needed in (TRAIN, TEST):
         if needed not in splits:
             raise InputError(

@@ -10,7 +10,6 @@ from typing import ClassVar
 from irm_core.common.lazy import Tensor
 from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
-from irm_core.methods.estimators import squared_head_gradient
 from irm_core.methods.outputs import Head, Outputs
 
 
@@ -51,7 +50,7 @@ class BlocIrm(Method):
         head = Head.from_joined(consensus)
         shared = [outputs.through(head) for outputs in step.environments]
         upper = Step(shared, head, step.index, step.warming_up)
-        penalty = upper.mean(lambda outputs: squared_head_gradient(outputs, self.unbiased))
+        penalty = upper.mean(lambda outputs: outputs.squared_head_gradient(self.unbiased))
         return Objective(upper.risks(), penalty, state=Head.from_joined(consensus.detach()))
 
     def _lower_level(self, outputs: Outputs, head: Tensor) -> Tensor:

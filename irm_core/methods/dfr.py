@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Setting
@@ -11,9 +9,6 @@ from irm_core.methods import groups
 from irm_core.methods.erm import Erm
 from irm_core.methods.needs import Need
 from irm_core.methods.outputs import Head
-
-if TYPE_CHECKING:
-    from irm_core.datasets.environments import Environment
 
 # The inverse strengths of the L1 term that are tried, as scikit-learn's C.
 INVERSE_STRENGTHS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01)
@@ -60,13 +55,15 @@ class Dfr(Erm):
     heads = Setting(20, "How many new last layers are averaged.", low=1, high=1_000)
 
     def after_training(self) -> None:
-        from irm_core.batches.predicting import answers
+        from irm_core.batches.predicting import answers, evaluating
         from irm_core.common.randomness import generator
 
         source = generator(self.config.seed, "last layer")
         examples = self.validation_data.with_attributes()
         assert examples.attributes is not None
-        features, labels = self._features(examples), examples.labels
+        labels, parts = examples.labels, examples.all_indices().split(examples.rows_at_once)
+        with evaluating(self.network):
+            features = torch.cat([self.network.body(examples.inputs(rows)) for rows in parts])
         if not features.isfinite().all():
             return
         cells = groups.groups_of(examples.attributes, labels)
@@ -96,9 +93,3 @@ class Dfr(Erm):
                 f"The smallest validation cell has {fewest} examples, and each of DFR's last "
                 "layers saw no more of any cell."
             )
-
-    def _features(self, examples: Environment) -> Tensor:
-        self.network.eval()
-        parts = examples.all_indices().split(examples.rows_at_once)
-        with torch.no_grad():
-            return torch.cat([self.network.body(examples.inputs(rows)) for rows in parts])

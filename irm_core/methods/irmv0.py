@@ -2,7 +2,6 @@
 
 from irm_core.common.lazy import Tensor
 from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Step
-from irm_core.methods.estimators import squared_head_gradient
 
 
 class IrmV0(Method):
@@ -17,4 +16,4 @@ class IrmV0(Method):
     search = HEAD_PENALTY_SEARCH
 
     def penalty(self, step: Step) -> Tensor:
-        return step.mean(lambda outputs: squared_head_gradient(outputs, self.unbiased))
+        return step.mean(lambda outputs: outputs.squared_head_gradient(self.unbiased))

@@ -2,7 +2,7 @@
 
 from irm_core.common.lazy import Tensor
 from irm_core.methods.base import Method, Step
-from irm_core.methods.estimators import squared_mean
+from irm_core.penalties import squared_mean
 
 
 class IrmV1(Method):

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
-from irm_core.penalties import mean_outer_product
 
 
 class Head(NamedTuple):
@@ -112,7 +111,12 @@ class Outputs:
     @cached_property
     def head_gradient(self) -> Tensor:
         """C×(d+1): the gradient of the risk by the head."""
-        return mean_outer_product(self.residuals, self.features)
+        return penalties.mean_outer_product(self.residuals, self.features)
+
+    def squared_head_gradient(self, unbiased: bool) -> Tensor:
+        """Its squared norm."""
+        gradient = self.head_gradient
+        return penalties.squared_gradient(gradient, self.residuals, self.features, unbiased)
 
 
 @cache

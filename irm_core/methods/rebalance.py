@@ -5,19 +5,12 @@ and assumes that the shortcut is what a weak model learns first.
 """
 
 from irm_core.common.lazy import Tensor
+from irm_core.methods import groups
 from irm_core.methods.base import EarlierPhase
-from irm_core.methods.groups import (
-    Probing,
-    Weighted,
-    balancing_weights,
-    by_environment,
-    labels_of,
-    pooled_weights,
-)
 from irm_core.methods.needs import Need
 
 
-class Rebalance(Weighted, Probing):
+class Rebalance(groups.Weighted, groups.Probing):
     name = "rebalance"
     title = "Rebalance"
     summary = "Lets a weak model find the shortcut, then weights the data so that it stops paying."
@@ -25,6 +18,7 @@ class Rebalance(Weighted, Probing):
     needs = (Need.SHIFTED_VALIDATION,)
 
     def example_weights(self, train: EarlierPhase) -> list[Tensor]:
-        weights = balancing_weights(self.probe_answers(train), labels_of(self.environments))
-        split = pooled_weights if self.config.whole_split else by_environment
+        labels = groups.labels_of(self.environments)
+        weights = groups.balancing_weights(self.probe_answers(train), labels)
+        split = groups.pooled_weights if self.config.whole_split else groups.by_environment
         return split(weights, self.environments)

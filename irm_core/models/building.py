@@ -45,8 +45,8 @@ def build(architecture: Architecture, source: torch.Generator) -> Network:
     network = _blank(architecture, source)
     initialise(network.head if _revision_of(network) else network, source)
     for body in network.modules():
-        if isinstance(body, ResNet18):
-            body.load_pretrained()
+        if isinstance(body, ResNet18) and body.pretrained:
+            body.backbone.load_pretrained()
     return network
 
 
@@ -121,10 +121,9 @@ def load(architecture: Mapping[str, Any], weights: Path) -> nn.Module:
 
 def _blank(architecture: Architecture, source: torch.Generator) -> Network:
     kind = NETWORKS.named(architecture.network)
-    make = _BODIES[kind.body] if isinstance(kind.body, str) else kind.body
     with torch.random.fork_rng(devices=[]):  # a new layer draws from the global generator
         members = [
-            OwnBody(architecture, source) if kind.factory else make(architecture)
+            OwnBody(architecture, source) if kind.factory else _BODIES[kind.body](architecture)
             for _ in range(architecture.members)
         ]
         return Network(members[0] if len(members) == 1 else SideBySide(members), architecture)

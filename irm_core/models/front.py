@@ -3,9 +3,9 @@
 from torch import Tensor, nn
 
 from irm_core.models import backbones
-from irm_core.models.backbone import at_size, feature_extractor
 from irm_core.models.extractors import HubExtractor
 from irm_core.models.kinds import Size
+from irm_core.models.resnet import at_size, feature_extractor
 
 
 class Resize(nn.Module):

@@ -51,8 +51,7 @@ class Kind:
     name: str
     title: str
     summary: str
-    body: str | Callable[[Architecture], Any] = "mlp"
-    """One of our bodies, or a function from an Architecture to a Body."""
+    body: str = "mlp"
     pretrained: bool = False
     frozen: bool = False
     """Whether it trains on cached features, and not on pixels."""
@@ -152,7 +151,6 @@ NETWORKS = Registry(
         quick=_RESNET_RUN,
     ),
 )
-get = NETWORKS.named
 
 
 def register_network(name: str) -> Callable[[F], F]:

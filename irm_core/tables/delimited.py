@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
@@ -23,37 +23,31 @@ _PATH_AND_LABEL = re.compile(rf"{layout.FILE_NAME.pattern} +[^\s,;|]+\s*", re.IG
 csv.field_size_limit(max(csv.field_size_limit(), 16 * _CHUNK))
 
 
-def read(
-    source: str,
-    contents: bytes,
-    expected: Collection[str],
-    unnamed: Sequence[str],
-    given: str | None,
-) -> Table:
+def read(source: str, contents: bytes, hints: layout.Hints) -> Table:
     # Blank lines count here, so this is only the quick check of a file far past the limit.
     lines = max(contents.count(b"\n"), contents.count(b"\r"))
     layout.check_size(source, (lines - layout.HEAD_ROWS) // 2, 0)
-    encoding = given or _detected(contents)
+    encoding = hints.encoding or _detected(contents)
     text = _as_text(source, contents, encoding)
     start = text.read(_CHUNK)
     text.seek(0)
     notes = [
         f"{source} is not UTF-8; it was read as Windows-1252. If its names look wrong, give its "
         "encoding, such as cp1251 for Cyrillic (--encoding NAME)."
-    ] * (not given and encoding == "cp1252")
+    ] * (not hints.encoding and encoding == "cp1252")
     if records.START.match(start):
         return records.read(source, text, notes)
-    if len(unnamed) == 2 and _PATH_AND_LABEL.fullmatch(start.lstrip()[:1000].partition("\n")[0]):
+    first_line = start.lstrip()[:1000].partition("\n")[0]
+    if len(hints.unnamed) == 2 and _PATH_AND_LABEL.fullmatch(first_line):
         # A path may have spaces in it.
         rows = enumerate((line.strip().rsplit(None, 1) for line in text), 1)
-        return layout.gather(source, layout.Header(list(unnamed), 0, 0, 0), rows, notes)
-    headers = {s: layout.find_header(_head(start, s), expected, unnamed) for s in _SEPARATORS}
+        return layout.gather(source, layout.Header(list(hints.unnamed), 0, 0, 0), rows, notes)
+    headers = {s: layout.find_header(_head(start, s), hints) for s in _SEPARATORS}
     separator = max(headers, key=lambda s: (headers[s].known, _fit(headers[s], s)))
     header = headers[separator]
 
-    for _ in islice(
-        csv.reader(text, delimiter=separator, skipinitialspace=True), header.rows_taken
-    ):
+    above = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    for _ in islice(above, header.rows_taken):
         pass
     return layout.gather(source, header, _rows(source, text, separator, header.rows_taken), notes)
 

@@ -20,6 +20,16 @@ FILE_NAME = re.compile(r".+\.(jpe?g|png|bmp|gif|tiff?|webp)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What the caller of `read_table` knows about the file."""
+
+    expected: Collection[str]
+    unnamed: Sequence[str]
+    sheet: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
 class Header:
     names: Row
     rows_taken: int
@@ -30,7 +40,7 @@ class Header:
     """How many of the first rows have the usual number of cells, if that is more than one."""
 
 
-def find_header(head: Sequence[Row], expected: Collection[str], unnamed: Sequence[str]) -> Header:
+def find_header(head: Sequence[Row], hints: Hints) -> Header:
     """The row with the most expected names, or else the first that is as wide as the data."""
     widths = [used_width(row) for row in head]
     common = Counter(width for width in widths if width).most_common()
@@ -41,7 +51,7 @@ def find_header(head: Sequence[Row], expected: Collection[str], unnamed: Sequenc
     full = (row for row in range(len(head)) if _filled(head[row]) >= max(width - 1, 2))
     wide = (row for row in full if widths[row] >= width or _has_row_names(head, row))
     place = next(wide, widths.index(width))
-    keys = set(map(header_key, expected))
+    keys, unnamed = set(map(header_key, hints.expected)), hints.unnamed
     known = [_known(head, row, keys, place) for row in range(len(head))]
     is_named = known[place] >= min(2, width) or any(known[place + 1 :])
     if len(unnamed) == width and not is_named and _is_data(head[place], head[place + 1 :]):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from irm_core.common import InputError
 from irm_core.tables import arrays, delimited, workbook
+from irm_core.tables.layout import Hints
 from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
 from irm_core.tables.table import Table
 
@@ -53,38 +54,31 @@ def read_table(
         source = _contents(path)
     name = name or "The table"
     if isinstance(source, bytes):
-        return _from_bytes(name, source, expected, unnamed, sheet, encoding)
+        return _from_bytes(name, source, Hints(expected, unnamed, sheet, encoding))
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return _from_frame(name, source)
     raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")
 
 
-def _from_bytes(
-    name: str,
-    contents: bytes,
-    expected: Collection[str],
-    unnamed: Sequence[str],
-    sheet: str | None,
-    encoding: str | None,
-) -> Table:
+def _from_bytes(name: str, contents: bytes, hints: Hints) -> Table:
     _check_size(name, len(contents))
     archive = _archive(name, contents) if contents.startswith(workbook.ZIP_START) else None
     if contents.startswith(workbook.STARTS) and not (archive and arrays.holds_arrays(archive)):
-        return workbook.read(name, contents, archive, expected, unnamed, sheet)
+        return workbook.read(name, contents, archive, hints)
     for start, kind in _OTHER_FORMATS.items():
         if contents.startswith(start):
             raise InputError(f"{name} is {kind}.")
-    if sheet is not None:
+    if hints.sheet is not None:
         raise InputError(f"{name} is not a workbook, so it has no sheets to choose from.")
     if archive:
-        return arrays.read_archive(name, archive, expected)
+        return arrays.read_archive(name, archive, hints.expected)
     if contents.startswith(arrays.START):
-        return arrays.read_array(name, contents, unnamed)
+        return arrays.read_array(name, contents, hints.unnamed)
     if contents.startswith(b"PAR1") and b"\0" in contents:  # PAR1 is also a gene's name
         from irm_core.tables import parquet
 
         return parquet.read(name, contents)
-    return delimited.read(name, contents, expected, unnamed, encoding)
+    return delimited.read(name, contents, hints)
 
 
 def _archive(name: str, contents: bytes) -> zipfile.ZipFile:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from irm_core.common import InputError, checks, plurals
 from irm_core.tables import cells
 from irm_core.tables.limits import MAX_CATEGORIES
+
+T = TypeVar("T")
 
 MISSING = -1
 """The code of a row without a value, where those are allowed."""
@@ -57,10 +59,7 @@ class Table:
         """The first of these columns that the table has."""
         name = self.find(*names)
         if name is None:
-            raise InputError(
-                f"{self.source} has no column {checks.shown(names[0])}. "
-                f"Its columns are {listed(self.names)}."
-            )
+            raise self.no_column(checks.shown(names[0]))
         key = cells.header_key(name)
         places = [place for place, own in enumerate(self.names) if cells.header_key(own) == key]
         contents = self.cells_of(places[0])
@@ -71,6 +70,10 @@ class Table:
                     f"{checks.shown(name)}, and they differ. Rename one."
                 )
         return Column(self, name, contents)
+
+    def no_column(self, wanted: str, advice: str = "") -> InputError:
+        found = f"Its columns are {listed(self.names)}."
+        return InputError(f"{self.source} has no column {wanted}. {found} {advice}".rstrip())
 
     def stored_numbers(self, name: str) -> NDArray[np.float64] | None:
         """The column's numbers without the way through text, if that gives the same ones."""
@@ -146,6 +149,19 @@ class Column:
         if not all(texts):
             self._refuse_missing([cell for cell in set(self.cells) if not cell.strip()])
         return texts
+
+    def texts_or_empty(self) -> list[str]:
+        """As `texts`, with an empty one in place of NA, ? and the like."""
+        missing = _missing(self.counts)
+        return ["" if cell in missing else cell.strip() for cell in self.cells]
+
+    def decoded(self, meanings: Mapping[str, T], reason: str) -> list[T]:
+        """What each cell stands for, by its `value_key`. Any other is refused for this reason."""
+        texts = self.texts()
+        keys = {text: cells.value_key(text) for text in dict.fromkeys(texts)}
+        if unknown := [text for text, key in keys.items() if key not in meanings]:
+            self.refuse(texts.index(unknown[0]), reason)
+        return [meanings[keys[text]] for text in texts]
 
     def categories(self, *, allow_missing: bool = False) -> Categories:
         """The cells as a few distinct values, in which 1 and 1.0, or Cat and cat, are one."""

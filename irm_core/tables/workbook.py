@@ -4,7 +4,7 @@ import dataclasses
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import dropwhile, islice
 from typing import NamedTuple
@@ -31,17 +31,12 @@ class _Candidate(NamedTuple):
 
 
 def read(
-    source: str,
-    contents: bytes,
-    archive: zipfile.ZipFile | None,
-    expected: Collection[str],
-    unnamed: Sequence[str],
-    sheet: str | None,
+    source: str, contents: bytes, archive: zipfile.ZipFile | None, hints: layout.Hints
 ) -> Table:
     with opening(source):
         book = sheets.of_workbook(contents, archive)
-        names = list(book) if sheet is None else [checks.choice("sheet", sheet, book)]
-        found = [_candidate(name, book[name](), expected, unnamed) for name in names]
+        names = list(book) if hints.sheet is None else [checks.choice("sheet", hints.sheet, book)]
+        found = [_candidate(name, book[name](), hints) for name in names]
         if not (found := [candidate for candidate in found if candidate.header.names]):
             raise InputError(f"{source} is empty.")
         best = max(candidate.rank for candidate in found)
@@ -73,12 +68,10 @@ def opening(source: str) -> Iterator[None]:
         ) from error
 
 
-def _candidate(
-    name: str, rows: sheets.Rows, expected: Collection[str], unnamed: Sequence[str]
-) -> _Candidate:
+def _candidate(name: str, rows: sheets.Rows, hints: layout.Hints) -> _Candidate:
     top = list(islice(dropwhile(lambda row: not any(row[1]), rows), layout.HEAD_ROWS))
     head = [row for _, row in top]
-    header = layout.find_header(head, expected, unnamed)
+    header = layout.find_header(head, hints)
     if not header.names:
         return _Candidate(name, header, (False, 0, False))
     below = head[header.rows_taken :]

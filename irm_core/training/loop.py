@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from irm_core import code_hash, datasets, methods
+from irm_core.batches.predicting import probe
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.datasets.validation import Validation
@@ -20,7 +21,6 @@ from irm_core.models.kinds import Architecture
 from irm_core.models.network import Network
 from irm_core.progress import Observer, Progress, ignore, reported
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.training.probing import probe
 from irm_core.training.scoring import score
 from irm_core.training.selection import Selector
 from irm_core.training.trainer import Trainer

@@ -7,7 +7,7 @@ from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, rounding_note, run_id
-from irm_core.training.placing import device_for
+from irm_core.training.placing import check_step, device_for
 from irm_core.training.recounting import with_cells
 
 
@@ -46,25 +46,20 @@ def _train_and_store(
     identifier: str, config: RunConfig, device_name: str, store: Store, observer: Observer
 ) -> Run:
     from irm_core.models import building
-    from irm_core.training import memory
     from irm_core.training.loop import fit, load_data
 
     choice = device_for(config, device_name)
     device = choice.device
-    memory.check_step(config, device)
+    check_step(config, device)
     data = load_data(config, device, observer)
     result = fit(config, data, device, scored_on=data.test, observer=observer)
+    notes = [result.message, rounding_note(config.train_betas, data.drawn_betas), *data.notes]
     run = Run(
         id=identifier,
         status="finished" if result.selected else "diverged",
         config=config,
         score=result.selected.score if result.selected else None,
-        message=" ".join(
-            filter(
-                None,
-                [result.message, rounding_note(config.train_betas, data.drawn_betas), *data.notes],
-            )
-        ),
+        message=" ".join(filter(None, notes)),
         steps=result.steps,
         epochs=result.steps / result.plan.steps_per_epoch,
         penalty_starts=result.plan.penalty_starts,

@@ -70,5 +70,5 @@ class Machine:
 
 
 def forget():
-    for remembering in (gpus.nvidia_driver, devices._tried_elsewhere, devices._warn_once):
+    for remembering in (gpus.nvidia_driver, devices._tried_elsewhere, devices.warn_once):
         remembering.cache_clear()

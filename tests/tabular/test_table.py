@@ -106,7 +106,7 @@ def test_dates_are_the_same_days_however_they_are_written(saved, form):
 @pytest.mark.parametrize(
     ("columns", "fields", "cause"),
     [
-        ({}, {"label": None}, r"no column 'label'.*--label.*'disease'"),
+        ({}, {"label": None}, r"no column 'label'.*'disease'.*--label"),
         ({}, {"environment": None}, "--environment.*--attribute"),
         ({}, {"attribute": "sex"}, "not both"),
         ({}, {"label": "hospital"}, "two roles"),

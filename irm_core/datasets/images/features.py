@@ -25,8 +25,8 @@ from irm_core.datasets.images.loading import Loader, worker_count
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
-from irm_core.models.backbone import feature_extractor
 from irm_core.models.extractors import HubExtractor
+from irm_core.models.resnet import feature_extractor
 from irm_core.progress import Observer, Progress, reported
 
 PART_ROWS = 512

@@ -4,7 +4,6 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,12 +84,11 @@ def _rows(index: Mapping[str, Any], numbers: NDArray[Any], key: str, reading: Re
         return rows_of(table, reading)
     if reading.drop:
         raise InputError("These arrays are used whole. Drop columns before calling from_arrays.")
-    kept, labelling = read_labelling(table, reading, OF_FEATURES)
-    rows = Rows(kept.source, labelling, numbers, arrays_hash=key)
-    return replace(rows, number_names=tuple(index["names"]), order=tuple(index["names"]))
+    labelling, names = read_labelling(table, reading, OF_FEATURES)[1], tuple(index["names"])
+    return Rows(SOURCE, labelling, numbers, names, order=names, arrays_hash=key)
 
 
-def as_numbers(x: Any, name: str = "x") -> NDArray[Any]:
+def as_numbers(x: Any) -> NDArray[Any]:
     """N×d or N×C×H×W, and all finite. Images of bytes stay bytes, and all else is float32."""
     try:
         values = _as_array(x)
@@ -101,13 +99,13 @@ def as_numbers(x: Any, name: str = "x") -> NDArray[Any]:
             values = np.ascontiguousarray(values, np.uint8 if are_pixels else np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{name} must be an array of numbers, or a DataFrame if it has words; {error}."
+            f"x must be an array of numbers, or a DataFrame if it has words; {error}."
         ) from error
     if values.ndim not in (2, 4) or not values.size:
-        raise InputError(f"{name} must be N×d or N×C×H×W, and not empty; got {values.shape}.")
+        raise InputError(f"x must be N×d or N×C×H×W, and not empty; got {values.shape}.")
     if values.ndim == 4 and values.shape[3] <= 4 < values.shape[1]:
         raise InputError(
-            f"{name} must have its channels first, N×C×H×W; got {values.shape}. "
+            f"x must have its channels first, N×C×H×W; got {values.shape}. "
             "Use x.transpose(0, 3, 1, 2), or permute in torch."
         )
     size = max(1, _VALUES_AT_ONCE // values[0].size)
@@ -115,7 +113,7 @@ def as_numbers(x: Any, name: str = "x") -> NDArray[Any]:
         if not (finite := np.isfinite(values[start : start + size])).all():
             row, column, *_ = np.unravel_index(finite.argmin(), finite.shape)
             where = checks.shown(x.columns[column]) if hasattr(x, "columns") else column
-            raise _not_finite(name, start + int(row), f", column {where}" * (values.ndim == 2))
+            raise _not_finite("x", start + int(row), f", column {where}" * (values.ndim == 2))
     return values
 
 

@@ -19,7 +19,7 @@ _GLANCE = 200
 
 def format_of(column: Column) -> str:
     """How its dates are written, or nothing if most of its values are no dates."""
-    texts = _texts(column)
+    texts = column.texts_or_empty()
     glance = [text for text in texts if text][:_GLANCE]
     if sum(bool(_YEAR_FIRST.fullmatch(text)) for text in glance) > 0.9 * len(glance):
         return ISO
@@ -44,7 +44,7 @@ def days(column: Column, form: str) -> NDArray[np.float64]:
     """Since 1970, and NaN where there is no value. A date that starts with its year always fits."""
     import pandas as pd
 
-    texts = pd.Series(_texts(column))
+    texts = pd.Series(column.texts_or_empty())
     times = pd.to_datetime(texts, format=ISO, errors="coerce", utc=True)
     if form != ISO:
         dates = texts if form == WITH_NAMES else texts.str.replace(r"[T ].*", "", regex=True)
@@ -53,8 +53,3 @@ def days(column: Column, form: str) -> NDArray[np.float64]:
     if (faulty := times.isna() & (texts != "")).any():
         column.refuse(int(faulty.argmax()), "but the rest of the column is dates.")
     return np.asarray((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), np.float64)
-
-
-def _texts(column: Column) -> list[str]:
-    pairs = zip(column.cells, column.missing().tolist(), strict=True)
-    return ["" if missing else cell.strip() for cell, missing in pairs]

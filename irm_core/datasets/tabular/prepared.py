@@ -1,6 +1,5 @@
 """A table as a config uses it: read once, split, and with its encoder fitted."""
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from irm_core.common import InputError
 from irm_core.common.files import mark
+from irm_core.common.text import warn_once
 from irm_core.datasets.base import Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Examples
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
     from irm_core.datasets.environments import Data
     from irm_core.datasets.tabular.encoding import Encoder
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,8 @@ class Prepared:
         from irm_core.datasets.images.assembly import data_of
 
         encoder = self.fitted(config.held_out).encoder
-        _warn_once(self.fitted(config.held_out).warnings)
+        for warning in self.fitted(config.held_out).warnings:
+            warn_once(warning)
 
         def environment(examples: Examples) -> Environment:
             rows, labels = np.array(examples).T
@@ -144,9 +143,3 @@ def _fitted(table: Prepared, held_out: str | None) -> Fitted:
     if ids := [name for name, treatment in treatments.items() if treatment.startswith(AN_ID)]:
         warnings.append(f"Left out as {'ids' if len(ids) > 1 else 'an id'}: {listed(ids)}.")
     return Fitted(encoder, treatments, tuple(warnings))
-
-
-@lru_cache(maxsize=16)
-def _warn_once(warnings: tuple[str, ...]) -> None:
-    for warning in warnings:
-        logger.warning("%s", warning)

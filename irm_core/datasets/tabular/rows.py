@@ -95,9 +95,9 @@ def numbers_of(column: Column) -> NDArray[np.float64]:
 
 def words_of(column: Column) -> list[str]:
     """Each value in one spelling, and empty where there is none."""
-    keys = {cell: value_key(cell.strip().rstrip(".,;") or cell) for cell in set(column.cells)}
-    pairs = zip(column.cells, column.missing().tolist(), strict=True)
-    return ["" if missing else keys[cell] for cell, missing in pairs]
+    texts = column.texts_or_empty()
+    keys = {text: value_key(text.rstrip(".,;") or text) for text in set(texts)}
+    return [keys[text] for text in texts]
 
 
 def _check_for_formatted_numbers(column: Column, words: Sequence[str]) -> None:

@@ -96,6 +96,6 @@ def _final_probes(dataset: BundledDataset, run: Run) -> bytes:
 @lru_cache(maxsize=64)
 def _asked(dataset: BundledDataset, run: Run) -> bytes:
     with st.spinner("Asking the model"):
-        from irm_core.training.probing import probe
+        from irm_core.batches.predicting import probe
 
         return probe(run.load_model(), dataset.probes())
