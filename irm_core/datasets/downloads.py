@@ -6,7 +6,7 @@ from pathlib import Path
 from irm_core.common import IrmLabError
 from irm_core.common.files import sha256
 from irm_core.common.paths import data_folder
-from irm_core.models import pretrained
+from irm_core.models import backbones
 from irm_core.models.backbones import HubBackbone
 from irm_core.progress import Observer, Progress, ignore
 
@@ -101,9 +101,9 @@ DOWNLOADS = {
     ),
     "weights": Download(
         title="the pretrained ResNet-18 weights",
-        file=pretrained.FILE,
-        size=pretrained.BYTES,
-        sha256=pretrained.SHA256,
-        repository=pretrained.REPOSITORY,
+        file=backbones.RESNET_FILE,
+        size=backbones.RESNET_BYTES,
+        sha256=backbones.RESNET_SHA256,
+        repository=backbones.RESNET_REPOSITORY,
     ),
 }

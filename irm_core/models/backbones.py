@@ -9,10 +9,15 @@ from pathlib import Path
 from irm_core.common import InputError, checks
 from irm_core.common.files import file_hash
 from irm_core.common.paths import data_folder
-from irm_core.models import pretrained
 from irm_core.models.kinds import DEFAULT_BACKBONE
 
 WEIGHTS = "model.safetensors"
+
+RESNET_REPOSITORY = "timm/resnet18.a1_in1k"
+RESNET_FILE = "resnet18.safetensors"
+RESNET_SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
+RESNET_BYTES = 46_807_446
+
 _TIMM_NAME = re.compile(r"timm/[A-Za-z0-9][\w-]*(\.[\w-]+)*", re.ASCII)
 
 
@@ -110,7 +115,7 @@ def offered() -> dict[str, str]:
 
 def at_hand() -> str:
     """The default backbone or, if its weights are missing, another whose weights are there."""
-    if (data_folder() / pretrained.FILE).is_file():
+    if (data_folder() / RESNET_FILE).is_file():
         return DEFAULT_BACKBONE
     present = (name for name in offered() if (hub := on_hub(name)) and hub.is_present)
     return next(present, DEFAULT_BACKBONE)
@@ -118,12 +123,22 @@ def at_hand() -> str:
 
 def weights_hash(name: str | None) -> str:
     """Raises InputError if the weights are not there."""
-    return backbone.hash() if (backbone := on_hub(name)) else pretrained.weights_hash()
+    if backbone := on_hub(name):
+        return backbone.hash()
+    try:
+        return file_hash(path := data_folder() / RESNET_FILE)
+    except OSError as error:
+        raise InputError(
+            f"The pretrained ResNet-18 weights are not at {path}. Get them "
+            f"({RESNET_BYTES / 1e6:.0f} MB) on the Datasets page or with `irm-lab data --download "
+            "weights`, or choose a network that needs none, such as convnet."
+        ) from error
 
 
 def weights_notes(name: str | None) -> tuple[str, ...]:
     if not (backbone := on_hub(name)):
-        return pretrained.weights_notes()
+        is_real = weights_hash(name) == RESNET_SHA256
+        return () if is_real else (f"Stand-in weights: {RESNET_FILE} is not {RESNET_REPOSITORY}.",)
     if backbone.sha256 in (None, file_hash(backbone.folder / WEIGHTS)):
         return ()
     return (f"Stand-in weights: those of {backbone.name} are not {backbone.repository}.",)

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from irm_core.common import InputError
-from irm_core.models import pretrained
+from irm_core.common.paths import data_folder
+from irm_core.models import backbones
 from irm_core.models.kinds import FEATURE_WIDTH, NETWORKS, Architecture, Size, pretrained_size
 from irm_core.models.network import Body
 
@@ -42,8 +43,8 @@ class Backbone(nn.Module):
         return self.resnet((at_size(images, self.size) - self.mean) / self.deviation)
 
     def load_pretrained(self) -> None:
-        pretrained.weights_hash()  # says how to get the weights, if they are missing
-        path = pretrained.weights_path()
+        backbones.weights_hash(None)  # says how to get the weights, if they are missing
+        path = data_folder() / backbones.RESNET_FILE
         try:
             weights = safetensors.torch.load_file(path)
             self.resnet.load_state_dict(

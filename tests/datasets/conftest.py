@@ -3,7 +3,7 @@ import safetensors.torch
 import torch
 
 from irm_core.datasets import DATASETS, folder
-from irm_core.models import pretrained
+from irm_core.models import backbones
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def data(cache):
 def random_weights(tmp_path_factory):
     from torchvision.models import resnet18
 
-    path = tmp_path_factory.mktemp("weights") / pretrained.FILE
+    path = tmp_path_factory.mktemp("weights") / backbones.RESNET_FILE
     with torch.random.fork_rng():
         torch.manual_seed(0)
         safetensors.torch.save_file(resnet18().state_dict(), path)
@@ -34,5 +34,5 @@ def random_weights(tmp_path_factory):
 @pytest.fixture
 def weights(data, random_weights):
     """A stand-in for the ImageNet weights, where the product looks for them."""
-    (data / pretrained.FILE).hardlink_to(random_weights)
-    return data / pretrained.FILE
+    (data / backbones.RESNET_FILE).hardlink_to(random_weights)
+    return data / backbones.RESNET_FILE

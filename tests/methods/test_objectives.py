@@ -9,8 +9,8 @@ from torch.testing import assert_close
 from irm_core import RunConfig
 from irm_core.methods import Step
 from irm_core.methods.fishr import gradient_variance
+from irm_core.methods.groups import balancing_weights
 from irm_core.methods.outputs import Head, Outputs
-from irm_core.methods.rebalance import balancing_weights
 from irm_core.methods.sparse_irm import within_budget
 from irm_core.runs.run import run_id
 from tests import references, toy

@@ -10,7 +10,7 @@ from irm_core.common.files import file_hash
 from irm_core.common.lazy import torch
 from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample, Task
-from irm_core.models.pretrained import weights_notes
+from irm_core.models.backbones import weights_notes
 from irm_core.progress import Observer
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class BundledDataset(Dataset):
             test=self.evaluation_set(*self.images("test"), config, device),
             input_shape=(2, 14, 14),
             classes=2,
-            notes=weights_notes() if self.network_of(config).pretrained else (),
+            notes=weights_notes(None) if self.network_of(config).pretrained else (),
             probes=self.probes().to(device),
         )
 

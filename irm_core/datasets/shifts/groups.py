@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from irm_core.common import InputError
+from irm_core.datasets.base import Task
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN
 from irm_core.datasets.images.hashing import FileSet
 
@@ -111,13 +112,15 @@ class Draw:
     betas: Sequence[float]
     label_noise: float
 
-    def __post_init__(self) -> None:
+    @classmethod
+    def of(cls, groups: Groups[Any], config: Task) -> Draw:
         # Only with two labels and two attributes does a flip turn agreeing into disagreeing.
-        if self.label_noise and (self.groups.classes != 2 or len(self.groups.attribute_names) > 2):
+        if config.label_noise and (groups.classes != 2 or len(groups.attribute_names) > 2):
             raise InputError(
                 "Label noise needs exactly two labels and two attributes, and the table has more; "
-                f"got {self.label_noise:g}."
+                f"got {config.label_noise:g}."
             )
+        return cls(groups, config.train_betas or (), config.label_noise or 0.0)
 
     def shares(self, size: int, beta: float) -> Iterator[Share]:
         classes = self.groups.classes

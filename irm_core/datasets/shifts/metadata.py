@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from irm_core.common import InputError
@@ -39,7 +40,7 @@ def from_table(
     if labelling.has_domains:
         return _tree(listing, folder, labelling, rows, notes)
     groups = grouping(labelling, rows, "image")
-    return ImageGroups(listing, **vars(groups) | {"notes": notes + groups.notes})
+    return ImageGroups(listing, **vars(replace(groups, notes=notes + groups.notes)))
 
 
 def _tree(

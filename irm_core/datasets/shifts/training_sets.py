@@ -33,8 +33,8 @@ def whole_task(groups: Groups[Any], config: Task) -> dict[str, Any]:
 def sizes(groups: Groups[Any], config: Task, at_most: int | None = None) -> list[int]:
     if config.whole_split:
         return list(map(len, _by_attribute(groups)))
-    request = _request(groups, config)
-    return [request.size(config.environment_size, at_most)] * len(request.betas)
+    draw = Draw.of(groups, config)
+    return [draw.size(config.environment_size, at_most)] * len(draw.betas)
 
 
 def arrangement(
@@ -61,8 +61,8 @@ def arrangement(
         train = [[(name, group.label) for name, group in own] for own in _by_attribute(groups)]
         note = f"All {sum(counts):,} training {groups.noun}s are used, by attribute value."
     else:
-        request = _request(groups, config)
-        train, drawn_betas = _draw(request, counts[0], config.seed), request.drawn_betas(counts[0])
+        draw = Draw.of(groups, config)
+        train, drawn_betas = _dealt(draw, counts[0], config.seed), draw.drawn_betas(counts[0])
         note = f"Each training environment has {counts[0]:,} {groups.noun}s."
     return Arrangement(
         [[(row_of(name), label) for name, label in environment] for environment in train],
@@ -99,11 +99,7 @@ def _measured_betas(groups: Groups[Any]) -> tuple[float, ...]:
     )
 
 
-def _request(groups: Groups[Any], config: Task) -> Draw:
-    return Draw(groups, config.train_betas or (), config.label_noise or 0.0)
-
-
-def _draw(request: Draw, size: int, seed: int) -> list[list[tuple[Any, int]]]:
+def _dealt(draw: Draw, size: int, seed: int) -> list[list[tuple[Any, int]]]:
     """Every seed deals out the same images, so that their features are computed once."""
     import torch
 
@@ -111,14 +107,14 @@ def _draw(request: Draw, size: int, seed: int) -> list[list[tuple[Any, int]]]:
 
     source = generator(seed, "data")
     decks = {}
-    for group, needed in request.demand(size).items():
-        names = request.groups.files[TRAIN][group]
+    for group, needed in draw.demand(size).items():
+        names = draw.groups.files[TRAIN][group]
         decks[group] = [names[place] for place in torch.randperm(needed, generator=source).tolist()]
     return [
         [
             (decks[share.group].pop(), share.label)
-            for share in request.shares(size, beta)
+            for share in draw.shares(size, beta)
             for _ in range(share.images)
         ]
-        for beta in request.betas
+        for beta in draw.betas
     ]

@@ -14,13 +14,12 @@ from irm_core.common import InputError, checks
 from irm_core.common.files import drafted
 from irm_core.common.paths import cache_folder
 from irm_core.datasets.labelling import Reading, read_labelling
-from irm_core.datasets.tabular.rows import Rows, rows_of
+from irm_core.datasets.tabular.rows import Rows, in_parts, rows_of
 from irm_core.tables import Table, header_key, read_table
 from irm_core.tables.roles import OF_FEATURES
 
 INDEX_FILE, _NUMBERS_FILE = "arrays.json", "x.npy"
 SOURCE = "from_arrays"
-_VALUES_AT_ONCE = 4_000_000
 _MOST_READ_AS_TEXT = 1_000_000
 
 Cells = dict[str, list[str]]
@@ -108,9 +107,8 @@ def as_numbers(x: Any) -> NDArray[Any]:
             f"x must have its channels first, N×C×H×W; got {values.shape}. "
             "Use x.transpose(0, 3, 1, 2), or permute in torch."
         )
-    size = max(1, _VALUES_AT_ONCE // values[0].size)
-    for start in range(0, len(values), size):
-        if not (finite := np.isfinite(values[start : start + size])).all():
+    for start, part in in_parts(np.arange(len(values)), values[0].size):
+        if not (finite := np.isfinite(values[part])).all():
             row, column, *_ = np.unravel_index(finite.argmin(), finite.shape)
             where = checks.shown(x.columns[column]) if hasattr(x, "columns") else column
             raise _not_finite("x", start + int(row), f", column {where}" * (values.ndim == 2))

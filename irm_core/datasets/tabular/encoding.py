@@ -6,7 +6,7 @@ scikit-learn's fitted objects can be stored only as pickles, so their figures ar
 import dataclasses
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,15 +16,12 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from irm_core.common import InputError
-from irm_core.datasets.tabular.rows import AN_ID, Rows
+from irm_core.datasets.tabular.rows import AN_ID, Indices, Rows, in_parts
 from irm_core.tables import ids
-
-Indices = NDArray[np.int64]
 
 MOST_VALUES = 100
 TEXT_WIDTH = 256
 MAX_INPUT_GB = 4
-_VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Encoder:
         self, numbers: NDArray[Any], words: Mapping[str, Sequence[str]], rows: Indices
     ) -> NDArray[np.float32]:
         found = np.empty((len(rows), *self.input_shape), np.float32)
-        for start, part in _parts(rows, found[:1].size):
+        for start, part in in_parts(rows, found[:1].size):
             blocks = [self._scaled(numbers[part])]
             for name, values in self.categories.items():
                 cells = np.array([[words[name][row]] for row in part.tolist()], object)
@@ -117,16 +114,11 @@ def _scaling(numbers: NDArray[Any], training: Indices) -> tuple[list[float], lis
         return [], []
     scaler = StandardScaler()
     with np.errstate(invalid="ignore", divide="ignore"):  # a column may be empty in these rows
-        for _, part in _parts(training, numbers.shape[1]):
+        for _, part in in_parts(training, numbers.shape[1]):
             scaler.partial_fit(numbers[part].astype(np.float64))
     # scikit-learn gives a constant column the scale 1, whatever rounding made of its variance.
     varies = np.isclose(scaler.scale_**2, scaler.var_, atol=0)
     return np.nan_to_num(scaler.mean_).tolist(), np.where(varies, 1 / scaler.scale_, 0).tolist()
-
-
-def _parts(rows: Indices, width: int) -> Iterator[tuple[int, Indices]]:
-    size = max(1, _VALUES_AT_ONCE // max(width, 1))
-    return ((start, rows[start : start + size]) for start in range(0, len(rows), size))
 
 
 def _described(values: Sequence[str], words: Sequence[str]) -> str:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from irm_core.common import checks
-from irm_core.datasets.tabular.encoding import Encoder, Indices
-from irm_core.datasets.tabular.rows import Rows
+from irm_core.datasets.tabular.encoding import Encoder
+from irm_core.datasets.tabular.rows import Indices, Rows
 
 TELLING = 0.98
 _ROWS_TRIED = 2_000

@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 from irm_core.common import InputError
 from irm_core.datasets.tabular import arrays, dates
 from irm_core.datasets.tabular.encoding import Encoder
-from irm_core.datasets.tabular.rows import numbers_of, stacked, words_of
+from irm_core.datasets.tabular.rows import in_parts, numbers_of, stacked, words_of
 from irm_core.models import building
 from irm_core.tables import read_table
-
-_VALUES_AT_ONCE = 1_000_000
 
 
 @torch.no_grad()
@@ -26,9 +24,8 @@ def predictions(architecture: Mapping[str, Any], weights: Path, new: Any) -> pd.
         raise InputError("Only a run on a table or on arrays predicts rows. Use load_model().")
     encoder = Encoder.from_json(stored.encoder)
     numbers, words = _values(encoder, new)
-    size = max(1, _VALUES_AT_ONCE // int(np.prod(encoder.input_shape)))
-    parts = np.split(np.arange(len(numbers)), range(size, len(numbers), size))
-    inputs = (torch.from_numpy(encoder.inputs(numbers, words, part)) for part in parts)
+    parts = in_parts(np.arange(len(numbers)), int(np.prod(encoder.input_shape)))
+    inputs = (torch.from_numpy(encoder.inputs(numbers, words, part)) for _, part in parts)
     logits = torch.cat(list(map(stored.network, inputs)))
     if logits.shape[1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)

@@ -61,8 +61,22 @@ class Prepared:
             self.rows.labelling, {row: row for row in self._scrambled().tolist()}, "row"
         )
 
+    @lru_cache(maxsize=6)  # noqa: B019 (`_prepared` keeps as many alive)
     def fitted(self, held_out: str | None) -> Fitted:
-        return _fitted(self, held_out)
+        from irm_core.datasets.tabular import encoding
+        from irm_core.datasets.tabular.giveaways import giveaways
+
+        if self.rows.labelling.has_domains:
+            holding_out.sizes(self.domains, held_out)  # refuses a choice that leaves no rows
+            parts = [own[TRAIN] for name, own in self.domains.items() if name != held_out]
+        else:
+            parts = list(self.groups.files[TRAIN].values())
+        training = np.sort(np.concatenate([np.array(part, np.int64) for part in parts]))
+        encoder, treatments = encoding.fit(self.rows, training)
+        warnings = list(giveaways(self.rows, encoder, training))
+        if ids := [name for name, treatment in treatments.items() if treatment.startswith(AN_ID)]:
+            warnings.append(f"Left out as {'ids' if len(ids) > 1 else 'an id'}: {listed(ids)}.")
+        return Fitted(encoder, treatments, tuple(warnings))
 
     def notes(self, held_out: str | None) -> tuple[str, ...]:
         labelling = self.rows.labelling
@@ -125,21 +139,3 @@ def _prepared(path: Path, is_arrays: bool, _mark: str, reading: Reading) -> Prep
         return Prepared(rows_of(table, reading))
     except InputError as error:
         return str(error)
-
-
-@lru_cache(maxsize=6)
-def _fitted(table: Prepared, held_out: str | None) -> Fitted:
-    from irm_core.datasets.tabular import encoding
-    from irm_core.datasets.tabular.giveaways import giveaways
-
-    if table.rows.labelling.has_domains:
-        holding_out.sizes(table.domains, held_out)  # refuses a choice that leaves no rows
-        parts = [own[TRAIN] for name, own in table.domains.items() if name != held_out]
-    else:
-        parts = list(table.groups.files[TRAIN].values())
-    training = np.sort(np.concatenate([np.array(part, np.int64) for part in parts]))
-    encoder, treatments = encoding.fit(table.rows, training)
-    warnings = list(giveaways(table.rows, encoder, training))
-    if ids := [name for name, treatment in treatments.items() if treatment.startswith(AN_ID)]:
-        warnings.append(f"Left out as {'ids' if len(ids) > 1 else 'an id'}: {listed(ids)}.")
-    return Fitted(encoder, treatments, tuple(warnings))

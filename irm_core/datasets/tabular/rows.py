@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,8 +15,11 @@ from irm_core.datasets.labelling import Labelling, Reading, read_labelling
 from irm_core.datasets.tabular import dates
 from irm_core.tables import Column, Table, header_key, ids, roles, value_key
 
+Indices = NDArray[np.int64]
+
 AN_ID = "left out, because it looks like an id"
 
+_VALUES_AT_ONCE = 2_000_000
 _FORMATTED_NUMBER = re.compile(r"[$€£¥+(-]{0,2} ?\d[\d ,.'’\u00a0\u202f]*[$€£¥)]?")
 
 
@@ -80,6 +83,12 @@ def rows_of(table: Table, reading: Reading) -> Rows:
             _check_for_formatted_numbers(column, words[name])
     matrix = stacked(list(numbers.values()), len(table))
     return Rows(table.source, labelling, matrix, tuple(numbers), formats, words, left_out, order)
+
+
+def in_parts(rows: Indices, width: int) -> Iterator[tuple[int, Indices]]:
+    """Rows of this many values, so few at a time that copies stay small. Each with its start."""
+    size = max(1, _VALUES_AT_ONCE // max(width, 1))
+    return ((start, rows[start : start + size]) for start in range(0, len(rows), size))
 
 
 def stacked(columns: Sequence[NDArray[np.float64]], rows: int) -> NDArray[np.float64]:
