@@ -2,10 +2,10 @@ import pytest
 import torch
 from torch import nn
 
-from irm_core import RunConfig, methods, models, train
+from irm_core import RunConfig, methods, train
 from irm_core.common.errors import InputError
 from irm_core.models import building
-from irm_core.models.kinds import NETWORKS
+from irm_core.models.kinds import NETWORKS, Architecture
 from irm_core.training.trainer import Trainer
 from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load
@@ -46,7 +46,7 @@ def test_every_method_trains_every_network(root, weights, method, network):
 @pytest.mark.parametrize("network", END_TO_END)
 def test_first_weights_come_from_the_given_generator_alone(weights, network):
     def first_weights(seed):
-        shape = models.Architecture(network, (3, 16, 16), 2, 4)
+        shape = Architecture(network, (3, 16, 16), 2, 4)
         return building.build(shape, torch.Generator().manual_seed(seed)).state_dict()
 
     first, again, other = first_weights(0), first_weights(0), first_weights(1)
@@ -80,13 +80,11 @@ def test_a_stored_model_gives_the_runs_accuracy(tmp_path, weights, network):
 
 @pytest.mark.parametrize("network", END_TO_END)
 def test_the_oracle_cannot_see_colour_with_any_network(weights, network):
-    shape = models.Architecture(network, (2, 14, 14), 2, 4, sum_channels=True)
+    shape = Architecture(network, (2, 14, 14), 2, 4, sum_channels=True)
     model: nn.Module = building.build(shape, torch.Generator()).eval()
     red = torch.rand(2, 2, 14, 14) * torch.tensor([1, 0])[:, None, None]
     assert model(red).equal(model(red.flip(1)))
-    seeing = building.build(
-        models.Architecture(network, (2, 14, 14), 2, 4), torch.Generator()
-    ).eval()
+    seeing = building.build(Architecture(network, (2, 14, 14), 2, 4), torch.Generator()).eval()
     assert not seeing(red).equal(seeing(red.flip(1)))
 
 
