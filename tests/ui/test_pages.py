@@ -11,7 +11,7 @@ from hypothesis import strategies as draw
 from irm_core import Method, RunConfig, Setting, Store, datasets, methods, register
 from irm_core.common.paths import dashboard_folder
 from irm_core.runs import store as stores
-from irm_core.runs.run import HISTORY_FILE, run_id
+from irm_core.runs.run import HISTORY_FILE
 from irm_core.ui import shell, state, url
 from irm_core.ui.views.lessons import LESSONS
 from tests.pages import TINY, charts, open_page, press, words
@@ -121,9 +121,9 @@ def test_training_shows_the_result_and_then_offers_a_new_seed(store):
 
 def test_a_shipped_run_still_trains_live(monkeypatch):
     asked = []
-    monkeypatch.setattr(state.queue(), "submit", lambda config, who: asked.append(config))
+    monkeypatch.setattr(state.queue(), "submit", lambda tasks, *_: asked.extend(tasks))
     press(open_page("train"), "Train")
-    assert [Store.of_shipped_runs().get(run_id(config)).config for config in asked] == [
+    assert [Store.of_shipped_runs().get(task.id).config for task in asked] == [
         RunConfig().resolve()
     ]
 
