@@ -16,13 +16,12 @@ def modules_after(code):
     return set(done.stdout.splitlines()[-1].split())
 
 
-@pytest.mark.parametrize(
-    "command", ["--help", "train --help", "methods bloc-irm", "runs", "sweep --seeds 0-3 --dry-run"]
-)
-def test_commands_that_do_not_train_import_nothing_slow(command):
+def test_commands_that_do_not_train_import_nothing_slow():
     train(RunConfig(hidden=2, steps=1))
-    code = f"from irm_core.cli import app; app({command.split()}, standalone_mode=False)"
-    assert not modules_after(code) & {"torch", "numpy", "pandas", "plotly", "streamlit", "optuna"}
+    commands = ["--help", "train --help", "methods bloc-irm", "runs", "sweep --seeds 0-3 --dry-run"]
+    calls = "\n".join(f"app({command.split()}, standalone_mode=False)" for command in commands)
+    slow = {"torch", "numpy", "pandas", "plotly", "streamlit", "optuna"}
+    assert not modules_after(f"from irm_core.cli import app\n{calls}") & slow
 
 
 def test_configs_the_store_the_queue_and_figures_work_without_torch():
@@ -50,7 +49,7 @@ def test_the_server_gets_its_flags_before_the_core_is_imported(flags):
     assert not modules_after(code) & slow
 
 
-def test_the_first_page_does_not_wait_for_pandas_or_scipy():
+def test_the_first_page_does_not_wait_for_torch_pandas_or_scipy():
     code = (
         "from irm_core.ui import preloading; preloading.SECONDS_TO_DRAW = 999\n"
         "from tests.pages import charts, open_page; assert charts(open_page('home'))"

@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import urllib.request
 import venv
+import zipfile
 from pathlib import Path
 
 import psutil
@@ -31,7 +32,7 @@ sys.addaudithook(refuse)
 """
 OPEN_EVERY_PAGE = """
 from streamlit.testing.v1 import AppTest
-from irm_core import paths
+from irm_core.common import paths
 
 folder = paths.dashboard_folder()
 app = AppTest.from_file(folder / "app.py", default_timeout=120)
@@ -49,7 +50,7 @@ def output_of(*command, folder):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     if not shutil.which("git") or not (ROOT / ".git").exists():
@@ -87,16 +88,24 @@ def answers(url):
         return False
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_trains_and_serves(source, repository, tmp_path, monkeypatch):
-    target = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        build = ["-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
-        output_of(sys.executable, *build, folder=repository)
-        (target,) = tmp_path.glob("*.whl")
+def contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {entry.filename: entry.CRC for entry in archive.infolist()}
+
+
+def test_an_installed_copy_trains_and_serves(repository, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    build = ["-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path / "built"]
+    output_of(sys.executable, *build, folder=repository)
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    from_git = ["-m", "pip", "wheel", *offline, f"git+{repository.as_uri()}"]
+    output_of(sys.executable, *from_git, folder=tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert contents(wheel) == contents(tmp_path / "built" / wheel.name)
+
     scripts = new_environment(tmp_path / "environment")
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
-    output_of(scripts / "python", "-m", "pip", "install", *offline, target, folder=tmp_path)
+    install = ["-m", "pip", "install", *offline, "--ignore-installed", "--no-compile", wheel]
+    output_of(scripts / "python", *install, folder=tmp_path)
 
     if sys.platform == "linux":
         monkeypatch.delenv("IRM_LAB_CACHE")

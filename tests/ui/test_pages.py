@@ -1,6 +1,4 @@
 import dataclasses
-import subprocess
-import sys
 import tomllib
 
 import pytest
@@ -66,14 +64,6 @@ def test_the_server_is_private_by_default():
 
 def test_every_page_file_is_in_the_navigation():
     assert {path.stem for path in (dashboard_folder() / "pages").glob("*.py")} == set(PAGES)
-
-
-def test_the_first_page_does_not_import_torch():
-    code = "import sys, tests.pages; tests.pages.open_page('home'); print('torch' in sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=dashboard_folder(), capture_output=True, text=True
-    )
-    assert done.stdout.strip() == "False", done.stderr
 
 
 @pytest.mark.parametrize("name", PAGES)
