@@ -1,7 +1,7 @@
 """A real server and a real Chromium. Tests here are skipped where Chromium is not on PATH.
 
-Both are slow to start, so tests share them. The browser keeps one profile and the servers keep
-their ports, which lets Chromium reuse its compiled scripts.
+Both are slow to start, so tests share them. The browser keeps one profile and one tab, and the
+servers keep their ports, which lets Chromium reuse its compiled scripts.
 """
 
 import os
@@ -173,7 +173,10 @@ def start_server(chromium, servers, tmp_path):
 
 @pytest.fixture
 def visit(chromium):
-    """Opens a URL in a new tab, and waits for the page. It must ask no other host for anything."""
+    """Opens a URL and waits for the page, which must ask no other host for anything.
+
+    A test's first visit gets the tab that tests share, and each further one a new tab.
+    """
     pages, outside = [], []
 
     def note(request):
@@ -182,10 +185,11 @@ def visit(chromium):
             outside.append(request.url)
 
     def open_url(url, viewport=None, color_scheme=None):
-        pages.append(page := chromium.new_page())
+        page = chromium.pages[0] if chromium.pages and not pages else chromium.new_page()
+        pages.append(page)
         page.on("websocket", note)
         page.set_viewport_size(viewport or {"width": 1280, "height": 720})
-        page.emulate_media(color_scheme=color_scheme)
+        page.emulate_media(color_scheme=color_scheme or "null")
         page.goto(url)
         settle(page)
         return page
@@ -195,7 +199,12 @@ def visit(chromium):
     yield open_url
     chromium.remove_listener("request", note)
     for page in pages:
+        page.remove_listener("websocket", note)
+    for page in chromium.pages[1:]:
         page.close()
+    for page in chromium.pages:
+        page.unroute_all()
+        page.goto("about:blank")
     chromium.set_offline(False)
     chromium.clear_cookies()
     assert outside == []

@@ -41,7 +41,7 @@ def test_workers_end_with_a_killed_server_whose_job_is_offered_again(server, sta
     expect(page.get_by_text("9 of 20").first).to_be_visible()
     workers = psutil.Process(server.process.pid).children()
     server.stop()
-    page.close()
+    page.goto("about:blank")
     assert workers
     assert psutil.wait_procs(workers, 10)[1] == [] or all(w.status() == "zombie" for w in workers)
 
