@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 import torch
 from torch import nn
@@ -11,6 +13,7 @@ from tests.datasets import made_up
 from tests.datasets.made_up import CPU, config, images, load
 
 SIZES = {(label, attribute): 6 for label in range(3) for attribute in range(3)}
+FINE_TUNED = "resnet18-pretrained"
 END_TO_END = [name for name, kind in NETWORKS.items() if not kind.frozen]
 
 
@@ -28,8 +31,14 @@ def trainer(root, network, method="erm", **fields):
     return Trainer(config(root=root, **usual | own | fields), data, CPU), data
 
 
-@pytest.mark.parametrize("network", NETWORKS)
-@pytest.mark.parametrize("method", methods.ORIGINAL)
+@pytest.mark.parametrize(
+    ("method", "network"),
+    [
+        *product(methods.ORIGINAL, [name for name in NETWORKS if name != FINE_TUNED]),
+        # It is resnet18 with fixed batch norm. These methods each treat the body differently.
+        *product(["irmv1", "sparse-irm", "bloc-irm"], [FINE_TUNED]),
+    ],
+)
 def test_every_method_trains_every_network(root, weights, method, network):
     """With SAM, which does all that a plain step does, and with the penalty on."""
     learner, data = trainer(root, network, method, recipe="sam", warmup=0.0, steps=3)
@@ -56,7 +65,7 @@ def test_first_weights_come_from_the_given_generator_alone(weights, network):
     assert moved == ({"head.weight"} if NETWORKS[network].pretrained else matrices)
 
 
-@pytest.mark.parametrize(("network", "steps"), [("resnet18", 1), ("resnet18-pretrained", 0)])
+@pytest.mark.parametrize(("network", "steps"), [("resnet18", 1), (FINE_TUNED, 0)])
 def test_batch_norm_advances_once_a_step_unless_pretrained(root, weights, network, steps):
     learner, _ = trainer(root, network, recipe="sam")
     norm = learner.method.network.body.backbone.resnet.bn1

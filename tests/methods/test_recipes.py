@@ -128,10 +128,13 @@ def test_sam_with_no_radius_is_plain_so_state_and_noise_advance_once(method):
     assert_close(sam.method.model().state_dict(), plain.method.model().state_dict(), atol=0, rtol=0)
 
 
-@pytest.mark.parametrize(("classes", "sizes"), [(2, (80, 60)), (3, (60, 80, 40, 60))])
-@pytest.mark.parametrize("recipe", recipes.RECIPES)
+@pytest.mark.parametrize(
+    ("recipe", "classes", "sizes"),
+    [("plain", 3, (60, 80, 40, 60)), *((recipe, 2, (80, 60)) for recipe in recipes.RECIPES)],
+)
 @pytest.mark.parametrize("method", methods.ORIGINAL)
 def test_every_method_learns_with_every_recipe(method, recipe, classes, sizes):
+    """A recipe sees only weights and gradients, so one of them covers the other shape of data."""
     own = {"irm-game": {"stop_below": 0.0}, "rebalance": {"probe_steps": 1}}.get(method, {})
     config = toy.config(
         method, recipe=recipe, settings=own, steps=40, hidden=16, penalty_weight=2.0

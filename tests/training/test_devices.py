@@ -12,6 +12,7 @@ from irm_core.training.trainer import Trainer
 from tests import toy
 
 META = torch.device("meta")
+OTHER_RECIPES = [recipe for recipe in recipes.RECIPES if recipe != "sam"]
 
 
 class OneDevice(TorchDispatchMode):
@@ -47,9 +48,15 @@ def steps_on_meta(config, data):
     assert all(tensor.is_meta for tensor in [*losses, *model.parameters()])
 
 
-@pytest.mark.parametrize("recipe", recipes.RECIPES)
-@pytest.mark.parametrize("method", methods.BUILT_IN)
+@pytest.mark.parametrize(
+    ("method", "recipe"),
+    [
+        *((method, "sam") for method in methods.BUILT_IN),
+        *((method, recipe) for method in ("irmv1", "irm-game") for recipe in OTHER_RECIPES),
+    ],
+)
 def test_a_step_stays_on_the_device(method, recipe, digits):
+    """Only SAM calls the method again. The others see its weights and gradients alone."""
     steps_on_meta(RunConfig(method=method, recipe=recipe, batch_size=2048), digits)
 
 
