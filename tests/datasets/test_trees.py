@@ -204,7 +204,7 @@ def test_leave_one_out_is_one_command(root):
     runs = irm_lab(*command, "--json").json
     assert [run["config"]["held_out"] for run in runs] == ["art", "photo", "sketch"]
     held = [100 * point["acc"] for run in runs for point in run["curve"] if point["held_out"]]
-    last_line = irm_lab(*command).out.splitlines()[-1]
+    last_line = irm_lab(*command).out.strip().splitlines()[-1]
     assert last_line.split() == ["ERM", *(f"{value:.1f}" for value in [*held, sum(held) / 3])]
     refusal = irm_lab("sweep", "--leave-one-out")
     assert (refusal.status, "has no domains" in refusal.err) == (2, True)

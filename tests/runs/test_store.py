@@ -29,9 +29,22 @@ class Meeting(IrmV1):
 """
 
 
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """Two seeds, for tests to copy."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IRM_LAB_CACHE", str(tmp_path_factory.mktemp("trained")))
+        return [train(CONFIG.with_values(seed=seed)) for seed in (0, 1)]
+
+
+def copied(run, store):
+    shutil.copytree(run.folder, store.folder / run.id)
+    return store.get(run.id)
+
+
 @pytest.fixture
-def run(store):
-    return train(CONFIG)
+def run(trained, store):
+    return copied(trained[0], store)
 
 
 def edited(**changes):
@@ -76,8 +89,8 @@ def test_a_folder_copied_in_appears_once(run, tmp_path):
         (edited(format=99), "upgrade IRM Lab"),
     ],
 )
-def test_a_damaged_run_is_named_skipped_and_never_destroyed(damage, reason, run, store):
-    other = train(CONFIG.with_values(seed=1))
+def test_a_damaged_run_is_named_skipped_and_never_destroyed(damage, reason, run, trained, store):
+    other = copied(trained[1], store)
     summary = run.folder / "run.json"
     summary.write_text(damaged := damage(summary.read_text()))
     assert store.runs() == [other]
