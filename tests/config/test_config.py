@@ -55,15 +55,15 @@ anything = st.recursive(
 )
 
 
-@pytest.mark.parametrize("name", [*FIELDS, "settings"])
 @given(value=anything)
-def test_any_value_gives_a_config_or_a_clear_error(name, value):
-    try:
-        config = RunConfig(**{name: value}).resolve()
-    except InputError as error:
-        assert str(error).endswith((".", "?"))
-    else:
-        assert config.resolve() == config
+def test_any_value_in_any_field_gives_a_config_or_a_clear_error(value):
+    for name in (*FIELDS, "settings"):
+        try:
+            config = RunConfig(**{name: value}).resolve()
+        except InputError as error:
+            assert str(error).endswith((".", "?")), name
+        else:
+            assert config.resolve() == config, name
 
 
 @pytest.mark.parametrize("preset", presets.PRESETS)
