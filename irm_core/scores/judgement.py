@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
@@ -27,6 +28,10 @@ class Estimate:
     @cached_property
     def interval(self) -> Interval | None:
         return self.find_interval()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A run is sent to a worker with its figures, and a lambda cannot be pickled."""
+        return Estimate, (self.value, partial(copy, self.interval))
 
     @classmethod
     def of_share(cls, tally: Tally) -> Estimate:
