@@ -1,8 +1,10 @@
 """Random generators for a run. Torch's global one is shared by all threads, so it is never used."""
 
+from __future__ import annotations
+
 import hashlib
 
-import torch
+from irm_core.common.lazy import torch
 
 
 def generator(seed: int, purpose: str, device: torch.device | None = None) -> torch.Generator:

@@ -5,19 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from irm_core.common import InputError, checks
+from irm_core.common.lazy import NDArray, np, torch
+from irm_core.datasets.environments import Data
 from irm_core.models.backbones import weights_hash
 from irm_core.models.kinds import NETWORKS, Kind, Size
-
-if TYPE_CHECKING:
-    import numpy as np
-    import torch
-    from numpy.typing import NDArray
-
-    from irm_core.datasets.environments import Data
-    from irm_core.progress import Observer
+from irm_core.progress import Observer
 
 Pixels: TypeAlias = "NDArray[np.uint8]"
 """Height × width × channels."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from irm_core.common.lazy import np
 from irm_core.datasets.base import Contents, Pixels, Task
 from irm_core.datasets.images.photographs import partial_copy
 from irm_core.datasets.shifts.painted import PaintedDataset
@@ -60,6 +61,4 @@ class CifarMnist(PaintedDataset):
         return read_copy(self.found(config), observer, limit)
 
     def paint(self, original: Pixels, attribute: int) -> Pixels:
-        import numpy as np
-
         return np.concatenate([original[:, :, [3 + attribute] * 3], original[:, :, :3]])

@@ -5,8 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+from irm_core.common.lazy import Tensor, torch
 
 
 class Environment(ABC):

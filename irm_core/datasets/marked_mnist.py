@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irm_core.common import InputError, plurals
-from irm_core.common.lazy import torch
+from irm_core.common.lazy import NDArray, torch
+from irm_core.common.randomness import generator
 from irm_core.datasets.base import Task
 from irm_core.datasets.colored_mnist import ColoredMnist
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from irm_core.datasets.environments import Environment, ShiftSet
+from irm_core.datasets.environments import Environment, ShiftSet, TwoShortcutSet
+from irm_core.datasets.shifts.colouring import ColouredEnvironment, dealt_environments, flipped
 
 USUAL_MARK_BETA = 0.15
 MARK_NAMES = ("mark left", "mark right")
@@ -51,16 +49,13 @@ class MarkedMnist(ColoredMnist):
 
     def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
         """The digits, labels and colours are those of Colored-MNIST with the same seed."""
-        from irm_core.common.randomness import generator
-        from irm_core.datasets.shifts import colouring
-
         images, clean = self.images("train")
-        dealt = colouring.dealt_environments(torch.from_numpy(clean), config)
-        source, environments = generator(config.seed, "marks"), list["Environment"]()
+        dealt = dealt_environments(torch.from_numpy(clean), config)
+        source, environments = generator(config.seed, "marks"), list[Environment]()
         for (rows, colours, labels), beta in zip(dealt, config.second_betas or (), strict=True):
-            corners = colouring.flipped(labels, beta, source)
+            corners = flipped(labels, beta, source)
             grey = torch.from_numpy(self.with_marks(images[rows.numpy()], corners.numpy()))
-            made = colouring.ColouredEnvironment(grey, colours, labels, device)
+            made = ColouredEnvironment(grey, colours, labels, device)
             made.attributes = (2 * colours + corners)[made.order].to(device)
             environments.append(made)
         return environments
@@ -69,9 +64,6 @@ class MarkedMnist(ColoredMnist):
         self, images: NDArray[Any], clean: NDArray[Any], config: Task, device: torch.device
     ) -> ShiftSet:
         """Every image in both colours, with its mark in both corners."""
-        from irm_core.common.randomness import generator
-        from irm_core.datasets.environments import TwoShortcutSet
-        from irm_core.datasets.shifts.colouring import flipped
 
         def in_both_colours(corners: NDArray[Any]) -> ShiftSet:
             marked = self.with_marks(images, corners)

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from irm_core.common import InputError
-from irm_core.common.lazy import torch
+from irm_core.common.lazy import np, torch
 from irm_core.datasets.base import COLUMN_FIELDS, Contents, Dataset, Task
 from irm_core.datasets.domains import holding_out
+from irm_core.datasets.environments import Data
 from irm_core.datasets.images.photographs import some_of
 from irm_core.datasets.shifts import training_sets
 from irm_core.progress import Observer
 
 if TYPE_CHECKING:
-    from irm_core.datasets.environments import Data
     from irm_core.datasets.tabular.prepared import Prepared
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
@@ -123,8 +123,6 @@ class TableDataset(Dataset):
         return training_sets.sizes(table.groups, config)
 
     def contents(self, config: Task) -> Contents:
-        import numpy as np
-
         table, held_out = self.prepared(config), None
         labelling = table.rows.labelling
         if labelling.has_domains:

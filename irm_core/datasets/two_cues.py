@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from irm_core.common.lazy import torch
+from irm_core.common.lazy import NDArray, np, torch
 from irm_core.datasets.base import Contents, Dataset, Task
+from irm_core.datasets.environments import Data, Environment, ShiftSet, TensorEnvironment
 from irm_core.progress import Observer
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from irm_core.datasets.environments import Data, Environment, ShiftSet
 
 TRAINING_POINTS = 8_192
 """In each environment."""
@@ -69,8 +64,6 @@ class TwoCues(Dataset):
         return [TRAINING_POINTS] * len(config.train_betas or ())
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
-        from irm_core.datasets.environments import Data, ShiftSet, TensorEnvironment
-
         def environment(points: Points) -> Environment:
             places, labels, attributes = (torch.from_numpy(part).to(device) for part in points)
             made = TensorEnvironment(places, labels)
@@ -116,8 +109,6 @@ def shifted_points(config: Task, beta: float, count: int) -> Points:
 
 def _draw(key: list[int], count: int, beta: float, label_noise: float) -> Points:
     """Each point has its own random numbers, so a small change of β or noise changes few points."""
-    import numpy as np
-
     # Pages draw these points without torch. RandomState's streams are the same in every NumPy.
     chances = np.random.RandomState([*key, 0]).random_sample((count, 3))
     scatter = np.random.RandomState([*key, 1]).standard_normal((count, 2))

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 from irm_core.common import InputError
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Search
+from irm_core.datasets.environments import Environment
 from irm_core.methods.needs import Need
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
 
 if TYPE_CHECKING:
-    from irm_core.datasets.environments import Environment
     from irm_core.datasets.validation import Validation
     from irm_core.models.network import Network
 

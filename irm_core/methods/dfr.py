@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
+from irm_core.common.randomness import generator
 from irm_core.common.settings import Setting
 from irm_core.methods import groups
 from irm_core.methods.erm import Erm
@@ -56,7 +57,6 @@ class Dfr(Erm):
 
     def after_training(self) -> None:
         from irm_core.batches.predicting import answers, evaluating
-        from irm_core.common.randomness import generator
 
         source = generator(self.config.seed, "last layer")
         examples = self.validation_data.with_attributes()

@@ -12,13 +12,12 @@ from irm_core import datasets
 from irm_core.common import InputError
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
-from irm_core.methods.base import OPTIMISER_SEARCH, Method, Objective, Step
+from irm_core.datasets.environments import Environment
+from irm_core.methods.base import OPTIMISER_SEARCH, EarlierPhase, Method, Objective, Step
 from irm_core.methods.outputs import Outputs
 from irm_core.methods.plan import Config
 
 if TYPE_CHECKING:
-    from irm_core.datasets.environments import Environment
-    from irm_core.methods.base import EarlierPhase
     from irm_core.models.network import Network
 
 PROBE_BATCH_SIZE = 128

@@ -14,14 +14,15 @@ from typing import TYPE_CHECKING
 
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
+from irm_core.common.randomness import generator
 from irm_core.common.settings import Setting
+from irm_core.datasets.environments import Environment
 from irm_core.methods import groups
 from irm_core.methods.base import EarlierPhase, Method, Objective, Step
 from irm_core.methods.plan import Config
 from irm_core.models.kinds import Architecture
 
 if TYPE_CHECKING:
-    from irm_core.datasets.environments import Environment
     from irm_core.models.network import Network
 
 
@@ -37,8 +38,6 @@ class Twins(Method):
         return dataclasses.replace(plain, members=2)
 
     def set_up(self) -> None:
-        from irm_core.common.randomness import generator
-
         self.labels = groups.labels_of(self.environments)
         source = generator(self.config.seed, "twins")
         self.owners = torch.randint(2, self.labels.shape, generator=source).to(self.device)

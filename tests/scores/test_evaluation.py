@@ -49,12 +49,10 @@ def test_the_disagreement_in_the_tensors_is_beta(betas):
 
 @pytest.mark.parametrize("noise", [0.0, 0.25])
 def test_labels_are_flipped_at_the_noise_rate(noise):
-    clean = np.arange(20_000) % 2
-    images = np.broadcast_to(255 * clean[:, None, None], (20_000, 2, 2)).astype(np.uint8)
+    clean = torch.arange(20_000) % 2
     config = RunConfig(method="erm", train_betas=[0.3], label_noise=noise)
-    (environment,) = colouring.training_environments(images, clean, config, CPU)
-    was = environment.inputs(environment.all_indices()).amax(dim=(1, 2, 3))
-    assert (was != environment.labels).double().mean() == pytest.approx(noise, abs=noise / 25)
+    ((rows, _, labels),) = colouring.dealt_environments(clean, config)
+    assert (clean[rows] != labels).double().mean() == pytest.approx(noise, abs=noise / 25)
 
 
 def test_one_seed_gives_every_method_the_same_data():

@@ -8,22 +8,19 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from irm_core.common import InputError, plurals
 from irm_core.common.lazy import torch
 from irm_core.common.paths import data_folder
 from irm_core.datasets.base import Dataset, Sample, Task
+from irm_core.datasets.environments import Data
 from irm_core.datasets.images.arrangement import Arrangement
 from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, list_files
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import NETWORKS, Size
 from irm_core.progress import Observer
-
-if TYPE_CHECKING:
-    from irm_core.datasets.environments import Data
-
 
 NAMES_SHOWN = 5
 WHERE_TO_LOOK = " The Datasets page and `irm-lab data` say how to get it."

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from irm_core.common.lazy import np
 from irm_core.datasets.base import Pixels
 from irm_core.models.kinds import Size
 
@@ -20,8 +21,6 @@ class Pictures(ABC):
     def read(self, row: int) -> Pixels: ...
 
     def stacked(self, rows: Sequence[int]) -> Pixels:
-        import numpy as np
-
         return np.stack([self.read(row) for row in rows])
 
     def original(self, row: int) -> Image.Image:

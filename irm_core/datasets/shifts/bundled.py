@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from irm_core.common.files import file_hash
-from irm_core.common.lazy import torch
+from irm_core.common.lazy import NDArray, np, torch
 from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import AGREE, DISAGREE, Contents, Dataset, Sample, Task
+from irm_core.datasets.environments import Data, Environment, ShiftSet
+from irm_core.datasets.shifts.colouring import ColouredEnvironment, dealt_environments
 from irm_core.models.backbones import weights_notes
 from irm_core.progress import Observer
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from irm_core.datasets.environments import Data, Environment, ShiftSet
-
-    Images = tuple[NDArray[np.uint8], NDArray[np.int64]]
-
+Images: TypeAlias = "tuple[NDArray[np.uint8], NDArray[np.int64]]"
 
 # How channels 0 and 1 are shown. Colour-blind viewers cannot tell the usual red from green.
 COLOUR_NAMES = ("blue", "yellow")
@@ -58,8 +52,6 @@ class BundledDataset(Dataset):
         return Contents(f"Bundled: {self.training_size:,} training images, at 14×14.")
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
-        import numpy as np
-
         def painted(row: int, colour: int) -> Sample:
             caption = f"{self.label_names[labels[row]]}, {COLOUR_NAMES[colour]}"
             grey = self.with_marks(images[[row]], np.array([colour]))[0]
@@ -86,8 +78,6 @@ class BundledDataset(Dataset):
 
     def probe_images(self) -> NDArray[np.uint8]:
         """The first test images with PROBE_LABELS. They are not picked for their answers."""
-        import numpy as np
-
         images, labels = self.images("test")
         each = len(PROBE_LABELS) // 2
         first = np.concatenate([images[labels == label][:each] for label in (1, 0)])
@@ -103,22 +93,26 @@ class BundledDataset(Dataset):
         return images
 
     def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
-        from irm_core.datasets.shifts import colouring
-
-        return colouring.training_environments(*self.images("train"), config, device)
+        grey, clean = map(torch.from_numpy, self.images("train"))
+        return [
+            ColouredEnvironment(grey[rows], colours, labels, device)
+            for rows, colours, labels in dealt_environments(clean, config)
+        ]
 
     def evaluation_set(
         self, images: NDArray[Any], clean: NDArray[Any], config: Task, device: torch.device
     ) -> ShiftSet:
         """These grey images, whose brightness runs to 255, in both colours."""
-        from irm_core.datasets.shifts import colouring
-
-        both_ways = colouring.evaluation_set(images, clean, config.label_noise or 0.0, device)
-        return replace(both_ways, label_names=self.label_names, attribute_names=COLOUR_NAMES)
+        grey, labels = torch.from_numpy(images), torch.from_numpy(clean)
+        agree = ColouredEnvironment(grey, labels, labels, device)
+        disagree = ColouredEnvironment(grey, 1 - labels, labels, device)
+        noise, pairing = (
+            config.label_noise or 0.0,
+            (agree.order.argsort(), disagree.order.argsort()),
+        )
+        return ShiftSet(agree, disagree, noise, pairing, self.label_names, COLOUR_NAMES)
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
-        from irm_core.datasets.environments import Data
-
         return Data(
             train=self.training_environments(config, device),
             validation=self.evaluation_set(*self.images("validation"), config, device),
@@ -132,8 +126,6 @@ class BundledDataset(Dataset):
 
 @cache
 def read_bundle(file: str, split: str, label_of_class: tuple[int, ...]) -> Images:
-    import numpy as np
-
     with np.load(ASSETS / file) as arrays:
         labels = np.array(label_of_class, np.int64)[arrays[f"{split}_classes"]]
         return arrays[f"{split}_images"][labels >= 0], labels[labels >= 0]

@@ -1,15 +1,13 @@
 """Grey images in one of two colours. Colour c puts the image in channel c."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-
+from irm_core.common.lazy import Tensor, torch
 from irm_core.common.randomness import generator
 from irm_core.datasets.base import Task
-from irm_core.datasets.environments import Environment, ShiftSet
+from irm_core.datasets.environments import Environment
 
 
 class ColouredEnvironment(Environment):
@@ -43,23 +41,3 @@ def dealt_environments(clean: Tensor, config: Task) -> Iterator[tuple[Tensor, Te
     for first, beta in enumerate(betas):
         rows = order[first :: len(betas)]
         yield rows, flipped(noisy[rows], beta, source), noisy[rows]
-
-
-def training_environments(
-    images: NDArray[np.uint8], clean: NDArray[np.int64], config: Task, device: torch.device
-) -> list[Environment]:
-    grey = torch.from_numpy(images)
-    return [
-        ColouredEnvironment(grey[rows], colours, labels, device)
-        for rows, colours, labels in dealt_environments(torch.from_numpy(clean), config)
-    ]
-
-
-def evaluation_set(
-    images: NDArray[np.uint8], clean: NDArray[np.int64], label_noise: float, device: torch.device
-) -> ShiftSet:
-    """Every image in both colours."""
-    grey, labels = torch.from_numpy(images), torch.from_numpy(clean)
-    agree = ColouredEnvironment(grey, labels, labels, device)
-    disagree = ColouredEnvironment(grey, 1 - labels, labels, device)
-    return ShiftSet(agree, disagree, label_noise, (agree.order.argsort(), disagree.order.argsort()))

@@ -6,11 +6,13 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from irm_core.common import InputError
+from irm_core.common.lazy import torch
 from irm_core.datasets.base import AGREE, DISAGREE, Pixels, Sample, Task
 from irm_core.datasets.caching import prepared_folder
 from irm_core.datasets.images.arrangement import Arrangement, Examples, in_turn
 from irm_core.datasets.images.photographs import Photographs, report_unreadable
 from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.shifts.colouring import dealt_environments
 from irm_core.models.kinds import Size
 from irm_core.progress import Observer, ignore
 
@@ -64,9 +66,6 @@ class PaintedDataset(Photographs):
         }
 
     def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
-        import torch
-
-        from irm_core.datasets.shifts.colouring import dealt_environments
         from irm_core.datasets.shifts.originals import PaintedPictures, cached_originals
 
         path = prepared_folder() / f"{self.name}-{self.revision}-{self.files_fingerprint(config)}"

@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from irm_core.common import InputError
+from irm_core.common.lazy import torch
+from irm_core.common.randomness import generator
 from irm_core.datasets.base import AGREE, DISAGREE, Task
 from irm_core.datasets.domains.tree import MAX_DOMAINS
 from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
@@ -101,10 +103,6 @@ def _measured_betas(groups: Groups[Any]) -> tuple[float, ...]:
 
 def _dealt(draw: Draw, size: int, seed: int) -> list[list[tuple[Any, int]]]:
     """Every seed deals out the same images, so that their features are computed once."""
-    import torch
-
-    from irm_core.common.randomness import generator
-
     source = generator(seed, "data")
     decks = {}
     for group, needed in draw.demand(size).items():

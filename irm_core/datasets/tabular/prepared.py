@@ -9,9 +9,11 @@ import numpy as np
 
 from irm_core.common import InputError
 from irm_core.common.files import mark
+from irm_core.common.lazy import torch
 from irm_core.common.text import warn_once
 from irm_core.datasets.base import Task
 from irm_core.datasets.domains import holding_out
+from irm_core.datasets.environments import Data, Environment, TensorEnvironment
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Examples
 from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts import training_sets
@@ -22,9 +24,6 @@ from irm_core.datasets.tabular.rows import AN_ID, Rows, rows_of
 from irm_core.tables import listed, read_table
 
 if TYPE_CHECKING:
-    import torch
-
-    from irm_core.datasets.environments import Data
     from irm_core.datasets.tabular.encoding import Encoder
 
 
@@ -83,10 +82,7 @@ class Prepared:
         own = () if labelling.has_domains else self.groups.notes
         return (*self.fitted(held_out).warnings, *labelling.notes, *own)
 
-    def load(self, config: Task, device: "torch.device") -> "Data":
-        import torch
-
-        from irm_core.datasets.environments import Environment, TensorEnvironment
+    def load(self, config: Task, device: "torch.device") -> Data:
         from irm_core.datasets.images.assembly import data_of
 
         encoder = self.fitted(config.held_out).encoder
