@@ -6,10 +6,11 @@ from streamlit.testing.v1 import AppTest
 
 from irm_core.common.paths import dashboard_folder
 from irm_core.ui import display, server, state
+from tests.queueing import PoolInThisProcess
 
 server.skip_slow_checks()
 # Each test has a queue of its own, and a worker process would import torch for each.
-state.Pool = lambda device: None
+state.Pool = PoolInThisProcess
 
 PANELS = ("More settings", "Every setting", "As tables, with intervals")
 TINY = {"steps": "20", "hidden": "8"}

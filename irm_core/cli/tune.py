@@ -68,7 +68,7 @@ def tune(
             config,
             trials=trials,
             seeds=repeats,
-            goal=tuning.METHODS_OWN if goal is None else goal,
+            goal=goal,
             ranges=read_ranges(ranges),
             device=device,
             on_trial=report,

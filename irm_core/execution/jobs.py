@@ -68,9 +68,8 @@ class Job:
 
 
 class JobQueue:
-    def __init__(self, store: Store, *, device: str = "auto", pool: Pool | None = None) -> None:
-        """Without a pool, the queue's thread does the jobs itself, one at a time."""
-        self.store, self.device, self._pool = store, device, pool
+    def __init__(self, store: Store, pool: Pool) -> None:
+        self.store, self._pool = store, pool
         self._changed = threading.Condition()
         self._active: list[Job] = []
         self._ended: dict[str, Job] = {}
@@ -84,7 +83,7 @@ class JobQueue:
     @property
     def width(self) -> int:
         """How many jobs can run at once."""
-        return len(self._pool.workers) if self._pool else 1
+        return len(self._pool.workers)
 
     def submit(
         self, tasks: Sequence[ComputeTask[Any]], name: str = "", who: str = HOST
@@ -174,8 +173,7 @@ class JobQueue:
         """Interrupt every job, and wait: a thread that is cut off inside torch aborts at exit."""
         self._closed = True
         self._withdraw(lambda job, request: True)
-        if self._pool:
-            self._pool.close()
+        self._pool.close()
         if self._thread:
             self._thread.join(timeout)
 
@@ -203,43 +201,36 @@ class JobQueue:
             self._changed.notify_all()
 
     def _work(self) -> None:
-        if self._pool:
-            self._pool.warm_up()
+        self._pool.warm_up()
         while started := self._next_job():
-            if self._pool:
-                threading.Thread(target=self._do, args=started, daemon=True).start()
-            else:
-                self._do(*started)
+            threading.Thread(target=self._do, args=started, daemon=True).start()
         self.wait_until_idle()
 
-    def _next_job(self) -> tuple[Job, Worker | None] | None:
+    def _next_job(self) -> tuple[Job, Worker] | None:
         def waiting() -> list[Job]:
             return [job for job in self.active() if not job.progress]
 
         def is_due() -> bool:
-            return self._closed or (bool(waiting()) and (not self._pool or self._pool.has_room))
+            return self._closed or (bool(waiting()) and self._pool.has_room)
 
         with self._changed:
             while not self._changed.wait_for(is_due, IDLE_SECONDS):
-                if self._pool:
-                    self._pool.shrink()
+                self._pool.shrink()
             if self._closed:
                 return None
             job, *others = waiting()
             job.progress = Progress("Starting")
-            return job, self._pool.take(1 + len(others)) if self._pool else None
+            return job, self._pool.take(1 + len(others))
 
-    def _do(self, job: Job, worker: Worker | None) -> None:
+    def _do(self, job: Job, worker: Worker) -> None:
         def observe(progress: Progress) -> None:
             if not job.wanted_by:
                 raise Cancelled
             job.progress = progress
 
-        task = job.task
-        ending = worker.attempt(task, observe) if worker else task.attempt(self.device, observe)
+        ending = worker.attempt(job.task, observe)
         with self._changed:
-            if self._pool and worker:
-                self._pool.give_back(worker)
+            self._pool.give_back(worker)
             self._end(job, ending)
 
 

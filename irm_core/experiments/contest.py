@@ -69,8 +69,7 @@ class Contest:
             if trials:
                 applies = {*config.declared_settings(), *FIELDS} - presets.unused_fields(config)
                 own = {key: search for key, search in (ranges or {}).items() if key in applies}
-                aim = tuning.METHODS_OWN if goal is None else goal
-                if (study := tuning.Study(config, trials, repeats, aim, own)).space:
+                if (study := tuning.Study(config, trials, repeats, goal, own)).space:
                     self.studies[name] = study
                 unused = {key: search for key, search in unused.items() if key not in own}
         if unused:

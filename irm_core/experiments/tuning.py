@@ -39,13 +39,6 @@ _ROUNDS_TO_ZERO = 0.005
 logger = logging.getLogger(__name__)
 
 
-class _Unset(str):
-    """Reads as the usual goal, but lets a method's own take its place."""
-
-
-METHODS_OWN = _Unset("worst-case")
-
-
 @dataclass(frozen=True)
 class Tuning:
     """The best trial so far."""
@@ -95,7 +88,7 @@ def tune(
     *,
     trials: int = 30,
     seeds: int = 3,
-    goal: str = METHODS_OWN,
+    goal: str | None = None,
     ranges: Mapping[str, Search] | None = None,
     device: str = "auto",
     on_trial: Callable[[Tuning], None] = lambda best: None,
@@ -120,14 +113,14 @@ class Study(ComputeTask[Tuning]):
         config: RunConfig,
         trials: int,
         seeds: int,
-        goal: str = METHODS_OWN,
+        goal: str | None = None,
         ranges: Mapping[str, Search] | None = None,
     ) -> None:
         method = methods.get(config.method)
         self.config, self.ranges = config, dict(ranges or {})
         self.trials = checks.whole("trials", trials, 1, 10_000)
         self.seeds = checks.whole("The number of seeds", seeds, 1, 100)
-        goal = usual_goal(config) if goal is METHODS_OWN else goal
+        goal = usual_goal(config) if goal is None else goal
         self.goal = checks.choice("goal", goal, GOALS)
         self.space = search_space(config, ranges)
         self._check(method, config.resolve())

@@ -147,13 +147,11 @@ def erm_beside(group: SeedGroup, groups: Iterable[SeedGroup]) -> Judgement | Non
     return next((erm.judgement for erm in alike), None)
 
 
-def group_labels(groups: Sequence[SeedGroup], *, leave_out: Iterable[str] = ()) -> list[str]:
+def group_labels(groups: Sequence[SeedGroup]) -> list[str]:
     """Labels that are all different. Groups with one config differ in their code or their data."""
     texts = [
         group.runs[0].method_title + text.removeprefix(methods.title_of(group.config.method))
-        for group, text in zip(
-            groups, labels([g.config for g in groups], leave_out=tuple(leave_out)), strict=True
-        )
+        for group, text in zip(groups, labels([g.config for g in groups]), strict=True)
     ]
     return told_apart(texts, groups)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -193,14 +192,6 @@ class ShiftScore(Score):
 
     def accuracy(self, beta: float) -> float:
         return self.agree + beta * (self.disagree - self.agree)
-
-    def standard_error(self, beta: float) -> float:
-        variance = (
-            (1 - beta) ** 2 * self.agree_variance
-            + beta**2 * self.disagree_variance
-            + 2 * beta * (1 - beta) * self.covariance
-        )
-        return math.sqrt(max(variance, 0.0))
 
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]:
         return [self.accuracy(beta) for beta in grid]

@@ -36,6 +36,6 @@ def _shared() -> tuple[Library, JobQueue]:
 def _create(folder: Path) -> tuple[Library, JobQueue]:
     store = Store(folder / "runs")
     device = os.environ.get(devices.DEVICE_VARIABLE, "auto")
-    jobs = JobQueue(store, device=device, pool=Pool(device))
+    jobs = JobQueue(store, Pool(device))
     atexit.register(jobs.close)
     return Library(store, Store.of_shipped_runs()), jobs

@@ -192,7 +192,8 @@ def test_a_stored_run_agrees_with_the_audit_of_its_model_and_of_its_predictions(
         assert (found.verdict, found.score.chance) == (run.verdict, pytest.approx(run.score.chance))
     assert (of_model.cells, of_model.flip_rate) == (run.cells, run.flip_rate)
     low, high = of_model.intervals()["avg_acc"]
-    assert (high - low) / 2 == pytest.approx(1.96 * run.score.standard_error(0.5), rel=0.05)
+    variance = run.score.agree_variance + run.score.disagree_variance + 2 * run.score.covariance
+    assert high - low == pytest.approx(1.96 * variance**0.5, rel=0.05)
 
 
 class ByColour(nn.Module):

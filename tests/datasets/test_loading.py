@@ -124,7 +124,7 @@ def test_a_worker_process_can_have_loaders_and_they_end_when_it_is_killed():
 def test_the_dashboards_worker_decodes_in_processes_of_its_own(root, store, monkeypatch):
     asked = config(root=root, batch_size=3)
     monkeypatch.setenv(loading.WORKERS_VARIABLE, "2")
-    queue = JobQueue(store, device="cpu", pool=Pool("cpu"))
+    queue = JobQueue(store, Pool("cpu"))
     try:
         submit(queue, asked)
         assert queue.wait_until_idle(300)

@@ -9,7 +9,7 @@ from irm_core.experiments.grid import plan_sweep
 from irm_core.progress import Progress
 from irm_core.runs.run import run_id
 from irm_core.training import runner
-from tests.queueing import submit, submit_sweep
+from tests.queueing import PoolInThisProcess, submit, submit_sweep
 
 PATIENCE = 120
 TINY = {"method": "erm", "hidden": 4, "steps": 2}
@@ -48,7 +48,7 @@ def gate(monkeypatch):
 
 @pytest.fixture
 def queue(store, gate):
-    queue = JobQueue(store, device="cpu")
+    queue = JobQueue(store, PoolInThisProcess())
     yield queue
     gate.opened.set()
     queue.close(PATIENCE)
@@ -195,18 +195,18 @@ def test_a_restart_offers_what_was_neither_finished_nor_cancelled(queue, gate, s
     runner.train(waiting[0].task.config)
     (cache / "queue" / "cut.json").write_text('{"method": "e')
 
-    restarted = JobQueue(store, device="cpu")
+    restarted = JobQueue(store, PoolInThisProcess())
     assert set(restarted.interrupted()) == {first.id, waiting[1].id}
     restarted.resume()
     assert restarted.wait_until_idle(PATIENCE)
     restarted.close(PATIENCE)
     assert sorted(run.config.seed for run in store.runs()) == [0, 2, 3]
-    assert JobQueue(store).interrupted() == {}
+    assert JobQueue(store, PoolInThisProcess()).interrupted() == {}
 
 
 def test_discarded_jobs_are_not_offered_again(queue, store):
     submit(queue, tiny())
-    restarted = JobQueue(store)
+    restarted = JobQueue(store, PoolInThisProcess())
     assert len(restarted.interrupted()) == 1
     restarted.forget_interrupted()
-    assert restarted.interrupted() == JobQueue(store).interrupted() == {}
+    assert restarted.interrupted() == JobQueue(store, PoolInThisProcess()).interrupted() == {}

@@ -67,7 +67,7 @@ def wait_for(condition):
 
 @pytest.fixture
 def queue(store):
-    queue = JobQueue(store, device="cpu", pool=Pool("cpu", cores=3))
+    queue = JobQueue(store, Pool("cpu", cores=3))
     yield queue
     queue.close(PATIENCE)
 

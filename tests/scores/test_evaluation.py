@@ -121,7 +121,7 @@ def test_groups_are_weighted_by_the_class_shares_of_the_whole_set():
     assert (result.agree, result.disagree, result.chance) == pytest.approx((0.75, 0.625, 0.75))
 
 
-def test_the_standard_error_is_that_of_the_mean_over_test_images():
+def test_the_variances_give_that_of_the_mean_over_test_images():
     source = np.random.default_rng(0)
     plus = (source.random(500) < 0.9).astype(int)
     minus = plus * (source.random(500) < 0.7)
@@ -130,4 +130,5 @@ def test_the_standard_error_is_that_of_the_mean_over_test_images():
     each = 0.7 * (0.75 * plus + 0.25 * (1 - minus)) + 0.3 * (0.75 * minus + 0.25 * (1 - plus))
     result = score(FirstInput(), repainted)
     assert result.accuracy(0.3) == pytest.approx(each.mean())
-    assert result.standard_error(0.3) == pytest.approx(each.std(ddof=1) / 500**0.5)
+    variance = 0.7**2 * result.agree_variance + 0.3**2 * result.disagree_variance
+    assert variance + 2 * 0.7 * 0.3 * result.covariance == pytest.approx(each.var(ddof=1) / 500)
