@@ -68,21 +68,15 @@ def audit_of(source: str, score: Score, pairing: Mapping[str, str] | None = None
     pairing, counts = pairing or {}, score.counts
     assert counts
     score = dataclasses.replace(score, overall=sums.pooled(counts.cells))
-    if score.has_betas:
-        assert score.uncertainty
-        groups = _sides(counts, pairing)
-        return Audit(
-            source=source,
-            score=score,
-            groups=groups,
-            uncertainty=score.uncertainty,
-            pairing=pairing,
-        )
+    groups = _sides(counts, pairing) if score.has_betas else _environments(score, counts)
+    luck = score.uncertainty or DomainUncertainty([group.tally for group in groups])
+    return Audit(source=source, score=score, groups=groups, uncertainty=luck, pairing=pairing)
+
+
+def _environments(score: Score, counts: Counts) -> tuple[Group, ...]:
     parts = sums.by_group(counts.cells)
     names = [point["environment"] for point in score.curve()]
-    groups = tuple(Group(name, sums.pooled(parts[name]), {"environment": name}) for name in names)
-    uncertainty = score.uncertainty or DomainUncertainty([group.tally for group in groups])
-    return Audit(source=source, score=score, groups=groups, uncertainty=uncertainty)
+    return tuple(Group(name, sums.pooled(parts[name]), {"environment": name}) for name in names)
 
 
 def _sides(counts: Counts, pairing: Mapping[str, str]) -> tuple[Group, ...]:

@@ -13,7 +13,6 @@ from irm_core.common import InputError, describe
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.environments import Data, DomainSet
-from irm_core.models.kinds import NETWORKS
 from irm_core.progress import ignore
 from irm_core.training import scoring
 
@@ -44,7 +43,7 @@ def _config(dataset: str | RunConfig | None) -> RunConfig:
     # Only the task counts: the model may come from a plugin that is not loaded.
     task = ("dataset", *DATA_FIELDS, "train_betas", "label_noise", "held_out", "environment_size")
     kept = {name: getattr(dataset, name) for name in (*task, *DATASET_OPTIONS, "seed", "network")}
-    if NETWORKS[dataset.network or datasets.get(dataset.dataset).networks[0]].frozen:
+    if datasets.get(dataset.dataset).network_of(dataset).frozen:
         kept["network"] = "resnet18"  # the same images, and not their cached features
     return RunConfig(**kept, method="erm").resolve()
 

@@ -1,8 +1,6 @@
 """What `sweep` and `reproduce` share: planning, training and reporting many runs."""
 
-import sys
 from collections.abc import Mapping
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -41,7 +39,7 @@ def carry_out(
 
     runs = {key: shipped[key] for key in unstored if key in shipped}
     own, names = {k: c for k, c in plan.configs.items() if k not in runs}, _names(plan.configs)
-    with redirect_stdout(sys.stderr), output.progress_bar() as show:  # a plugin may print
+    with output.progress_bar() as show:
 
         def report(key: str, run: Run, count: int, total: int) -> None:
             output.note(f"[{count}/{total}] {names[key]}: {run.verdict or run.status}")

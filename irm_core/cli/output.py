@@ -4,7 +4,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from irm_core.common.text import printable
@@ -81,7 +81,10 @@ def print_groups(runs: Sequence[Run], grid: Grid) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
-    """Yield a function of (label, done, total). Without a terminal, nothing is drawn."""
+    """Yield a function of (label, done, total). Without a terminal, nothing is drawn.
+
+    Meanwhile what a plugin prints goes to standard error, since standard output is for the result.
+    """
     from rich import progress
     from rich.console import Console
 
@@ -92,13 +95,14 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(
+    bar = progress.Progress(
         *columns,
         console=console,
         transient=True,
         redirect_stdout=False,
         disable=not console.is_terminal,
-    ) as bar:
+    )
+    with redirect_stdout(sys.stderr), bar:
         task = bar.add_task("Starting", total=None)
         yield lambda label, done, total: bar.update(
             task, description=printable(label), completed=done, total=total or None

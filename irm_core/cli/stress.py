@@ -1,7 +1,5 @@
 """irm-lab stress."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -29,8 +27,7 @@ def stress(
     run = stressing.stored_run(run_id)
     library = Library(Store(), Store.of_shipped_runs())
     erm = None if as_json else library.baseline_with_weights(run)
-    # A plugin may print, and standard output is for the result alone.
-    with redirect_stdout(sys.stderr), output.stage_bar() as observer:
+    with output.stage_bar() as observer:
         found = {
             own.id: stressing.measured(own, sample=sample, device=device, observer=observer)
             for own in filter(None, (run, erm))

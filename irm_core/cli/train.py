@@ -1,7 +1,5 @@
 """irm-lab train."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
 import typer
@@ -34,8 +32,7 @@ def train(
     if config.dataset == "table":
         output.note(datasets.get(config.dataset).contents(config).summary)
     try:
-        # A plugin may print, and standard output is for the result alone.
-        with redirect_stdout(sys.stderr), output.stage_bar() as observer:
+        with output.stage_bar() as observer:
             run = train_run(config, device=device, observer=observer)
     except InputError:
         raise

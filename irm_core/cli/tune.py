@@ -1,8 +1,6 @@
 """irm-lab tune."""
 
 import dataclasses
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -58,7 +56,7 @@ def tune(
     if "seed" in fields:
         raise InputError(f"Tuning uses seeds from 9000 up, not --seed {fields['seed']}.")
     config = RunConfig(**fields)
-    with redirect_stdout(sys.stderr), output.progress_bar() as show:
+    with output.progress_bar() as show:
 
         def report(best: tuning.Tuning) -> None:
             output.note(f"[{best.trials}/{trials}] best so far {points(best.score)}%")

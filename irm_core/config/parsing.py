@@ -92,18 +92,14 @@ def seeds(text: str) -> list[Value]:
     return found
 
 
-def assignment(text: str) -> tuple[str, str]:
-    name, equals, rest = text.partition("=")
-    if not equals:
-        raise InputError(f"Write a setting as NAME=VALUE; got {checks.shown(text)}.")
-    return name.strip().replace("-", "_"), rest
-
-
 def assignments(texts: Iterable[str]) -> dict[str, list[str]]:
     """Every value of each name, in order."""
     found: dict[str, list[str]] = {}
-    for name, text in map(assignment, texts):
-        found.setdefault(name, []).append(text)
+    for text in texts:
+        name, equals, rest = text.partition("=")
+        if not equals:
+            raise InputError(f"Write a setting as NAME=VALUE; got {checks.shown(text)}.")
+        found.setdefault(name.strip().replace("-", "_"), []).append(rest)
     return found
 
 

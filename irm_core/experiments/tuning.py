@@ -19,9 +19,7 @@ from irm_core.experiments.trials import Outcome, Trials
 from irm_core.progress import Observer, Progress
 from irm_core.runs import estimate
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
-from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.scores.catalogue import WORST_GROUP
-from irm_core.scores.evaluation import Score
 from irm_core.training.placing import device_for
 
 if TYPE_CHECKING:
@@ -295,6 +293,7 @@ def validate(
 ) -> dict[str, float]:
     """One trial's figures. It gets no more seeds once its mean falls below `to_beat`."""
     from irm_core.training.loop import CHECKPOINTS, fit, load_data
+    from irm_core.training.selection import merit_by
 
     device = device_for(config.resolve(), device_name).device
     picks = config.selection != "last" or methods.get(config.method).picks_checkpoint(
@@ -312,9 +311,8 @@ def validate(
             rows.append((0.0, 0.0, 0.0, 0.0))
         else:
             score = result.selected.score
-            merit = (
-                result.validation_score if goal == "found-groups" else _merit(score, goal, seeded)
-            )
+            is_own = goal == "found-groups"
+            merit = result.validation_score if is_own else merit_by(goal, score, seeded)
             if merit and not merit > 0:  # NaN too
                 raise InputError(
                     f"For tuning, {config.method}'s validation_score must be 0 or more, since a "
@@ -327,14 +325,3 @@ def validate(
     means = map(fmean, zip(*rows, strict=True))
     counts = {verdict: verdicts.count(verdict) for verdict in ("collapsed", "diverged")}
     return {**dict(zip(names, means, strict=True)), "seeds": len(rows), **counts}
-
-
-def _merit(score: Score, goal: str, config: RunConfig) -> float | None:
-    match goal:
-        case "training":
-            return score.training_accuracy(config.train_betas)
-        case "worst-group":
-            return WORST_GROUP.of(score)
-        case "beta-0.9":
-            return score.worst([USUAL_TEST_BETA])
-    return score.worst()

@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 
 from irm_core.auditing import Audit
 from irm_core.figures import style
-from irm_core.figures.curves import Series, accuracy_figure, series_of
+from irm_core.figures.curves import Series, accuracy_figure, band, interval_whiskers, series_of
 from irm_core.results.groups import SeedGroup
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 
@@ -20,27 +20,13 @@ def audit_figure(
     """Runs of the other kind, with domains where the audit has β or the reverse, are left out."""
     figure = accuracy_figure([Series(audit.source, "", [audit.score]), *series_of(beside)], grid)
     own = next(trace for trace in figure.data if trace.name)
-    points = audit.curve_rows(grid)
     if not audit.score.has_betas:
-        _as_environments(figure, points)
-        whiskers = {
-            "array": [100 * (point["high"] - point["acc"]) for point in points],
-            "arrayminus": [100 * (point["acc"] - point["low"]) for point in points],
-        }
-        own.update(marker_color=COLOUR, error_y=whiskers)
+        _as_environments(figure, audit.score.curve())
+        own.update(marker_color=COLOUR, error_y=interval_whiskers(audit.score, audit.uncertainty))
         return figure
     own.update(line_color=COLOUR, marker_symbol="circle")
-    return figure.add_scatter(
-        x=[*grid, *reversed(grid)],
-        y=[100 * p["high"] for p in points] + [100 * p["low"] for p in reversed(points)],
-        mode="none",
-        fill="toself",
-        fillcolor=COLOUR,
-        opacity=0.2,
-        legendgroup=own.legendgroup,
-        showlegend=False,
-        hoverinfo="skip",
-    )
+    ends = [(100 * low, 100 * high) for low, high in audit.uncertainty.curve(grid)]
+    return figure.add_trace(band(audit.source, COLOUR, grid, ends))
 
 
 def _as_environments(figure: Figure, points: Sequence[dict[str, Any]]) -> None:

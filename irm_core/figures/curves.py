@@ -12,6 +12,7 @@ from irm_core.figures import style
 from irm_core.results.groups import SeedGroup, Spread, group_labels
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.evaluation import Score, ShiftScore
+from irm_core.scores.uncertainty import Uncertainty
 
 _PATTERNS = {"solid": "", "dash": "/", "dot": ".", "dashdot": "x"}
 # It shows on every bar, also on ERM's grey, and on a light or a dark page.
@@ -89,7 +90,8 @@ def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
         curves = [[100 * value for value in score.accuracies(grid)] for score in entry.scores]
         points = [_spread(point) for point in zip(*curves, strict=True)]
         if len(curves) > 1:
-            bands.append(_band(entry, grid, points))
+            ends = [(p.mean - (p.sd or 0), p.mean + (p.sd or 0)) for p in points]
+            bands.append(band(entry.label, style.colour_of(entry.method), grid, ends))
         lines.append(_line(entry, grid, points, dash))
     return [*bands, *lines]
 
@@ -139,7 +141,11 @@ def _whiskers(entry: Series, spreads: Sequence[Spread]) -> dict[str, Any]:
     first, *others = entry.scores
     if others or not first.uncertainty:
         return {"array": [spread.sd for spread in spreads]}
-    points = list(zip(first.accuracies(), first.uncertainty.curve(DEFAULT_GRID), strict=True))
+    return interval_whiskers(first, first.uncertainty)
+
+
+def interval_whiskers(score: Score, uncertainty: Uncertainty) -> dict[str, Any]:
+    points = list(zip(score.accuracies(), uncertainty.curve(DEFAULT_GRID), strict=True))
     return {
         "array": [100 * (span.high - acc) for acc, span in points],
         "arrayminus": [100 * (acc - span.low) for acc, span in points],
@@ -167,17 +173,17 @@ def _line(entry: Series, grid: Grid, points: Sequence[Spread], dash: str) -> dic
     }
 
 
-def _band(entry: Series, grid: Grid, points: Sequence[Spread]) -> dict[str, Any]:
-    upper = [point.mean + (point.sd or 0) for point in points]
-    lower = [point.mean - (point.sd or 0) for point in points]
+def band(label: str, colour: str, grid: Grid, ends: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Around the line with this label, from the low end at each β to the high one."""
+    lower, upper = zip(*ends, strict=True)
     return {
         "type": "scatter",
-        "legendgroup": entry.label,
+        "legendgroup": label,
         "x": [*grid, *reversed(grid)],
         "y": [*upper, *reversed(lower)],
         "mode": "none",
         "fill": "toself",
-        "fillcolor": style.colour_of(entry.method),
+        "fillcolor": colour,
         "opacity": 0.2,
         "showlegend": False,
         "hoverinfo": "skip",

@@ -10,6 +10,7 @@ from irm_core.models.network import Network
 from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.scores.catalogue import WORST_GROUP
 from irm_core.scores.checkpoint import Checkpoint
+from irm_core.scores.evaluation import Score
 from irm_core.training.scoring import score
 
 
@@ -35,15 +36,19 @@ class Selector:
     def _merit_of(self, checkpoint: Checkpoint, model: Network) -> float:
         if self._own_rule and (merit := self._own_rule(model)) is not None:
             return merit
-        match self._config.selection:
-            case "train-validation":
-                return score(model, self._validation).training_accuracy(self._config.train_betas)
-            case "worst-validation":
-                return score(model, self._validation).worst()
-            case "beta-0.9-validation":
-                return score(model, self._validation).worst([USUAL_TEST_BETA])
-            case "worst-group":
-                return WORST_GROUP.of(score(model, self._validation)) or 0.0
-            case "oracle":
-                return checkpoint.score.worst()
-        return checkpoint.step
+        if (rule := self._config.selection) == "last":
+            return checkpoint.step
+        judged = checkpoint.score if rule == "oracle" else score(model, self._validation)
+        return merit_by(rule, judged, self._config)
+
+
+def merit_by(rule: str, judged: Score, config: RunConfig) -> float:
+    """What a rule for picking checkpoints, or a goal of tuning, makes of a score."""
+    match rule:
+        case "train-validation" | "training":
+            return judged.training_accuracy(config.train_betas)
+        case "beta-0.9-validation" | "beta-0.9":
+            return judged.worst([USUAL_TEST_BETA])
+        case "worst-group":
+            return WORST_GROUP.of(judged) or 0.0
+    return judged.worst()

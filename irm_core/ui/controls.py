@@ -59,22 +59,22 @@ def bind(
 
     A change also removes the parameters in `forgets`.
     """
-    key = f"url:{name}"
+    key, visit = f"url:{name}", url.current_visit()
 
     def keep() -> None:
         chosen = st.session_state[key]
         # A timer's request that was already on its way still holds the overwritten value.
-        if url.replaced_values().pop(name, _NOTHING) == chosen and name in url.agreed_values():
-            st.session_state[key] = url.agreed_values()[name]
+        if visit.replaced.pop(name, _NOTHING) == chosen and name in visit.agreed:
+            st.session_state[key] = visit.agreed[name]
             return
-        url.undrawn().add(name)
+        visit.undrawn.add(name)
         url.put(name, None if chosen == default or chosen is None else write(chosen))
         for other in forgets:
             url.put(other, None)
-        url.agreed_values()[name] = chosen
+        visit.agreed[name] = chosen
 
     # The next request can cut a callback short, and Streamlit does not call it again.
-    agreed = url.agreed_values()
+    agreed = visit.agreed
     if name in agreed and st.session_state.get(key, agreed[name]) != agreed[name]:
         keep()
 
@@ -90,10 +90,10 @@ def bind(
     # Assigning an unchanged value would undo whatever the visitor is typing or dragging.
     if key not in st.session_state or st.session_state[key] != value:
         if name in agreed and key in st.session_state:
-            url.replaced_values()[name] = st.session_state[key]
+            visit.replaced[name] = st.session_state[key]
         st.session_state[key] = value
     agreed[name] = value
-    url.undrawn().discard(name)
+    visit.undrawn.discard(name)
 
     # An assignment is sent once, and is lost if that drawing is cut short. The browser then starts
     # from the widget's own value, and reports it as the visitor's choice.

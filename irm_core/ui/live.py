@@ -27,7 +27,7 @@ def watch() -> None:
         if next(calls) == 0:  # the page's own drawing, not the timer
             return
         url.catch_up()
-        if _situation() != drawn or url.undrawn():
+        if _situation() != drawn or url.current_visit().undrawn:
             st.rerun()
 
     poll()

@@ -12,7 +12,7 @@ Parameters = dict[str, str]
 
 
 @dataclass
-class _Visit:
+class Visit:
     page: str | None = None
     views: dict[str | None, Parameters] = field(default_factory=dict)
     outdated: list[Parameters] = field(default_factory=list)
@@ -21,14 +21,17 @@ class _Visit:
     """Whether `st.query_params` may hold our own change, and not what the browser sent."""
     pinned: Parameters = field(default_factory=dict)
     agreed: dict[str, object] = field(default_factory=dict)
+    """The value of each control when it last agreed with the URL."""
     replaced: dict[str, object] = field(default_factory=dict)
+    """The controls' values that the page has just overwritten."""
     undrawn: set[str] = field(default_factory=set)
+    """The controls that changed in a request which did not draw them."""
     notes: dict[str, Any] = field(default_factory=dict)
 
 
 def enter(page: str) -> None:
     """Take the choices from the URL. Arriving with none brings back the last ones on this page."""
-    visit, sent = _visit(), st.query_params.to_dict()
+    visit, sent = current_visit(), st.query_params.to_dict()
     arriving = visit.page != page
     if arriving:
         visit.page, visit.outdated, visit.pinned, visit.agreed = page, [], {}, {}
@@ -42,12 +45,12 @@ def enter(page: str) -> None:
 
 def redrawn() -> None:
     """The last change has been drawn, so the next request holds what the browser sent."""
-    _visit().just_changed = False
+    current_visit().just_changed = False
 
 
 def catch_up() -> None:
     """For a timer to call. Once the browser has the current URL, an older one means Back."""
-    visit = _visit()
+    visit = current_visit()
     # A timer's request can be the first to carry a control's new value, and so change the URL.
     if not visit.just_changed and st.query_params.to_dict() == parameters():
         visit.outdated.clear()
@@ -56,28 +59,13 @@ def catch_up() -> None:
 
 
 def parameters() -> Parameters:
-    visit = _visit()
+    visit = current_visit()
     return visit.views.setdefault(visit.page, {})
-
-
-def agreed_values() -> dict[str, object]:
-    """For controls to fill: the value of each when it last agreed with the URL."""
-    return _visit().agreed
-
-
-def replaced_values() -> dict[str, object]:
-    """For controls to fill: the values that the page has just overwritten."""
-    return _visit().replaced
-
-
-def undrawn() -> set[str]:
-    """For controls to fill: those that changed in a request which did not draw them."""
-    return _visit().undrawn
 
 
 def notes() -> dict[str, Any]:
     """For a page to remember what is not for the URL. They go when the visitor leaves it."""
-    return _visit().notes
+    return current_visit().notes
 
 
 def get(name: str) -> str | None:
@@ -92,14 +80,14 @@ def put(name: str, text: str | None) -> None:
     else:
         parameters()[name] = text
     if parameters():
-        parameters().update(_visit().pinned | parameters())
+        parameters().update(current_visit().pinned | parameters())
     _publish(before)
 
 
 def replace(others: Parameters) -> None:
     """Like following a link to this page."""
     before = dict(parameters())
-    _visit().views[_visit().page] = dict(others)
+    current_visit().views[current_visit().page] = dict(others)
     _publish(before)
 
 
@@ -108,17 +96,17 @@ def pin(name: str, default: str) -> None:
 
     It joins the next change, so that one Back undoes both.
     """
-    _visit().pinned[name] = default
+    current_visit().pinned[name] = default
     put(name, get(name))
 
 
 def _publish(before: Parameters) -> None:
-    visit = _visit()
+    visit = current_visit()
     if before != parameters():
         visit.outdated = [old for old in (*visit.outdated, before) if old != parameters()]
         visit.just_changed = True
         st.query_params.from_dict(parameters())
 
 
-def _visit() -> _Visit:
-    return st.session_state.setdefault("visit", _Visit())
+def current_visit() -> Visit:
+    return st.session_state.setdefault("visit", Visit())

@@ -15,11 +15,10 @@ SPLIT_NAMES = {
     **dict.fromkeys(["1", "val", "valid", "validation", "dev", "crossval"], VALIDATION),
     **dict.fromkeys(["2", "test", "testing"], TEST),
 }
-# 70 / 10 / 20%, in an order that gives the first three images one split each.
-USUAL_DEAL = (TRAIN, TEST, VALIDATION, TRAIN, TRAIN, TRAIN, TEST, TRAIN, TRAIN, TRAIN)
 # By whether validation is lacking, and whether testing is.
 _DEALS = {
-    (True, True): USUAL_DEAL,
+    # 70 / 10 / 20%, in an order that gives the first three images one split each.
+    (True, True): (TRAIN, TEST, VALIDATION, TRAIN, TRAIN, TRAIN, TEST, TRAIN, TRAIN, TRAIN),
     (True, False): (TRAIN, VALIDATION, *[TRAIN] * 6),
     (False, True): (TRAIN, TEST, TRAIN, TRAIN, TRAIN),
     (False, False): (TRAIN,),
@@ -50,17 +49,13 @@ def scrambled(names: Iterable[str]) -> list[str]:
     return sorted(names, key=digest)
 
 
-def dealt(items: Sequence[T], deal: Sequence[str] = USUAL_DEAL) -> dict[str, list[T]]:
-    splits: dict[str, list[T]] = {split: [] for split in deal}
-    for item, split in zip(items, cycle(deal)):
-        splits[split].append(item)
-    return splits
-
-
 def completed(given: Mapping[str, list[T]], lacking: Collection[str]) -> dict[str, list[T]]:
     """With the lacking splits dealt out of the training examples."""
     deal = _DEALS[VALIDATION in lacking, TEST in lacking]
-    return {**given, **dealt(given[TRAIN], deal)}
+    dealt: dict[str, list[T]] = {split: [] for split in deal}
+    for item, split in zip(given[TRAIN], cycle(deal)):
+        dealt[split].append(item)
+    return {**given, **dealt}
 
 
 def in_turn(lists: Iterable[Iterable[T]]) -> Iterator[T]:

@@ -13,7 +13,6 @@ from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
-from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.table import TableDataset
 from irm_core.models import backbones
@@ -43,21 +42,6 @@ def dataset(control: Callable[..., str] = controls.choice, **options: Any) -> st
     )
 
 
-def offered_folders() -> list[str]:
-    """A visitor may choose only among these. A link that leads out of the data folder is not."""
-    with contextlib.suppress(OSError):
-        root = data_folder().resolve()
-        return sorted(
-            path.name
-            for path in root.iterdir()
-            if path.is_dir()
-            and path.name.isprintable()
-            and not is_hidden(path.name)
-            and path.resolve().is_relative_to(root)
-        )
-    return []
-
-
 def folder(name: str) -> Values:
     entry = datasets.get(name)
     if isinstance(entry, TableDataset):
@@ -67,7 +51,7 @@ def folder(name: str) -> Values:
     chosen = controls.optional_choice(
         "Folder",
         "data",
-        {found: found for found in offered_folders()},
+        {found: found for found in data_table.in_data_folder(Path.is_dir)},
         forgets=data_table.OF_ONE_FILE,
         placeholder=entry.usual_location().name,
         help=f"One of the folders in {display.plain(data_folder())}.",

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +28,21 @@ _ROLES = {"environment": "Environment", "attribute": "Attribute"}
 _MOST_LISTED = 60
 
 
-def offered() -> dict[str, Path]:
-    """A visitor may choose only among these: the data folder's tables, and the cache's arrays."""
+def in_data_folder(is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
+    """A visitor may choose only among these. A link that leads out of the data folder is not."""
     found = {}
     with contextlib.suppress(OSError):
         root = data_folder().resolve()
         for path in sorted(data_folder().iterdir()):
-            is_table = path.suffix.lower() in SUFFIXES and not is_hidden(path.name)
-            if is_table and path.name.isprintable() and path.resolve().is_relative_to(root):
+            is_shown = is_wanted(path) and path.name.isprintable() and not is_hidden(path.name)
+            if is_shown and path.resolve().is_relative_to(root):
                 found[path.name] = path
+    return found
+
+
+def offered() -> dict[str, Path]:
+    """The data folder's tables, and the cache's arrays."""
+    found = in_data_folder(lambda path: path.suffix.lower() in SUFFIXES)
     for index in sorted((cache_folder() / "arrays").glob(f"*/{INDEX_FILE}")):
         found[f"arrays/{index.parent.name}"] = index.parent
     return found
