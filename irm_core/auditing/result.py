@@ -106,11 +106,6 @@ class Audit(Judged):
             )
         return found
 
-    def curve_rows(self, grid: Grid = DEFAULT_GRID) -> list[dict[str, Any]]:
-        """The curve with each point's interval."""
-        points = zip(self.score.curve(grid), self.uncertainty.curve(grid), strict=True)
-        return [point | interval._asdict() for point, interval in points]
-
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
         return self.summary(grid) | {

@@ -1,7 +1,5 @@
 """Batches: which examples a step sees, and how they go through the network."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

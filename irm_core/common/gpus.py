@@ -4,8 +4,6 @@ PyTorch counts a card as available even if the installed build has no kernels fo
 devices even under a driver that cannot start them. So the only proof is a step.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

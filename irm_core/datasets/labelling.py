@@ -97,9 +97,11 @@ def _without(
     table: Table, lacking: Sequence[bool], columns: Sequence[Column], reading: Reading
 ) -> Table:
     if not reading.skip_incomplete or all(lacking):
-        hint = "" if all(lacking) else " --skip-incomplete true leaves such rows out."
-        for column in columns:
-            column.refuse_missing(f"Fill it in or remove the row.{hint}")
+        try:
+            next(column for column in columns if column.missing().any()).categories()
+        except InputError as error:
+            hint = "" if all(lacking) else " --skip-incomplete true leaves such rows out."
+            raise InputError(f"{error}{hint}") from error
     return table.take([row for row, lacks in enumerate(lacking) if not lacks])
 
 

@@ -3,8 +3,6 @@
 Scoring uses clean labels and every repainting of an image, which no method may learn from.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean

@@ -1,7 +1,5 @@
 """Worker processes, which do tasks for commands and for the dashboard's queue."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import pickle

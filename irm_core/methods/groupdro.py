@@ -1,7 +1,5 @@
 """GroupDRO: minimise the worst risk of the training environments, or of the cells."""
 
-from __future__ import annotations
-
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import OPTIMISER_SEARCH, Method, Objective, Step

@@ -3,7 +3,7 @@
 import json
 import math
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from irm_core.common import checks
 from irm_core.config import RunConfig
@@ -45,16 +45,12 @@ def summary_of(run: Run) -> dict[str, Any]:
 
 
 def parse(contents: bytes) -> Any:
-    return json.loads(contents, parse_constant=_refuse_constant, parse_float=_finite)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{SUMMARY_FILE} holds {name}, which is not valid JSON")
+    return json.loads(contents, parse_constant=_finite, parse_float=_finite)
 
 
 def _finite(text: str) -> float:
-    if math.isinf(number := float(text)):
-        raise ValueError(f"{SUMMARY_FILE} holds {checks.shown(text)}, which is too large a number")
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{SUMMARY_FILE} holds {checks.shown(text)}, which is no finite number")
     return number
 
 

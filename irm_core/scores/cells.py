@@ -1,7 +1,5 @@
 """A cell is one label with one attribute value, or with one environment."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter

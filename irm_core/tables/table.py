@@ -244,7 +244,7 @@ class Column:
         """Raise an InputError that shows the cell in this row, counted from 0."""
         raise InputError(f"{self._place(row)} holds {checks.shown(self.cells[row])}, {reason}")
 
-    def refuse_missing(self, advice: str) -> None:
+    def refuse_missing(self, advice: str = _FILL_IN) -> None:
         """Raise an InputError that shows the first cell without a value, if there is one."""
         self._refuse_missing(_missing(self.counts), advice)
 

@@ -1,7 +1,5 @@
 """What `irm-lab doctor` finds out about this machine."""
 
-from __future__ import annotations
-
 import importlib
 import platform
 import shutil

@@ -1,7 +1,5 @@
 """The training loop: steps, checkpoints, progress and divergence."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 from typing import cast

@@ -1,7 +1,5 @@
 """One training step, for any method and recipe."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace

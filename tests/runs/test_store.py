@@ -78,7 +78,7 @@ def test_a_folder_copied_in_appears_once(run, tmp_path):
         (lambda text: text.replace('"score"', '"scores"'), "lacks 'score'"),
         (edited(steps="many"), "steps in run.json has the wrong type"),
         (edited(status="fine"), "status"),
-        (edited(score={"agree": float("nan"), "disagree": 0.5, "chance": 0.5}), "holds NaN"),
+        (edited(score={"agree": float("nan"), "disagree": 0.5, "chance": 0.5}), "holds 'NaN'"),
         (edited(score={"agree": 7, "disagree": 0.5, "chance": 0.5}), "from 0 to 1"),
         (edited(score=domain_score().to_dict()), "β or domains"),
         (edited(config={}), "lacks 'dataset'"),

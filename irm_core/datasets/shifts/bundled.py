@@ -106,10 +106,8 @@ class BundledDataset(Dataset):
         grey, labels = torch.from_numpy(images), torch.from_numpy(clean)
         agree = ColouredEnvironment(grey, labels, labels, device)
         disagree = ColouredEnvironment(grey, 1 - labels, labels, device)
-        noise, pairing = (
-            config.label_noise or 0.0,
-            (agree.order.argsort(), disagree.order.argsort()),
-        )
+        noise = config.label_noise or 0.0
+        pairing = agree.order.argsort(), disagree.order.argsort()
         return ShiftSet(agree, disagree, noise, pairing, self.label_names, COLOUR_NAMES)
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
