@@ -113,7 +113,7 @@ def test_a_dataset_is_added_like_a_method_and_an_edit_gives_a_new_id(tmp_path):
 
 
 def test_a_network_is_added_to_the_same_kind_of_registry():
-    NETWORKS.add(Kind("mine", "Mine", "", body=ConvNet), "Mine")
+    NETWORKS.add(Kind("mine", "Mine", "", body="convnet"), "Mine")
     model = train(RunConfig(network="mine", hidden=4, steps=1, batch_size=8)).load_model()
     assert isinstance(model.body, ConvNet)
     with pytest.raises(InputError, match="name of the built-in mlp"):

@@ -115,7 +115,7 @@ def test_a_number_too_large_for_a_float_is_refused(store):
     summary = train(CONFIG).folder / "run.json"
     summary.write_text(summary.read_text().replace('"machine": {', '"machine": {"x": [1e999],'))
     assert store.runs() == []
-    assert "too large" in store.damaged[summary.parent.name]
+    assert "no finite number" in store.damaged[summary.parent.name]
 
 
 def test_selection_and_tuning_can_aim_at_the_worst_group():
