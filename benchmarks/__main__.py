@@ -56,6 +56,7 @@ ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "xrm": accuracy.xrm_elsewhere,
     "uneven": verdicts.uneven,
     "badges": verdicts.badges,
+    "calibration": verdicts.calibration,
     "marked": shortcuts.marked,
     "scan-errors": audit.scan_errors,
 }

@@ -5,25 +5,25 @@ from functools import partial
 import streamlit as st
 
 from irm_core.auditing.from_table import audit_parts, audit_table
-from irm_core.ui import audit_controls, controls, shell
+from irm_core.ui import controls, display, shell
 from irm_core.ui.forms import audit_files, audit_form
 from irm_core.ui.views import audit_view, picker
 
-shell.set_up(
-    "Audit",
-    "Does your own model lean on a shortcut? Give a table of its predictions, from any framework, "
-    "with the columns `label`, `prediction`, and `attribute` or `environment`.",
-)
+shell.set_up("Audit")
 settings, view = st.columns([2, 5], gap="large")
 
-with view, audit_controls.problems():
+with view, display.problems():
     with settings:
+        st.markdown(
+            "Give a table of any model's predictions, with the columns `label`, `prediction`, and "
+            "`attribute` or `environment`."
+        )
         upload = audit_files.upload()
         options, each = audit_form.options(upload)
         slider = st.container()
         beside = picker.groups() if controls.toggle("Show beside stored runs", "beside") else []
     if upload.is_example:
-        st.info("This is a made-up example: cows and camels, on grass or on sand.")
+        st.caption("This is a made-up example: cows and camels, on grass or on sand.")
     table, inputs = upload.table, (upload.table, options, each)
     scan = audit_files.scanner(*inputs)
     if each:

@@ -7,13 +7,15 @@ import streamlit as st
 from irm_core.config import parsing
 from irm_core.experiments import shipped
 from irm_core.experiments.grid import Sweep
+from irm_core.results import overviews
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.scores.betas import Grid
-from irm_core.ui import controls, live, shell, state, url
+from irm_core.ui import answer, controls, live, shell, state, url
 from irm_core.ui.forms import form
 from irm_core.ui.views import batch_size, results, sweeps
 
 shell.set_up("Batch size")
+top = st.container()
 settings, view = st.columns([1, 2], gap="large")
 below = st.container()  # the table needs the whole width
 
@@ -46,15 +48,12 @@ def draw(grid: Grid) -> None:
     sweep = plan()
     sweeps.offer(sweep, "Batch-size sweep")
     groups = state.library().groups_of(sweep.configs)
+    with top:
+        answer.headline(overviews.of_batch_sizes(groups, grid))
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
     live.panel(sweep.configs)
-    if groups:
-        with below:
-            results.table(groups, grid, with_length=True, under_curves=False)
-            results.terms(groups, grid)
-            results.caveats(groups)
-    else:
-        st.caption("Start the sweep, and its results appear here one by one.")
+    with below:
+        results.details(groups, grid, with_length=True)
 
 
 with view:

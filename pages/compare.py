@@ -9,6 +9,7 @@ from irm_core.ui.forms import sweep_form
 from irm_core.ui.views import picker, side_by_side, sweeps
 
 shell.set_up("Compare")
+top = st.container()
 settings, view = st.columns([2, 5], gap="large")
 
 with settings:
@@ -21,13 +22,13 @@ def draw_sweep(grid: Grid) -> None:
     sweeps.offer(sweep, "Sweep over " + " and ".join(axis.title.lower() for axis in axes))
     live.panel(sweep.configs)
     groups = state.library().groups_of(sweep.configs)
-    side_by_side.view(groups, axes, grid)
+    side_by_side.view(groups, axes, grid, top)
     if not groups:
         st.caption("Start the sweep, and its results appear here one by one.")
 
 
 def draw_stored(grid: Grid) -> None:
-    side_by_side.view(groups, axes, grid)
+    side_by_side.view(groups, axes, grid, top)
     if not groups:
         st.info("Choose some runs, or start a sweep.")
         shell.link("compare", "Set up a sweep", icon="play_circle", source="sweep")

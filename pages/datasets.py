@@ -39,6 +39,7 @@ if found.ready:
         with display.problems():
             data_status.leave_one_out(values)
 
-st.subheader("All datasets", anchor=False)
-with st.spinner("Looking at the other datasets"):
-    data_status.overview()
+with controls.panel("All datasets", "table") as is_open:
+    if is_open:
+        with st.spinner("Looking at the other datasets"):
+            data_status.overview()

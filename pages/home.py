@@ -3,40 +3,38 @@
 import streamlit as st
 
 from irm_core.figures.curves import beta_curves, series_of
-from irm_core.results import captions
-from irm_core.results.glossary import TERMS
 from irm_core.results.groups import labelled
-from irm_core.ui import display, shell
+from irm_core.ui import answer, controls, display, shell
 from irm_core.ui.views import examples, results
 
-shell.set_up(
-    "A shortcut works until the world changes",
-    "Is this digit below 5? In training, its colour nearly gives the answer away. Ordinary "
-    "training (ERM) learns the colour. Invariant risk minimisation (IRM) tries to learn the shape.",
+NOISE = (
+    "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "
+    "in training."
 )
-pictures, curves = st.columns([5, 7], gap="large")
 
-# The chart is sent first, because it takes the browser longest.
-with curves:
-    if groups := results.prepared("headline"):
-        display.chart(beta_curves(series_of(groups)), key="headline")
-        by_label = labelled(groups)
-        results.verdict_line(by_label)
-        results.finding(f"{captions.courses(by_label)} {captions.flat_lines(by_label)}")
-        results.finding(captions.flips(by_label))
+shell.set_up("A shortcut works until the world changes")
+groups = results.prepared("headline")
+answer.of_groups(by_label := labelled(groups))
+curves, pictures = st.columns([7, 5], gap="large")
+
+if groups:
+    with curves:
+        display.chart(beta_curves(series_of(groups), height=330), key="headline")
+        answer.cards(by_label)
 
 with pictures:
+    st.markdown(
+        "Is this digit below 5? Ordinary training (ERM) learns its colour. Invariant risk "
+        "minimisation (IRM) tries to learn its shape."
+    )
     examples.shift()
-    st.caption(f"Colour is the shortcut. {TERMS['beta']}")
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Train one yourself", type="primary", icon=":material/play_arrow:"):
             st.switch_page(shell.file_of("train"))
-        shell.link("playground", "Watch a model learn", icon="scatter_plot")
-        shell.link("lessons", "Seven short lessons", icon="school")
+        shell.link("playground", "Watch it learn", icon="scatter_plot")
+        shell.link("lessons", "Lessons", icon="school")
 
-st.caption(
-    "A quarter of the labels is flipped on purpose, which makes colour a better guide than shape "
-    f"in training. {TERMS['ceiling']} {TERMS['chance']} {TERMS['acc_gap']} {TERMS['spread']} "
-    + results.GAP_INTERVAL
-)
-results.caveats(groups)
+# Only on request, since a table makes the first page wait for pandas.
+with controls.panel(answer.DETAILS, "table") as is_open:
+    if is_open and groups:
+        results.table_and_notes(groups, terms=[NOISE])

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from irm_core.figures.curves import accuracy_figure, beta_traces, series_of
-from irm_core.results.glossary import TERMS
 from irm_core.results.groups import labelled
 from irm_core.results.naming import task_of
 from irm_core.scores.betas import Grid
-from irm_core.ui import controls, display, live, shell, state
+from irm_core.ui import answer, controls, display, live, shell, state
 from irm_core.ui.views import cells, picker, results, shortcuts, sweeps
 
 shell.set_up("Invariance")
+top = st.container()
 settings, view = st.columns([1, 2], gap="large")
 
 with settings:
@@ -18,9 +18,6 @@ with settings:
     kinds = {score.has_betas for group in chosen for score in group.scores}
     slider = st.container()
     with_erm = controls.toggle("Show ERM as the baseline", "baseline", True)
-    st.caption(TERMS["domains"] if kinds == {False} else TERMS["beta"])
-    if True in kinds:
-        st.caption(TERMS["straight"])
 
 tasks = list({task_of(group.config): group.config for group in chosen if with_erm}.values())
 baselines = [state.library().baseline(config) for config in tasks]
@@ -33,9 +30,8 @@ def draw(grid: Grid) -> None:
             whole = beta_traces(series, controls.EVERY_BETA)
             display.chart(accuracy_figure(series, grid), key=key, whole=whole)
     if groups:
-        results.table(groups, grid)
-        results.replay_links(by_label)
-        results.terms(groups, grid)
+        answer.cards(by_label, grid)
+        results.details(groups, grid)
     else:
         st.info("Choose some runs, or train one.")
         shell.link("train", "Train a run", icon="play_circle")
@@ -44,13 +40,15 @@ def draw(grid: Grid) -> None:
 with view:
     groups = results.opened(groups)
     every, by_label = series_of(groups), labelled(groups)
+    with top:
+        answer.of_groups(by_label)
     controls.following_grid(slider, draw, has_betas=kinds != {False})
     if groups:
         shortcuts.side_by_side(by_label)
         cells.side_by_side(by_label)
-        results.caveats(groups)
 
 with settings:
+    results.replay_links(by_label)
     if None in baselines:
         sweeps.offer_baseline(tasks[baselines.index(None)])
     live.panel()

@@ -11,16 +11,12 @@ from irm_core.ui.views import planes, playground
 
 shell.set_up()
 # On one line, so that the whole picture fits on a projector.
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     st.title("Playground", anchor=False, width="content")
-    st.markdown(
-        "Two models learn to tell circles from triangles. Left or right always helps; high or low "
-        "is a shortcut. Move a slider to train again.",
-        width="content",
-    )
+    top = st.container(key="beside-title")
 if not planes.can_draw(RunConfig.of_dataset(TwoCues.name)):
     raise InputError(f"A plug-in has replaced {TwoCues.name}, the dataset that this page draws.")
-playground.show(playground_form.config())
+playground.show(playground_form.config(), top)
 
 # The worker imports torch while the visitor reads, and not after they move a slider.
 if not access.is_read_only():

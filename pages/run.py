@@ -7,12 +7,15 @@ import streamlit as st
 from irm_core.common import checks
 from irm_core.config import RunConfig
 from irm_core.config.command import train_command
+from irm_core.exports import run_tables
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.results.groups import SeedGroup, told_apart
 from irm_core.results.naming import flat_values, number_text, phrase
 from irm_core.runs import Run, run_id
+from irm_core.scores import catalogue
+from irm_core.scores.catalogue import Detail
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.ui import controls, display, live, shell, state, url
+from irm_core.ui import answer, controls, display, live, result_table, shell, state, url
 from irm_core.ui.views import cells, examples, planes, replay, results, shortcuts, stress
 
 shell.set_up()
@@ -33,8 +36,7 @@ alone = SeedGroup(run.group_key, (run,))
 st.title(
     display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
 )
-results.verdict(run)
-shortcuts.side_by_side({alone.title: alone})
+answer.of_group(alone)
 
 
 def frame(run: Run, now: Checkpoint) -> None:
@@ -46,17 +48,23 @@ def frame(run: Run, now: Checkpoint) -> None:
 with display.problems():
     history = run.history()
     replay.player(run, history, partial(frame, run))
+results.next_step(alone)
+shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
 stress.of_run(run)
 live.panel([run.id, *stress.task_ids(run)])
 
-st.subheader("Reproduce it", anchor=False)
-st.code(train_command(run.config), language=None, wrap_lines=True)
-machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
-# A shipped run's time says nothing about this machine.
-took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
-st.caption(display.plain(f"Run {run.id}: {phrase('steps', run.steps)}{took}; {machine}."))
-results.caveats([alone])
+with answer.folded():
+    if run.score:
+        result_table.draw(run_tables.one_model(run.score))
+    measures = catalogue.present([run.score], Detail.ONE_MODEL)
+    results.notes([alone], terms=[measure.meaning for measure in measures])
+with answer.folded("Reproduce it", "terminal"):
+    st.code(train_command(run.config), language=None, wrap_lines=True)
+    machine = ", ".join(f"{name} {value}" for name, value in run.machine.items())
+    # A shipped run's time says nothing about this machine.
+    took = "" if run.shipped else f" in {run.train_seconds:.1f} s"
+    st.caption(display.plain(f"Run {run.id}: {phrase('steps', run.steps)}{took}; {machine}."))
 with controls.panel("Every setting") as is_open:
     if is_open:
         rows = [

@@ -25,7 +25,8 @@ elif named := run_list.filtered(runs):
         exporting.download(label, "runs.csv", lambda: runs_csv(exported))
     st.caption(
         f"Showing {len(named):,} of {plurals.count(len(runs), 'run')}. Tick some to name, compare "
-        f"or delete them. {TERMS['avg_acc']} {TERMS['acc_gap']} {TERMS['worst_acc']}"
+        "or delete them.",
+        help=f"{TERMS['avg_acc']} {TERMS['acc_gap']} {TERMS['worst_acc']}",
     )
 else:
     st.info("No run passes these filters.")

@@ -11,6 +11,7 @@ from irm_core.ui.views import resuming, training
 
 shell.set_up("Train")
 resuming.offer(on_train=True)
+top = st.container()
 settings, view = st.columns([1, 2], gap="large")
 
 with settings:
@@ -29,7 +30,7 @@ with settings:
 def results(grid: Grid) -> None:
     sweep = plan()
     training.button(sweep)
-    training.outcome(sweep, grid)
+    training.outcome(sweep, grid, top)
 
 
 plan = cache(partial(form.plan, values, [method], seeds))

@@ -12,7 +12,14 @@ server.skip_slow_checks()
 # Each test has a queue of its own, and a worker process would import torch for each.
 state.Pool = PoolInThisProcess
 
-PANELS = ("More settings", "Every setting", "As tables, with intervals")
+PANELS = (
+    "More settings",
+    "Every setting",
+    "As tables, with intervals",
+    "All figures and notes",
+    "All datasets",
+    "The comparisons behind each answer",
+)
 TINY = {"steps": "20", "hidden": "8"}
 
 

@@ -52,7 +52,7 @@ def test_the_server_gets_its_flags_before_the_core_is_imported(flags):
 def test_the_first_page_does_not_wait_for_torch_pandas_or_scipy():
     code = (
         "from irm_core.ui import preloading; preloading.SECONDS_TO_DRAW = 999\n"
-        "from tests.pages import charts, open_page; assert charts(open_page('home'))"
+        "from tests.pages import charts, open_page; assert charts(open_page('home', ()))"
     )
     assert not modules_after(code) & {"torch", "pandas", "scipy"}
 

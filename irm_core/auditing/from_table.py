@@ -8,7 +8,7 @@ import numpy as np
 from irm_core.auditing import columns, counting, grouping, weighting
 from irm_core.auditing.grouping import MAX_ENVIRONMENTS, Grouping
 from irm_core.auditing.options import Options
-from irm_core.auditing.pairing import choose_pairing
+from irm_core.auditing.pairing import BY_ANSWERS, choose_pairing
 from irm_core.auditing.reading import Predictions, read_predictions, table_of
 from irm_core.auditing.result import Audit, Scan
 from irm_core.common import InputError, checks, plurals
@@ -97,9 +97,19 @@ def _grouping(predictions: Predictions, column: Column, role: str, options: Opti
             raise InputError("A pairing needs an attribute; this audit is by environment.")
         return groups
     paired, why = choose_pairing(labels, groups.values, predictions.answers.codes, options.pairing)
+    has_direction = BY_ANSWERS not in why
+    # Of spare values, the model's own answers would pick those that make the gap look largest.
+    if not (has_direction or options.pairing) and len(groups.values.names) > len(labels.names):
+        note = (
+            f"No value of {checks.shown(column.name)} goes with a label in this table, so each is "
+            "a group of its own. For a β curve, pair them (--pair LABEL=VALUE)."
+        )
+        return dataclasses.replace(groups, notes=(*groups.notes, note))
     if options.second_attribute:
         why = f"Column {checks.shown(column.name)}: {why[0].lower()}{why[1:]}"
-    return dataclasses.replace(groups, paired=paired, notes=(*groups.notes, why))
+    return dataclasses.replace(
+        groups, paired=paired, has_direction=has_direction, notes=(*groups.notes, why)
+    )
 
 
 def _audit(
@@ -181,7 +191,8 @@ def _score(
     source, counts = predictions.table.source, _counts(predictions, groups, noise, groups.values)
     if groups.paired:
         source += f", by column {checks.shown(groups.column)},"
-        return counting.shift_score(source, counts, groups.pairing(predictions.labels))
+        curve = counting.shift_score(source, counts, groups.pairing(predictions.labels))
+        return dataclasses.replace(curve, column=groups.column, has_direction=groups.has_direction)
     score = DomainScore.of_counts(counts, held_out)
     if not 2 <= len(score.domains) <= MAX_ENVIRONMENTS:
         raise InputError(
@@ -189,7 +200,7 @@ def _score(
             f"{checks.shown(groups.column)} of {source} has {len(score.domains):,}."
         )
     domains = sorted(score.domains, key=lambda domain: groups.values.names.index(domain.name))
-    return dataclasses.replace(score, domains=tuple(domains))
+    return dataclasses.replace(score, domains=tuple(domains), column=groups.column)
 
 
 def _crossed(first: Categories, second: Categories) -> Categories:

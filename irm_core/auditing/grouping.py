@@ -30,6 +30,8 @@ class Grouping:
     is_binned: bool = False
     paired: Sequence[int] | None = field(default=None, repr=False)
     """For each label, the code of the value that agrees with it. It makes a β curve."""
+    has_direction: bool = True
+    """It has none if the model's own answers decided the pairing."""
     notes: tuple[str, ...] = ()
 
     def take(self, rows: NDArray[np.int64]) -> Grouping:

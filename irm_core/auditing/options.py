@@ -64,25 +64,41 @@ class Options:
     attribute: str | None = declare(COLUMN, "The spurious attribute: a β curve.")
     environment: str | None = declare(COLUMN, "The domain: a bar for each.")
     second_attribute: str | None = declare(COLUMN, "Another possible shortcut.")
-    scan: bool = declare(_FLAG, "Rank the columns that accuracy depends on.", default=False)
+    scan: bool = declare(
+        _FLAG, "Rank the columns that accuracy depends on.", default=False, title="Scan all columns"
+    )
     metadata: Source | None = declare(_unchecked("FILE", Path), "Labels and attributes kept apart.")
     key: str | None = declare(COLUMN, "Joins the metadata. OWN=THEIRS if its names differ.")
-    bins: Sequence[float] | None = declare(_EDGES, "For a column of numbers: 40,65, or none.")
-    allow_missing: bool = declare(_FLAG, "Rows with no attribute form a group.", default=False)
+    bins: Sequence[float] | None = declare(
+        _EDGES, "For a column of numbers: 40,65, or none.", title="Bin edges"
+    )
+    allow_missing: bool = declare(
+        _FLAG,
+        "Rows with no attribute form a group.",
+        default=False,
+        title="Allow rows without a value",
+    )
     train_shares: Mapping[Any, float] | None = declare(
-        _SHARES, "A group's rows in training, for a weighted mean.", flag="--train-share"
+        _SHARES,
+        "A group's rows in training, for a weighted mean.",
+        flag="--train-share",
+        title="Training shares",
     )
     pairing: Mapping[Any, Any] | None = declare(
         _PAIRS, "The attribute value that agrees with a label.", flag="--pair"
     )
-    positive: object = declare(_unchecked("LABEL"), "The class that probabilities are of.")
+    positive: object = declare(
+        _unchecked("LABEL"), "The class that probabilities are of.", title="Positive label"
+    )
     threshold: float | None = declare(
         number(-1e30, 1e30), "Scores above it predict that class.  [default: 0.5]"
     )
     label_noise: float | None = declare(
         number(0, 0.5), "Score as if this share of the labels were flipped."
     )
-    held_out: object = declare(_unchecked("NAME"), "Mark an environment as held out.")
+    held_out: object = declare(
+        _unchecked("NAME"), "Mark an environment as held out.", title="Held out"
+    )
     sheet: str | None = declare(NAME, "The sheet of a workbook.")
     encoding: str | None = declare(NAME, FIELDS["encoding"].help)
 

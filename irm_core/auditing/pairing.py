@@ -11,6 +11,8 @@ from irm_core.auditing.counting import cross_table
 from irm_core.tables import MISSING, Categories
 
 # In standard errors. A balanced test set leans one way or the other by luck.
+BY_ANSWERS = "for which the model predicts it most, as the table favours no pairing"
+
 _CLEAR_LEAN = 3.0
 
 
@@ -51,7 +53,7 @@ def _guess(
     predicted = Categories(labels.names, answers[given])
     lean = _lean(cross_table(predicted, Categories(attributes.names, attributes.codes[given])))
     codes = [int(row.argmax()) if row.any() else at % len(row) for at, row in enumerate(lean)]
-    return codes, "for which the model predicts it most, as the table favours no pairing"
+    return codes, BY_ANSWERS
 
 
 def _lean(counts: NDArray[np.int64]) -> NDArray[np.float64]:

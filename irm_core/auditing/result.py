@@ -1,15 +1,17 @@
 """What an audit finds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from irm_core.common import checks, plurals
 from irm_core.scores import intervals
 from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.cells import Cell, by_group, by_label
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import Interval, Tally
 from irm_core.scores.judged import Judged
+from irm_core.scores.judgement import Judgement
 from irm_core.scores.uncertainty import Uncertainty
 
 SMALL_GROUP = 30
@@ -60,14 +62,14 @@ class Scan:
     """For each column that was not tried, the reason."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Audit(Judged):
     """It has a run's figures, under the same names."""
 
     source: str
     score: Score
-    groups: tuple[Group, ...] = field(repr=False)
-    uncertainty: Uncertainty = field(repr=False)
+    groups: tuple[Group, ...]
+    uncertainty: Uncertainty
     pairing: Mapping[str, str] = field(default_factory=dict)
     """Each label, and the attribute value that agrees with it."""
     notes: tuple[str, ...] = ()
@@ -76,7 +78,7 @@ class Audit(Judged):
     """Signs that the table was not read as it was meant."""
     columns: tuple[str, ...] = ()
     """Those that group the rows."""
-    scanned: Scan | None = field(default=None, repr=False)
+    scanned: Scan | None = None
 
     @property
     def rows(self) -> int:
@@ -85,6 +87,19 @@ class Audit(Judged):
     @property
     def scan(self) -> list[dict[str, Any]] | None:
         return [found.to_json() for found in self.scanned.findings] if self.scanned else None
+
+    @property
+    def badge(self) -> str:
+        return super().badge if self.judgement else "No column found"
+
+    def headline_beside(self, erm: Judgement | None) -> str:
+        if self.judgement:
+            return super().headline_beside(erm)
+        right = f"The model is {self.score.average():.0%} right"
+        if not (self.scanned and self.scanned.findings):
+            return f"{right}, and the table has no column to scan."
+        columns = plurals.count(len(self.scanned.findings), "column")
+        return f"{right}, and a scan of {columns} finds none that its accuracy depends on."
 
     def cautions(self) -> list[str]:
         """Reasons to trust the verdict less, other than those that `certain` stands for."""
@@ -104,7 +119,7 @@ class Audit(Judged):
                 f"The smallest group has only {plurals.count(smallest.rows, 'row')}: label "
                 f"{checks.shown(smallest.label)} with {checks.shown(smallest.group)}."
             )
-        return found
+        return found + _absent_labels(cells)
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""
@@ -116,3 +131,16 @@ class Audit(Judged):
             "columns": list(self.columns),
             "scan": self.scan,
         }
+
+
+def _absent_labels(cells: Sequence[Cell]) -> list[str]:
+    labels, groups = by_label(cells), by_group(cells)
+    if not (missing := len(labels) * len(groups) - len(cells)):
+        return []
+    group, own = next((name, own) for name, own in groups.items() if len(own) < len(labels))
+    label = next(label for label in labels if label not in {cell.label for cell in own})
+    others = f", or about {plurals.count(missing - 1, 'other such group')}" * (missing > 1)
+    return [
+        f"{checks.shown(group)} has no row of label {checks.shown(label)}, so this result says "
+        f"nothing about that label there{others}."
+    ]

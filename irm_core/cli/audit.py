@@ -14,7 +14,6 @@ from irm_core.common.text import printable
 from irm_core.config import parsing
 from irm_core.config.fields import declared
 from irm_core.exports import audits, run_tables
-from irm_core.results import verdicts
 from irm_core.results.groups import SeedGroup
 from irm_core.results.library import Library
 from irm_core.runs import Store
@@ -114,23 +113,22 @@ def _print_parts(
     if groups:
         output.print_summary(run_tables.results(groups, grid))
     for value, found in by_value.items():
-        _say(f"{column} {value}. {audits.pairing_sentence(found)}".rstrip())
+        _say(f"{column} {value}. {found.headline} {audits.pairing_sentence(found)}".rstrip())
         _print_scan(found)
         output.print_summary(audits.cells(found, _MOST_CELLS))
 
 
 def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
+    output.print_answer(found)
     _print_scan(found)
     if not found.judgement:
-        output.print_summary(audits.figures(found, grid))
+        output.print_summary(audits.figures(found, grid), with_headline=False)
         return
-    _say(verdicts.statement(found.judgement))
-    print()
     if found.score.by_shortcut:
         output.print_summary(audits.shortcuts(found, grid))
     if groups:
-        output.print_summary(run_tables.results(groups, grid, audit=found))
-    output.print_summary(audits.figures(found, grid))
+        output.print_summary(run_tables.results(groups, grid, audit=found), with_headline=False)
+    output.print_summary(audits.figures(found, grid), with_headline=False)
     output.print_summary(audits.cells(found, _MOST_CELLS))
     if not found.score.has_betas:
         output.print_summary(audits.groups(found))

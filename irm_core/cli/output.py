@@ -2,13 +2,13 @@
 
 import json
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 from irm_core.common.text import printable
-from irm_core.exports import run_tables
+from irm_core.exports import markup, run_tables
 from irm_core.exports.summary import Summary
 from irm_core.progress import Observer, Progress
 from irm_core.results import verdicts
@@ -17,6 +17,7 @@ from irm_core.runs import Run
 from irm_core.scores.betas import Grid
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import points
+from irm_core.scores.judged import Answered
 
 
 def note(text: str) -> None:
@@ -34,23 +35,16 @@ def print_json_list(items: Iterable[Any]) -> None:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Plain columns: rich takes seconds over thousands of rows."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    print(markup.columns(header, rows))
 
 
-def print_summary(summary: Summary) -> None:
-    print_table(summary.header, summary.rows)
-    if summary.note:
-        print(textwrap.fill(printable(summary.note), 100, break_on_hyphens=False))
-    print()
+def print_summary(summary: Summary, *, with_headline: bool = True) -> None:
+    print(markup.text(summary if with_headline else replace(summary, headline="")), end="\n\n")
 
 
-def print_score(score: Score, grid: Grid) -> None:
-    print(f"{verdicts.statement(score.judgement)}\n")
-    print_summary(run_tables.one_model(score, grid))
-    print_curve(score, grid)
+def print_answer(result: Answered) -> None:
+    lines = [result.headline, *([verdicts.statement(result.judgement)] if result.judgement else [])]
+    print(*map(printable, lines), "", sep="\n")
 
 
 def print_curve(score: Score, grid: Grid) -> None:

@@ -8,6 +8,7 @@ from irm_core import datasets, methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, describe, devices
 from irm_core.config import FIELDS, RunConfig, parsing, presets
+from irm_core.exports import run_tables
 from irm_core.results import naming
 from irm_core.runs import Run, estimate, run_id
 from irm_core.training.placing import device_for
@@ -42,8 +43,10 @@ def train(
     if as_json:
         output.print_json(run.to_json(grid))
     elif run.score:
-        print(_heading(run))
-        output.print_score(run.score, grid)
+        output.print_answer(run)
+        output.print_summary(run_tables.one_model(run.score, grid))
+        output.print_curve(run.score, grid)
+        print(f"\n{_origin(run)}")
     if run.message:
         output.note(run.message if run.status != "failed" else f"Failed: {run.message}")
     if not run.score:
@@ -51,7 +54,7 @@ def train(
     _suggest_bfloat16(run, device)
 
 
-def _heading(run: Run) -> str:
+def _origin(run: Run) -> str:
     config = run.config
     shown = ["dataset", "batch_size", "seed"] + ["selection"] * (config.selection != "last")
     parts = [naming.phrase(name, getattr(config, name)) for name in shown]

@@ -23,6 +23,13 @@ def printable(text: str) -> str:
     return printable_lines(text).replace("\n", "�").replace("\t", "�")
 
 
+def shortened(name: str, words: int = 3, letters: int = 40) -> str:
+    """A user's name for something, short enough for a headline."""
+    whole = " ".join(name.split())
+    start = " ".join(whole.split()[:words])[:letters].rstrip()
+    return start + "…" * (start != whole)
+
+
 @cache
 def warn_once(text: str) -> None:
     logging.getLogger(__name__).warning(text)

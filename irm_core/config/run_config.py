@@ -101,7 +101,10 @@ class RunConfig:
         COLUMN, "The table's column that says train, validation or test.", Scope.READING
     )
     drop: tuple[str, ...] | None = declare(
-        COLUMNS, "Columns of the table that the model must not see.", Scope.READING
+        COLUMNS,
+        "Columns of the table that the model must not see.",
+        Scope.READING,
+        title="Leave out",
     )
     levels: str | None = declare(
         name_of("class/domain"),
@@ -114,6 +117,7 @@ class RunConfig:
         "Leave out rows that have no label, attribute, environment or split.",
         Scope.READING,
         neutral=False,
+        title="Skip incomplete rows",
     )
     whole_split: bool | None = declare(
         SWITCH,
@@ -121,6 +125,7 @@ class RunConfig:
         "not on a draw at chosen β values.",
         Scope.DRAWING,
         neutral=False,
+        title="Whole training split",
     )
     train_betas: tuple[float, ...] | None = declare(
         BETAS,

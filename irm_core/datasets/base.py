@@ -72,6 +72,8 @@ class Dataset(ABC):
     title: ClassVar[str]
     invariant_feature: ClassVar[str]
     spurious_feature: ClassVar[str]
+    shortcut_name: ClassVar[str] = "the shortcut"
+    """What a headline calls that feature."""
     networks: ClassVar[tuple[str, ...]]
     """The networks that fit, the default first."""
     image_size: ClassVar[Size]

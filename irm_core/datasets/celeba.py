@@ -40,6 +40,7 @@ class CelebA(GroupedDataset):
     title = "CelebA"
     invariant_feature = "the smile"
     spurious_feature = "blond hair"
+    shortcut_name = "hair colour"
     source = (
         "Liu et al. 2015, for non-commercial research: "
         "https://mmlab.ie.cuhk.edu.hk/projects/CelebA.html, or Kaggle's celeba-dataset. "

@@ -23,6 +23,7 @@ class CifarMnist(PaintedDataset):
     title = "CIFAR-MNIST"
     invariant_feature = "the vehicle"
     spurious_feature = "the digit above it"
+    shortcut_name = "the digit"
     source = (
         "CIFAR-10, Krizhevsky 2009: https://www.cs.toronto.edu/~kriz/cifar.html. "
         "IRM Lab can download it for you."

@@ -8,6 +8,7 @@ class ColoredFmnist(BundledDataset):
     title = "Colored-FMNIST"
     invariant_feature = "the garment's shape"
     spurious_feature = "its colour"
+    shortcut_name = "the colour"
 
     file = "fashion-mnist.npz"
     label_of_class = (0, 0, 0, 0, 0, 1, 0, 1, -1, 1)  # bags are neither

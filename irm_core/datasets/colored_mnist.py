@@ -8,6 +8,7 @@ class ColoredMnist(BundledDataset):
     title = "Colored-MNIST"
     invariant_feature = "the digit's shape"
     spurious_feature = "its colour"
+    shortcut_name = "the colour"
 
     file = "mnist.npz"
     label_of_class = (1, 1, 1, 1, 1, 0, 0, 0, 0, 0)

@@ -23,6 +23,7 @@ class ColoredObject(PaintedDataset):
     title = "Colored-Object"
     invariant_feature = "the object"
     spurious_feature = "the background's colour"
+    shortcut_name = "the background"
     source = (
         "COCO 2017, Lin et al. 2014: https://cocodataset.org/#download. Get the train and val "
         "images and their annotations, about 20 GB. A part of the images is enough."

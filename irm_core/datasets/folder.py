@@ -23,7 +23,7 @@ class _OwnImages(Photographs):
     title = "Your folder"
     invariant_feature = "the class"
     spurious_feature = "the domain, or the attribute in your table"
-    source = "Your own images. Put them in the data folder, or give --data PATH."
+    source = "Your own images. Put them in the data folder (--data PATH)."
     layout = (
         "DOMAIN/CLASS/IMAGE.jpg\n"
         "or images beside a metadata.csv, with columns file, label, attribute or domain, "

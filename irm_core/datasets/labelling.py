@@ -100,7 +100,7 @@ def _without(
         try:
             next(column for column in columns if column.missing().any()).categories()
         except InputError as error:
-            hint = "" if all(lacking) else " --skip-incomplete true leaves such rows out."
+            hint = "" if all(lacking) else " You can skip such rows (--skip-incomplete true)."
             raise InputError(f"{error}{hint}") from error
     return table.take([row for row, lacks in enumerate(lacking) if not lacks])
 

@@ -48,7 +48,7 @@ class TableDataset(Dataset):
     title = "Your table"
     invariant_feature = "what predicts the label in every environment"
     spurious_feature = "what changes with the environment, or goes with the attribute"
-    source = "Your own table. Put it in the data folder, or give --data FILE."
+    source = "Your own table. Put it in the data folder (--data FILE)."
     layout = "age,sex,hospital,disease\n63,male,Cleveland,no\n41,female,Budapest,yes"
     networks = ("mlp", "convnet", "resnet18", "resnet18-pretrained")
     options = (*COLUMN_FIELDS, "drop", "skip_incomplete", "whole_split", "sheet")
@@ -66,7 +66,7 @@ class TableDataset(Dataset):
         if config.attribute and config.environment:
             raise InputError(
                 "Give an attribute column or an environment column, not both. To keep the other "
-                "from the model, name it in --drop."
+                "from the model, leave it out (--drop)."
             )
 
     def has_betas(self, config: Task) -> bool:

@@ -4,24 +4,28 @@ import dataclasses
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irm_core import methods
 from irm_core.common import plurals, spreadsheet
+from irm_core.common.displaying import Displayed
 from irm_core.config.command import train_command
 from irm_core.experiments.tuning import Tuning
 from irm_core.exports import markup
 from irm_core.exports.run_tables import over_seeds
 from irm_core.exports.summary import Number, Summary, VerdictCell
 from irm_core.methods.needs import Need, in_words
-from irm_core.results.differences import Difference, paired
+from irm_core.results.differences import METHOD, Difference, Pairing, headline, paired
 from irm_core.results.groups import SeedGroup
 from irm_core.results.naming import TASK_FIELDS, number_text, phrase
 from irm_core.runs import Run, needs
 from irm_core.scores import catalogue
 from irm_core.scores.betas import Grid
 from irm_core.scores.catalogue import Detail, Measure
-from irm_core.scores.judgement import verdict_json
+from irm_core.scores.judged import ANSWER
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _INITIALS = {need: need[0].upper() for need in Need}
 _GOALS = {
@@ -79,8 +83,8 @@ class Entry:
         ) or "failed" * bool(self.failure)
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
     """The first entry is the reference, from which the others' differences are taken."""
 
     entries: tuple[Entry, ...]
@@ -89,17 +93,35 @@ class Comparison:
     repeats: int
     grid: Grid
 
-    def __str__(self) -> str:
-        return self.to_markdown()
+    @cached_property
+    def pairings(self) -> dict[str, Pairing]:
+        """Each other method against the reference."""
+        reference, *others = self.entries
+        return {entry.method: paired(entry.group, reference.group, self.grid) for entry in others}
 
-    def _repr_markdown_(self) -> str:
-        return self.to_markdown()
+    @cached_property
+    def headline(self) -> str:
+        reference, *others = self.entries
+        if not others:
+            alone = reference.group
+            return alone.headline if alone.runs else f"{reference.title} has no finished run."
+        return headline(reference.title, {own.title: self.pairings[own.method] for own in others})
 
     def differences(self, entry: Entry) -> dict[Measure, Difference]:
-        """From the reference, seed by seed."""
-        if entry is self.entries[0]:
-            return {}
-        return paired(entry.group, self.entries[0].group, self.grid).differences
+        return self.pairings[entry.method].differences if entry.method in self.pairings else {}
+
+    def __str__(self) -> str:
+        return markup.text(self.table())
+
+    def _repr_html_(self) -> str:
+        return markup.html(self.table())
+
+    def plot(self) -> "Figure":
+        from irm_core.figures.curves import accuracy_figure, series_of  # Plotly is slow to import
+
+        return accuracy_figure(
+            series_of([e.group for e in self.entries if e.group.runs]), self.grid
+        )
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
@@ -169,7 +191,7 @@ class Comparison:
         header = ["Method", "Needs", *(measure.heading for measure in shown), "Verdict"]
         kept = slice(-1 if narrow else None)
         note = " ".join(filter(None, [*self._method_notes(), self._needs_note(narrow)]))
-        return Summary("Comparison", header[kept], [row[kept] for row in rows], note)
+        return Summary("Comparison", header[kept], [row[kept] for row in rows], note, self.headline)
 
     def _figures(self, entry: Entry) -> dict[str, Any]:
         figures: dict[str, Any] = {"seeds": len(entry.group.scores)}
@@ -177,7 +199,8 @@ class Comparison:
             spread = entry.group.spread(measure, self.grid)
             figures[measure.key] = spread.mean if spread else None
             figures[f"{measure.key}_sd"] = spread.sd if spread else None
-        figures |= verdict_json(entry.group.judgement)
+        figures |= entry.group.answer() if entry.group.runs else dict.fromkeys(ANSWER)
+        figures["headline"] = self.headline
         command = train_command(entry.runs[0].config) if entry.runs else None
         return figures | {"reference": self.entries[0].method, "command": command}
 
@@ -190,7 +213,7 @@ class Comparison:
         notes = [
             f"{'; '.join(task)}.",
             f"Test accuracy over {plurals.count(len(self.seeds), 'seed')}: the mean ± one standard "
-            "deviation. Differences are paired by seed, with a 95% interval.",
+            f"deviation. {METHOD}",
         ]
         if config.train_betas:
             low, high = number_text(min(self.grid)), number_text(max(self.grid))

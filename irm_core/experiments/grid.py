@@ -74,7 +74,7 @@ def every_domain(base: Mapping[str, Any]) -> list[str]:
     if not domains:
         raise InputError(
             f"{config.dataset} has no domains to leave out. Use pacs, vlcs, a folder laid out "
-            "as root/domain/class/image, or a table with --environment."
+            "as root/domain/class/image, or a table with environments (--environment)."
         )
     return domains
 

@@ -38,7 +38,7 @@ EXPERIMENTS = {
     "headline": Experiment(["erm", "irmv1", "bloc-irm"], with_weights=True),
     "grayscale": Experiment(["erm", "grayscale"]),
     "clean-labels": Experiment(["erm", "grayscale"], {"label_noise": 0.0}),
-    "small-batch": Experiment(["irmv1"], {"batch_size": 256}, with_weights=True),
+    "small-batch": Experiment(["irmv1"], {"batch_size": 64}),
     "batch-size-epochs": Experiment(["irmv1"], axes=_SIZES, hold="epochs"),
     # Two seeds, because one full-batch run of as many steps costs as much as twenty quick ones.
     "batch-size-steps": Experiment(["irmv1"], axes=_SIZES, hold="steps", seeds=(0, 1)),

@@ -7,6 +7,7 @@ from typing import Any
 from irm_core.auditing import Audit
 from irm_core.auditing.result import Scan
 from irm_core.common import checks, plurals, spreadsheet
+from irm_core.common.text import shortened
 from irm_core.config.command import train_command
 from irm_core.exports import run_tables
 from irm_core.exports.summary import Number, Summary, VerdictCell
@@ -16,7 +17,6 @@ from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.catalogue import Detail
 from irm_core.scores.intervals import Tally, proportion
-from irm_core.scores.judgement import verdict_json
 
 _NAMED = 12
 _MOST_CELLS = 500
@@ -26,9 +26,8 @@ def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     """Every figure that the audit has, a row for each."""
     table = run_tables.one_model(audit.score, grid)
     notes = [f"{audit.source} has {plurals.count(audit.rows, 'row')}."]
-    notes += [f"{verdicts.title(audit.judgement)}."] if audit.judgement else []
     notes += [m.meaning for m in catalogue.present([audit.score]) if m == catalogue.SECOND_GAP]
-    return replace(table, note=" ".join([*notes, table.note]))
+    return replace(table, note=" ".join([*notes, table.note]), headline=audit.headline)
 
 
 def group_title(audit: Audit) -> str:
@@ -116,6 +115,19 @@ def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -
             ("Verdict", [VerdictCell(a.judgement) if a.judgement else "" for a in audits.values()]),
         ],
         "Brackets hold 95% intervals.",
+        headline=parts_headline(column, audits),
+    )
+
+
+def parts_headline(column: str, audits: Mapping[str, Audit]) -> str:
+    """The part whose worst group does best, and the one whose worst group does worst."""
+    ranked = sorted((catalogue.WORST_GROUP.of(a.score) or 0.0, v) for v, a in audits.items())
+    (least, last), (most, first) = ranked[0], ranked[-1]
+    if first == last:
+        return audits[first].headline
+    return (
+        f"By {shortened(column)}, the worst group is {most:.0%} right for {shortened(first)}, "
+        f"which does best, and {least:.0%} for {shortened(last)}, which does worst."
     )
 
 
@@ -146,6 +158,7 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
         tables.append(scan(audit.scanned))
     return report(
         f"Audit of {audit.source}",
+        audit.headline,
         charts,
         tables,
         findings=[*findings, *audit.cautions(), pairing_sentence(audit)],
@@ -165,6 +178,7 @@ def parts_report(
     tables += [run_tables.results(beside, grid, with_settings=True)] if beside else []
     return report(
         f"Audit for each {column}",
+        tables[0].headline,
         [
             cells_figure(audit.score.cells, f"{group_title(audit)} ({name})")
             for name, audit in named.items()
@@ -173,7 +187,7 @@ def parts_report(
         findings=[
             f"{name}: {sentence}"
             for name, audit in named.items()
-            for sentence in audit.cautions()
+            for sentence in [audit.headline, *audit.cautions()]
             + ([scan_sentence(audit.scanned)] if audit.scanned else [])
         ],
         notes=list(dict.fromkeys(note for audit in audits.values() for note in audit.notes)),
@@ -220,7 +234,7 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
         | {"significant": found.significant, "p_value": found.p_value}
         for found in (audit.scanned.findings if audit.scanned else ())
     ]
-    return rows + ([{"kind": "verdict"} | verdict_json(audit.judgement)] if audit.judgement else [])
+    return [*rows, {"kind": "verdict"} | audit.answer()]
 
 
 def _accuracy(tally: Tally) -> list[Number]:

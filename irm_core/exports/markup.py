@@ -1,8 +1,11 @@
-"""A summary as a LaTeX or a Markdown table."""
+"""A summary as plain text, LaTeX, Markdown or HTML."""
 
 import re
+import textwrap
 from collections.abc import Sequence
+from html import escape
 
+from irm_core.common.text import printable
 from irm_core.exports.summary import Number, Summary
 
 _LATEX = str.maketrans(
@@ -20,6 +23,7 @@ _LATEX = str.maketrans(
         "'": r"\textquotesingle{}",
         '"': r"\texttt{\char34}",
         "±": r"$\pm$",
+        "…": r"\ldots{}",
         "·": r"$\cdot$",
         "×": r"$\times$",
         "−": "$-$",
@@ -30,18 +34,47 @@ _LATEX = str.maketrans(
 )
 
 
+def columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Plain columns: rich takes seconds over thousands of rows."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def text(summary: Summary) -> str:
+    note = textwrap.fill(printable(summary.note), 100, break_on_hyphens=False)
+    table = "\n".join(filter(None, [columns(summary.header, summary.rows), note]))
+    return "\n\n".join(filter(None, [printable(summary.headline), table]))
+
+
+def html(summary: Summary) -> str:
+    looks = [' class="number"' * right for right in summary.holds(Number)]
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        pairs = zip(looks, cells, strict=True)
+        return f"<tr>{''.join(f'<{tag}{look}>{escape(c)}</{tag}>' for look, c in pairs)}</tr>\n"
+
+    rows = row("th", summary.header) + "".join(row("td", cells) for cells in summary.rows)
+    return (
+        f"<p><strong>{escape(summary.headline)}</strong></p>\n" * bool(summary.headline)
+        + f'<div class="table"><table>\n{rows}</table></div>\n'
+        + f'<p class="note">{escape(summary.note)}</p>'
+    )
+
+
 def latex(summary: Summary) -> str:
     def line(cells: Sequence[str]) -> str:
         return "    " + " & ".join(map(latex_text, cells)) + r" \\"
 
-    columns = "".join("r" if right else "l" for right in summary.holds(Number))
+    sides = "".join("r" if right else "l" for right in summary.holds(Number))
+    caption = f"{summary.headline} {summary.note or summary.title}"
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
             r"\begin{table}",
             r"  \centering",
-            rf"  \caption{{{latex_text(summary.note or summary.title)}}}",
-            rf"  \begin{{tabular}}{{{columns}}}",
+            rf"  \caption{{{latex_text(caption)}}}",
+            rf"  \begin{{tabular}}{{{sides}}}",
             r"    \toprule",
             line(summary.header),
             r"    \midrule",
@@ -58,7 +91,8 @@ def markdown(summary: Summary) -> str:
     rule = ["---:" if right else ":---" for right in summary.holds(Number)]
     header, *rows = (list(map(markdown_text, row)) for row in (summary.header, *summary.rows))
     table = "".join(f"| {' | '.join(cells)} |\n" for cells in (header, rule, *rows))
-    return table + (f"\n{markdown_text(summary.note)}\n" if summary.note else "")
+    above = f"**{markdown_text(summary.headline)}**\n\n" * bool(summary.headline)
+    return above + table + f"\n{markdown_text(summary.note)}\n" * bool(summary.note)
 
 
 def latex_text(text: str) -> str:

@@ -10,7 +10,6 @@ from irm_core.results.groups import SeedGroup, group_labels
 from irm_core.runs import Run
 from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.judgement import verdict_json
 
 _LAST = ("steps", "epochs", "train_seconds", "created")
 
@@ -19,6 +18,7 @@ def runs_csv(runs: Sequence[Run], grid: Grid = DEFAULT_GRID) -> str:
     """A row for each run, with all its settings and the test β values behind its figures."""
     figures, betas = [measure.key for measure in catalogue.of_runs()], _spaced(grid)
     first = ["id", "name", "status", "verdict", *figures, "strength", "certain", *_LAST]
+    first += ["badge", "headline"]
     return spreadsheet.to_csv([_run_row(run, grid, betas) for run in runs], first)
 
 
@@ -75,8 +75,8 @@ def _run_row(run: Run, grid: Grid, betas: str) -> dict[str, Any]:
     return {
         **settings,
         **{measure.key: measure.of(run.score, grid) for measure in catalogue.of_runs()},
-        **verdict_json(run.judgement),
-        **{name: getattr(run, name) for name in ("id", "name", "status", "verdict", *_LAST)},
+        **run.answer(),
+        **{name: getattr(run, name) for name in ("id", "name", "status", *_LAST)},
         "test_betas": betas if run.config.train_betas else "",
     }
 

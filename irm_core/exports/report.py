@@ -1,6 +1,7 @@
 """One HTML file with the charts, tables and commands. It opens without a network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 
 from plotly.graph_objects import Figure
@@ -8,7 +9,8 @@ from plotly.offline import get_plotlyjs
 
 from irm_core.common import __version__
 from irm_core.common.paths import ASSETS
-from irm_core.exports.summary import Number, Summary
+from irm_core.exports.markup import html
+from irm_core.exports.summary import Summary
 
 _CHART_OPTIONS = {
     "displaylogo": False,
@@ -19,6 +21,7 @@ _CHART_OPTIONS = {
 
 def report(
     title: str,
+    headline: str,
     figures: Sequence[Figure],
     summaries: Sequence[Summary],
     *,
@@ -29,9 +32,10 @@ def report(
     """`findings` open the report, and `notes` close it. All text is plain."""
     body = [
         f"<h1>{escape(title)}</h1>",
+        f'<p class="headline">{escape(headline)}</p>',
         *(f"<p>{escape(finding)}</p>" for finding in findings if finding),
         f'<div class="charts">{"".join(map(_chart, figures))}</div>',
-        *map(_table, summaries),
+        *(f"<h2>{escape(own.title)}</h2>\n{html(replace(own, headline=''))}" for own in summaries),
     ]
     if notes:
         body += ["<h2>Notes</h2>", "<ul>", *(f"<li>{escape(note)}</li>" for note in notes), "</ul>"]
@@ -55,17 +59,3 @@ def _chart(figure: Figure) -> str:
     copy = Figure(figure).update_layout(template="none").update_layout(template="plotly_white")
     drawing = copy.to_html(full_html=False, include_plotlyjs=False, config=_CHART_OPTIONS)
     return f'<figure role="img" aria-label="{escape(figure.layout.meta)}">{drawing}</figure>'
-
-
-def _table(summary: Summary) -> str:
-    looks = [' class="number"' * right for right in summary.holds(Number)]
-
-    def row(tag: str, cells: Sequence[str]) -> str:
-        pairs = zip(looks, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag}{look}>{escape(c)}</{tag}>' for look, c in pairs)}</tr>\n"
-
-    rows = row("th", summary.header) + "".join(row("td", cells) for cells in summary.rows)
-    return (
-        f'<h2>{escape(summary.title)}</h2>\n<div class="table"><table>\n{rows}</table></div>\n'
-        f'<p class="note">{escape(summary.note)}</p>'
-    )

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from irm_core.auditing import Audit
 from irm_core.exports.summary import Columns, Number, Summary, VerdictCell
-from irm_core.results import captions, naming, verdicts
-from irm_core.results.differences import Pairing
-from irm_core.results.groups import SeedGroup, Spread, erm_beside, group_labels
+from irm_core.methods.needs import in_words
+from irm_core.results import captions, naming, overviews, verdicts
+from irm_core.results.differences import METHOD, Pairing, headline
+from irm_core.results.groups import SeedGroup, Spread, group_labels, labelled
 from irm_core.results.matching import mean_by_seed
 from irm_core.results.naming import number_text
 from irm_core.runs import Run, needs
@@ -28,8 +29,8 @@ def results(
     """A row for the audit, if there is one, and for each group."""
     audits = [audit] if audit else []
     scores = [*(own.score for own in audits), *(s for group in groups for s in group.scores)]
-    shown, needed = catalogue.present(scores), needs.differing([g.runs[0] for g in groups])
-    judged = [VerdictCell(g.judgement, verdicts.remarks(g, erm_beside(g, groups))) for g in groups]
+    shown, needed = catalogue.present(scores), [in_words(needs.of_run(g.runs[0])) for g in groups]
+    judged = [VerdictCell(g.judgement, [*_gap_span(g), *verdicts.remarks(g)]) for g in groups]
 
     def of_groups(columns: Columns) -> Columns:
         return [(heading, [""] * len(audits) + list(own)) for heading, own in columns if own]
@@ -52,8 +53,9 @@ def results(
         *(measure.meaning for measure in shown),
         captions.drawn_betas(groups),
         "± is one standard deviation over the seeds." * any(len(g.scores) > 1 for g in groups),
-        "Intervals are 95%.",
+        "Intervals are 95%, or the range of two to four seeds where that is wider.",
         needs.NOTE * bool(needed),
+        headline=audit.headline if audit else overviews.of_groups(labelled(groups)),
     )
 
 
@@ -138,10 +140,18 @@ def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
             ("Seeds", [Number.whole(len(pairing.seeds)) for pairing in pairings.values()]),
             ("Reading", [pairing.reading() for pairing in pairings.values()]),
         ],
-        f"Each run minus {reference}, seed by seed, in points, with a 95% interval in brackets. "
+        f"Each run minus {reference}, in points. {METHOD} "
         "A difference is within the noise if its interval includes 0. Of twenty differences that "
         "are only noise, about one will still look real.",
+        headline=headline(reference, pairings),
     )
+
+
+def _gap_span(group: SeedGroup) -> list[str]:
+    """The interval that its badge goes by."""
+    if not ((judgement := group.judgement) and (span := judgement.gap_interval)):
+        return []
+    return [f"{judgement.shortcut} gap {span.percent()}".strip()]
 
 
 def _spread(spread: Spread | None) -> Number:

@@ -31,10 +31,12 @@ def comparison_report(
         "tuned": any(presets.used_shifted_data(group.config) for group in groups),
         "oracle": any(group.config.selection == "oracle" for group in groups),
     }
+    tables = [run_tables.results(groups, grid, with_settings=True), *differences]
     return report(
         "Comparison of runs",
+        tables[-1].headline,
         [*figures, *_cell_maps(groups)],
-        [run_tables.results(groups, grid, with_settings=True), *differences],
+        tables,
         notes=[
             *chart_notes,
             *filter(None, [captions.flat_lines(labelled(groups), grid)]),

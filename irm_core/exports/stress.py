@@ -15,7 +15,7 @@ def summary(title: str, own: Stress, erm: Stress | None = None) -> Summary:
         f"{own.scope} Brackets hold 95% intervals, which cover the luck of the test sample and "
         "not that of the seed. Change is in points, from no shift."
     )
-    return Summary("Stress test", header, rows, note)
+    return Summary("Stress test", header, rows, note, own.headline)
 
 
 def _figure(row: StressRow) -> str:

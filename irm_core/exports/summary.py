@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from irm_core.results import verdicts
+from irm_core.scores import badges
 from irm_core.scores.intervals import Interval, points
 from irm_core.scores.judgement import Judgement
 
@@ -39,15 +39,15 @@ class Number(str):
 
 
 class VerdictCell(str):
-    """A cell that a page draws as a badge, with its remarks below."""
+    """A cell that a page draws as a badge, with its remarks after it."""
 
     judgement: Judgement | None
-    remarks: str
+    remarks: Sequence[str]
 
     def __new__(cls, judgement: Judgement | None, remarks: Sequence[str] = ()) -> Self:
         added = "; ".join(remarks)
-        cell = super().__new__(cls, verdicts.title(judgement) + f" ({added})" * bool(added))
-        cell.judgement, cell.remarks = judgement, added
+        cell = super().__new__(cls, badges.badge(judgement) + f" ({added})" * bool(added))
+        cell.judgement, cell.remarks = judgement, remarks
         return cell
 
 
@@ -59,12 +59,14 @@ class Summary:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    headline: str = ""
+    """The answer that the table backs. It comes first, and a page draws it apart."""
 
     @classmethod
-    def of_columns(cls, title: str, columns: Columns, *sentences: str) -> Self:
+    def of_columns(cls, title: str, columns: Columns, *sentences: str, headline: str = "") -> Self:
         header, cells = zip(*columns, strict=True)
         rows = list(map(list, zip(*cells, strict=True)))
-        return cls(title, list(header), rows, " ".join(filter(None, sentences)))
+        return cls(title, list(header), rows, " ".join(filter(None, sentences)), headline)
 
     def holds(self, kind: type[str]) -> list[bool]:
         """For each column, whether it has cells of this kind."""

@@ -43,5 +43,5 @@ class Grayscale(Erm):
         if config.whole_split:
             raise InputError(
                 "grayscale removes the shortcut by drawing environments at β = 0.5, so it cannot "
-                "train on the whole split. Give --whole-split false, or use reweight."
+                "train on the whole split. Turn that off (--whole-split false), or use reweight."
             )

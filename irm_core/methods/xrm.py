@@ -111,7 +111,7 @@ class Xrm(groups.Weighted):
     )
     checkpoint = Setting(
         "best",
-        "Unless --selection names a rule: keep the checkpoint that is best on the worst found "
+        "Unless the selection names a rule: keep the checkpoint that is best on the worst found "
         "group, or the last.",
         choices=("best", "last"),
     )

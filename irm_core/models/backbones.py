@@ -63,8 +63,8 @@ class HubBackbone:
             hashes = [file_hash(self.folder / name) for name in self.files]
         except OSError as error:
             raise InputError(
-                f"{self.folder} does not hold {self.label}. Get them on the Datasets page or with "
-                f"`irm-lab data --download weights --backbone {self.name}`."
+                f"{self.folder} does not hold {self.label}. Get them on the Datasets page "
+                f"(irm-lab data --download weights --backbone {self.name})."
             ) from error
         return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
@@ -130,8 +130,8 @@ def weights_hash(name: str | None) -> str:
     except OSError as error:
         raise InputError(
             f"The pretrained ResNet-18 weights are not at {path}. Get them "
-            f"({RESNET_BYTES / 1e6:.0f} MB) on the Datasets page or with `irm-lab data --download "
-            "weights`, or choose a network that needs none, such as convnet."
+            f"({RESNET_BYTES / 1e6:.0f} MB) on the Datasets page (irm-lab data --download "
+            "weights), or choose a network that needs none, such as convnet."
         ) from error
 
 

@@ -72,7 +72,7 @@ def read(architecture: Mapping[str, Any], weights: Path) -> Stored:
     if shape.network not in NETWORKS:
         raise IrmLabError(
             f"This run's weights belong to the network {shape.network}, which is not registered. "
-            "Run the code that registers it, or give its file as --plugin."
+            "Run the code that registers it, or load its file as a plug-in (--plugin FILE)."
         )
     network, is_edited = _blank(shape, torch.Generator()), False
     try:

@@ -14,20 +14,20 @@ from irm_core.paper import designs
 from irm_core.paper.claims import CLAIMS
 from irm_core.paper.designs import Place
 from irm_core.paper.findings import Test
-from irm_core.paper.measures import OfScore, by_seed
+from irm_core.paper.measures import at_beta, by_seed
 from irm_core.paper.records import Evidence, Results
 from irm_core.paper.tables import RULES
 from irm_core.results.groups import Spread
 from irm_core.results.slices import Axis
 from irm_core.scores.betas import DEFAULT_GRID, USUAL_TEST_BETA
-from irm_core.scores.evaluation import Score
+from irm_core.scores.catalogue import AVERAGE, Measure
 
 _LAYOUT: dict[str, Any] = {"height": 290, "margin": {"l": 8, "r": 8, "t": 8, "b": 8}}
 # A mean over methods takes no method's colour.
 _LINES = ({"color": "#17A5B8", "width": 3}, {"color": style.GUIDE, "width": 3, "dash": "dash"})
 
 
-def _spread(results: Results, places: Sequence[Place], measure: OfScore = Score.average) -> Spread:
+def _spread(results: Results, places: Sequence[Place], measure: Measure = AVERAGE) -> Spread:
     return Spread.of([100 * value for value in by_seed(results, places, measure).values()])
 
 
@@ -86,7 +86,7 @@ def _one_test(evidence: Evidence) -> Figure:
 
     def at(rule: str, beta: float) -> Spread:
         places = [(rule, name) for name in names]
-        return _spread(evidence["one-test"], places, lambda score: score.average([beta]))
+        return _spread(evidence["one-test"], places, at_beta(beta))
 
     points = {title: [at(rule, beta) for beta in DEFAULT_GRID] for rule, title in RULES.items()}
     usual = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}

@@ -1,22 +1,24 @@
 """The paper's three claims: the comparisons that test each, and its answer in plain words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from statistics import fmean
 
 from irm_core import methods
+from irm_core.common import plurals
 from irm_core.config.run_config import ESTIMATORS
 from irm_core.experiments.grid import HOLDS
 from irm_core.methods import recipes
-from irm_core.paper import designs, failures
+from irm_core.paper import designs, failures, findings
 from irm_core.paper.designs import AT_ONE_TEST, LAST, OVER_RANGE, WITH_DECAY, Place
 from irm_core.paper.findings import FAILS, HOLDS_UP, UNCLEAR, Pairs, Test, compare, made
-from irm_core.paper.measures import at_usual_test, by_seed
+from irm_core.paper.measures import AT_USUAL_TEST, by_seed
 from irm_core.paper.records import Evidence
 from irm_core.results import naming
-from irm_core.scores.evaluation import Score
+from irm_core.scores.catalogue import GAP
 
 SMALL_BATCH = "1024"
 _VERBS = {HOLDS_UP: "beats", FAILS: "loses to", UNCLEAR: "cannot be told apart from"}
@@ -25,13 +27,17 @@ _VERBS = {HOLDS_UP: "beats", FAILS: "loses to", UNCLEAR: "cannot be told apart f
 @dataclass(frozen=True)
 class Claim:
     title: str
-    question: str
     statement: str
     sources: tuple[str, ...]
     tests: Callable[[Evidence], Iterator[Test]]
     answer: Callable[[Sequence[Test]], str]
     """Of the shipped records, in which no comparison that it quotes is missing."""
     caveat: str
+    decided_by: str | None = None
+    """The topic of the comparisons that decide it, unless all do."""
+
+    def outcome(self, tests: Sequence[Test]) -> str:
+        return findings.outcome(tests if self.decided_by is None else _on(self.decided_by, tests))
 
 
 def _each_method(names: Sequence[str], first: Place, second: Place) -> Pairs:
@@ -40,6 +46,17 @@ def _each_method(names: Sequence[str], first: Place, second: Place) -> Pairs:
 
 def _on(topic: str, tests: Sequence[Test]) -> list[Test]:
     return [test for test in made(tests) if test.topic == topic]
+
+
+def headline(tested: Mapping[str, Sequence[Test]]) -> str:
+    """The outcomes of all the claims."""
+    found = Counter(CLAIMS[name].outcome(tests) for name, tests in tested.items())
+    parts = (
+        f"{found[one]} {one.lower() if found[one] == 1 else several}"
+        for one, several in findings.OUTCOMES.items()
+        if found[one]
+    )
+    return f"Of the paper's {len(tested)} claims, {plurals.joined(parts)}."
 
 
 def _wins(tests: Sequence[Test]) -> str:
@@ -77,8 +94,8 @@ def _one_test_misleads(evidence: Evidence) -> Iterator[Test]:
     picked = partial(compare, evidence, "one-test", pairs=pairs)
     start = "Chosen at β = 0.9 alone, a model"
     rival = "than one chosen over the range"
-    yield picked(f"{start} scores higher there {rival}", measure=at_usual_test, topic="score")
-    yield picked(f"{start} has a larger gap {rival}", measure=Score.gap, topic="gap")
+    yield picked(f"{start} scores higher there {rival}", measure=AT_USUAL_TEST, topic="score")
+    yield picked(f"{start} has a larger gap {rival}", measure=GAP, topic="gap")
 
 
 def _one_test_answer(tests: Sequence[Test]) -> str:
@@ -136,8 +153,8 @@ def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
 def _bloc_irm_answer(tests: Sequence[Test]) -> str:
     game, best = _on("game", tests), _on("best", tests)
     return (
-        f"It clearly beats IRM-Game in {_wins(game)} comparisons, and the best other method in "
-        f"{_wins(best)}. On Colored-MNIST it averages {game[0].first.mean():.1f}%, against "
+        f"It clearly beats the best other method in {_wins(best)} comparisons, and IRM-Game in "
+        f"{_wins(game)}. On Colored-MNIST it averages {game[0].first.mean():.1f}%, against "
         f"{game[0].second.mean():.1f}% for IRM-Game and {best[0].second.mean():.1f}% for "
         f"{methods.title_of(best[0].second.runs[0].config.method)}."
     )
@@ -145,8 +162,7 @@ def _bloc_irm_answer(tests: Sequence[Test]) -> str:
 
 CLAIMS = {
     "batch-size": Claim(
-        "Small batches",
-        "Do small batches train better?",
+        "Small batches train better",
         "Large batches train IRM badly, and small batches beat the remedies LSGD, LALR and SAM.",
         ("figure1", "table1"),
         _small_batches,
@@ -161,7 +177,6 @@ CLAIMS = {
     ),
     "one-test": Claim(
         "One test misleads",
-        "Does one test mislead?",
         "Testing only at β = 0.9 gives a false sense of invariance.",
         ("one-test", "figure2"),
         _one_test_misleads,
@@ -172,8 +187,7 @@ CLAIMS = {
         "Each search ran once, so the intervals do not cover its luck.",
     ),
     "bloc-irm": Claim(
-        "BLOC-IRM wins",
-        "Does BLOC-IRM beat the rest?",
+        "BLOC-IRM beats the rest",
         "BLOC-IRM beats IRM-Game and the other methods.",
         ("table3", "close-betas", "table2", "figure5"),
         _bloc_irm_wins,
@@ -183,5 +197,6 @@ CLAIMS = {
         "With three environments, IRM-Game's stopping rule sometimes ends a run on a dip in which "
         "the model is little better than guessing. "
         "The paper's code is unpublished, so this tests our reading of each method.",
+        decided_by="best",
     ),
 }

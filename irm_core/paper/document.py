@@ -17,9 +17,9 @@ def with_results(document: str) -> str:
     tested = [(claim, list(claim.tests(evidence))) for claim in claims.CLAIMS.values()]
     parts = [document.partition(START)[0] + START]
     for claim, tests in tested:
-        parts.append(f"**{claim.question} {findings.headline(tests)}.** {claim.answer(tests)}")
+        parts.append(f"**{claim.title}: {claim.outcome(tests).lower()}.** {claim.answer(tests)}")
     legend = findings.legend([test for _, tests in tested for test in tests])
-    parts += ["## How to read the comparisons", f"Each claim has a table of comparisons. {legend}"]
+    parts += ["## How to read the comparisons", f"{findings.RULE} {legend}"]
     for number, (claim, tests) in enumerate(tested, start=1):
         parts += [
             f"## Claim {number}: {claim.statement}".removesuffix("."),

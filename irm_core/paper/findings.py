@@ -9,19 +9,27 @@ from irm_core.common import plurals
 from irm_core.exports.summary import Number, Summary
 from irm_core.paper import failures
 from irm_core.paper.designs import Place
-from irm_core.paper.measures import OfScore, at_usual_test, by_seed, difference
+from irm_core.paper.measures import AT_USUAL_TEST, by_run, by_seed, difference
 from irm_core.paper.records import Evidence
+from irm_core.results import differences
 from irm_core.results.differences import Difference
 from irm_core.runs import Run
-from irm_core.scores.evaluation import Score
+from irm_core.scores.catalogue import AVERAGE, GAP, Measure
 
 HOLDS_UP, FAILS, UNCLEAR = "holds", "does not hold", "cannot be told apart"
 LEFT_OUT, NOT_RUN = "left out", "not run"
 
 METHOD = (
-    "Each difference is paired by seed and has Student's 95% interval, not corrected for the "
-    "number of comparisons. A claim holds if the interval lies above 0, and does not hold if it "
-    "lies below. If any run of a method failed to train, that method is left out of both sides."
+    f"{differences.METHOD} They are not corrected for the number of comparisons. A comparison "
+    "holds if its interval lies above 0, and does not hold if it lies below. If any run of a "
+    "method failed to train, that method is left out of both sides."
+)
+OUTCOMES = {"Holds": "hold", "Holds in part": "hold in part", "Does not hold": "do not hold"}
+"""Of a claim, and of several."""
+RULE = (
+    "A claim holds if every comparison that decides it holds, holds in part if some do, and does "
+    "not hold if none does. All comparisons decide, except that BLOC-IRM's claim to beat the rest "
+    "is decided by those against the best other method."
 )
 
 Pairs = Mapping[str, tuple[Place, Place]]
@@ -31,18 +39,18 @@ Pairs = Mapping[str, tuple[Place, Place]]
 @dataclass(frozen=True)
 class Side:
     runs: tuple[Run, ...]
-    measure: OfScore
+    measure: Measure
 
-    def mean(self, measure: OfScore | None = None) -> float:
+    def mean(self, measure: Measure | None = None) -> float:
         """In percent."""
-        return 100 * fmean((measure or self.measure)(run.score) for run in self.runs if run.score)
+        return 100 * fmean(by_run(self.runs, measure or self.measure))
 
     def text(self) -> str:
         """For example "68.4 / 2.6", and the figure compared if it is neither of those."""
         if not self.runs:
             return ""
-        pair = f"{self.mean(Score.average):.1f} / {self.mean(Score.gap):.1f}"
-        return f"{pair}, {self.mean():.1f} at 0.9" if self.measure is at_usual_test else pair
+        pair = f"{self.mean(AVERAGE):.1f} / {self.mean(GAP):.1f}"
+        return f"{pair}, {self.mean():.1f} at 0.9" if self.measure is AT_USUAL_TEST else pair
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,7 @@ def compare(
     source: str,
     question: str,
     pairs: Pairs,
-    measure: OfScore = Score.average,
+    measure: Measure = AVERAGE,
     *,
     topic: str = "",
 ) -> Test:
@@ -96,19 +104,19 @@ def compare(
         for side in places
     )
     left_out = {name: causes for name, causes in failed.items() if causes}
-    return Test(source, question, difference(ours, theirs), first, second, left_out, topic)
+    found = difference(results, places[0], places[1], measure)
+    return Test(source, question, found, first, second, left_out, topic)
 
 
 def made(tests: Sequence[Test]) -> list[Test]:
     return [test for test in tests if test.difference]
 
 
-def headline(tests: Sequence[Test]) -> str:
-    """Whether the claim holds, in a word or two."""
-    found = {test.finding for test in made(tests)}
-    if HOLDS_UP in found:
-        return "Yes" if found == {HOLDS_UP} else "In part"
-    return "No" if FAILS in found else "Not clearly" if found else "Not tested"
+def outcome(deciding: Sequence[Test]) -> str:
+    """By RULE."""
+    found = [test.finding == HOLDS_UP for test in made(deciding)]
+    fully, partly, not_at_all = OUTCOMES
+    return not_at_all if not any(found) else fully if all(found) else partly
 
 
 def tally(tests: Sequence[Test]) -> str:

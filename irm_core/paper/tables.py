@@ -13,11 +13,11 @@ from irm_core.exports.summary import Number, Summary
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures
 from irm_core.paper.designs import AT_ONE_TEST, FOLDER, LAST, OVER_RANGE, WITH_DECAY, Place
-from irm_core.paper.measures import OfScore, at_usual_test, by_seed, difference, signed_gap
+from irm_core.paper.measures import AT_USUAL_TEST, by_seed, difference
 from irm_core.paper.records import Results, runs_in
 from irm_core.results import naming
 from irm_core.results.groups import Spread
-from irm_core.scores.evaluation import Score
+from irm_core.scores.catalogue import AVERAGE, GAP, SIGNED_GAP, Measure
 
 RULES = {AT_ONE_TEST: "At β = 0.9 alone", OVER_RANGE: "Over the range"}
 _PAIRS = "Average accuracy in % / gap in points, as means over the seeds."
@@ -38,7 +38,7 @@ def _failed(results: Results, place: Place) -> list[str]:
     return failures.causes(results.get(place, []))
 
 
-def _figure(results: Results, place: Place, measure: OfScore, *, spread: bool = True) -> str:
+def _figure(results: Results, place: Place, measure: Measure, *, spread: bool = True) -> str:
     values = list(by_seed(results, [place], measure).values())
     if not values:
         return "diverged" if place in results else "not run"
@@ -50,7 +50,7 @@ def _figure(results: Results, place: Place, measure: OfScore, *, spread: bool = 
 
 
 def _pair(results: Results, place: Place) -> str:
-    average, gap = (_figure(results, place, m, spread=False) for m in (Score.average, Score.gap))
+    average, gap = (_figure(results, place, m, spread=False) for m in (AVERAGE, GAP))
     return Number(f"{average.rstrip('†‡')} / {gap}") if by_seed(results, [place]) else gap
 
 
@@ -76,7 +76,7 @@ def _figure1(results: Results) -> list[Summary]:
 
 
 def _figure2(results: Results) -> list[Summary]:
-    measures: Sequence[OfScore] = (at_usual_test, Score.average, Score.gap)
+    measures: Sequence[Measure] = (AT_USUAL_TEST, AVERAGE, GAP)
     places = [(preset, name) for preset, names in designs.FIGURE2_METHODS.items() for name in names]
     rows = [
         [methods.title_of(place[1]), place[0], *(_figure(results, place, m) for m in measures)]
@@ -102,7 +102,7 @@ def _table1(results: Results) -> list[Summary]:
     rows = [
         [methods.title_of(method)]
         + [
-            Number(f"{_figure(results, (c, method), Score.average)} ({theirs[method][c] or '?'})")
+            Number(f"{_figure(results, (c, method), AVERAGE)} ({theirs[method][c] or '?'})")
             for c in columns
         ]
         for method in designs.TABLE1_METHODS
@@ -124,8 +124,8 @@ def _beside(name: str, results: Results, task: str, title: str, *remarks: str) -
             rows.append(
                 [
                     methods.title_of(row["method"]),
-                    _figure(results, place, Score.average),
-                    _figure(results, place, Score.gap),
+                    _figure(results, place, AVERAGE),
+                    _figure(results, place, GAP),
                     Number(f"{row['avg_acc']} ± {row['avg_acc_spread']}"),
                     Number(f"{row['acc_gap']} ± {row['acc_gap_spread']}"),
                 ]
@@ -160,7 +160,7 @@ def _table3(results: Results) -> list[Summary]:
 
 
 def _one_test(results: Results) -> list[Summary]:
-    measures: Sequence[OfScore] = (at_usual_test, Score.average, Score.gap, signed_gap)
+    measures: Sequence[Measure] = (AT_USUAL_TEST, AVERAGE, GAP, SIGNED_GAP)
     rows = [
         [methods.title_of(method), RULES[rule]]
         + [_figure(results, (rule, method), measure) for measure in measures]
@@ -177,10 +177,10 @@ def _one_test(results: Results) -> list[Summary]:
     return [Summary("Choosing by one test", header, rows, note)]
 
 
-def _change(results: Results, after: Place, before: Place, measure: OfScore) -> str:
+def _change(results: Results, after: Place, before: Place, measure: Measure) -> str:
     if _failed(results, after) or _failed(results, before):
         return "left out"
-    found = difference(by_seed(results, [after], measure), by_seed(results, [before], measure))
+    found = difference(results, [after], [before], measure)
     return Number(found.points()) if found else "not run"
 
 
@@ -188,7 +188,7 @@ def _what_decay_does(results: Results) -> str:
     if not (search := designs.searched("close-betas")):
         return "BLOC-IRM's lower-level weight decay has not been searched."
     values, places = search["values"], ((LAST, WITH_DECAY, "bloc-irm"), (LAST, "bloc-irm"))
-    average, gap = (_change(results, *places, m) for m in (Score.average, Score.gap))
+    average, gap = (_change(results, *places, m) for m in (AVERAGE, GAP))
     return (
         f"For BLOC-IRM's lower-level weight decay, one search of {search['trials']} trials chose "
         f"a decay of {values['settings']['lower_decay']:g}, a lower rate of "
@@ -200,7 +200,7 @@ def _what_decay_does(results: Results) -> str:
 def _close_betas(results: Results) -> list[Summary]:
     kinds: dict[str, Place] = {methods.title_of(name): (name,) for name in designs.IRM_METHODS}
     kinds["BLOC-IRM with decay"] = (WITH_DECAY, "bloc-irm")
-    measures: Sequence[OfScore] = (Score.average, Score.gap)
+    measures: Sequence[Measure] = (AVERAGE, GAP)
     rows = [
         [title, _pair(results, (LAST, *kind)), _pair(results, (OVER_RANGE, *kind))]
         + [_change(results, (OVER_RANGE, *kind), (LAST, *kind), measure) for measure in measures]

@@ -18,7 +18,8 @@ TERMS = {measure.key: measure.meaning for measure in MEASURES} | {
     "risk": "Risk is the ordinary loss, averaged over one environment's examples.",
     "domains": "Natural domains have no β: each domain is one environment.",
     "spread": "Bands and ± are one standard deviation over the seeds.",
-    "verdict grid": "Verdicts always use β from 0.05 to 0.95.",
+    "whiskers": "The whiskers of a single seed are 95% intervals.",
+    "verdict grid": "Headlines and badges always use β from 0.05 to 0.95.",
     "shipped": "Shipped runs are real results that come with IRM Lab.",
     "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
     "fixed, it sees more data and takes longer.",

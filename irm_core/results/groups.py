@@ -27,6 +27,7 @@ from irm_core.scores.catalogue import Measure
 from irm_core.scores.cells import Cell
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import points
+from irm_core.scores.judged import Answered
 from irm_core.scores.judgement import Judgement
 
 
@@ -46,7 +47,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class SeedGroup:
+class SeedGroup(Answered):
     """Runs that differ in nothing but their seed."""
 
     key: str
@@ -80,6 +81,10 @@ class SeedGroup:
     def judgement(self) -> Judgement | None:
         """One verdict for all the seeds that finished, if any did."""
         return Judgement.over_seeds([s.judgement for s in self.scores]) if self.scores else None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.runs[0].names
 
     @property
     def cells(self) -> Sequence[Cell]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError, plurals
+from irm_core.common.text import shortened
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.methods import recipes
@@ -134,3 +135,11 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
         parts += [data[config.data]] if config.data in data else []
         texts.append(" · ".join([methods.title_of(config.method), *parts]))
     return texts
+
+
+def short_label(label: str) -> str:
+    """In at most five words, for a headline, such as "IRMv1 (batch 64)"."""
+    method, _, rest = label.partition(" · ")
+    if not rest:
+        return shortened(method, 5)
+    return f"{shortened(method, 2)} ({shortened(rest.replace(' · ', ', '))})"

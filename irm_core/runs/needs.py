@@ -1,9 +1,7 @@
 """What each kind of run was given, so that nobody compares unlike things unawares."""
 
-from collections.abc import Sequence
-
 from irm_core import methods
-from irm_core.methods.needs import Need, in_order, in_words
+from irm_core.methods.needs import Need, in_order
 from irm_core.runs.run import Run
 
 NOTE = (
@@ -29,9 +27,3 @@ def of_run(run: Run, goal: str | None = None) -> tuple[Need, ...] | None:
         found.discard(Need.SHIFTED_VALIDATION)
     found |= {_READ_BY[rule] for rule in (config.selection, goal) if rule in _READ_BY}
     return in_order(found, on_domains=config.train_betas is None)
-
-
-def differing(runs: Sequence[Run]) -> list[str]:
-    """What each run needs, in words. It is empty if all need the same."""
-    texts = [in_words(of_run(run)) for run in runs]
-    return texts if len(set(texts)) > 1 else []

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.common.files import UNREADABLE, sha256
+from irm_core.common.text import shortened
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import Score
 from irm_core.scores.judged import Judged
+from irm_core.scores.judgement import Judgement
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,6 +31,7 @@ Status = Literal["finished", "diverged", "failed", "cancelled"]
 SUMMARY_FILE = "run.json"
 HISTORY_FILE = "history.json"
 NAME_FILE = "name.txt"
+ROWS_FILE = "rows.json"
 WEIGHTS_FILE = "weights.safetensors"
 
 
@@ -74,7 +77,7 @@ def rounding_note(asked: Sequence[float] | None, drawn: Sequence[float] | None) 
     return f"The environments are so small that the training β of {', and '.join(changes)}."
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Run(Judged):
     """A run's outcome. Only a finished run has a score; the others' figures are NaN."""
 
@@ -91,13 +94,13 @@ class Run(Judged):
     created: str = ""
     drawn_betas: tuple[float, ...] | None = None
     """Where environments are drawn from groups: each one's β, after rounding to whole examples."""
-    revisions: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
-    architecture: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
-    machine: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    revisions: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    architecture: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    machine: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
-    digests: Mapping[str, str] | None = field(default=None, repr=False, compare=False)
+    digests: Mapping[str, str] | None = field(default=None, compare=False)
     """The SHA-256 of each file that was stored with it. Older records have none."""
-    folder: Path | None = field(default=None, repr=False, compare=False)
+    folder: Path | None = field(default=None, compare=False)
     cached: bool = field(default=False, compare=False)
     shipped: bool = field(default=False, compare=False)
 
@@ -133,6 +136,21 @@ class Run(Judged):
     @property
     def verdict(self) -> str | None:
         return "diverged" if self.status == "diverged" else super().verdict
+
+    @property
+    def names(self) -> tuple[str, str]:
+        dataset = datasets.DATASETS.get(self.config.dataset, datasets.Dataset)
+        return self.method_title, shortened(self.config.attribute or dataset.shortcut_name)
+
+    @property
+    def badge(self) -> str:
+        return super().badge if self.verdict else self.status.capitalize()
+
+    def headline_beside(self, erm: Judgement | None) -> str:
+        if self.verdict:
+            return super().headline_beside(erm)
+        ending = "failed" if self.status == "failed" else "was cancelled"
+        return f"The {shortened(self.method_title)} run {ending}, so there is no model to test."
 
     def history(self) -> list[Checkpoint]:
         path = self._file(HISTORY_FILE, "history")

@@ -51,8 +51,8 @@ class Measure:
         found = self.estimate(score, grid) if score else None
         return found.value if found else None
 
-    def with_unit(self, value: float) -> str:
-        return points(value) + ("%" if self.is_share else " points")
+    def short(self, value: float) -> str:
+        return points(value) + "%" * self.is_share
 
 
 HELD_OUT = Measure(
@@ -121,6 +121,7 @@ WORST_GROUP = Measure(
     "A group is one label with one value of the shortcut, or with one domain. "
     "The worst group is the one with the lowest accuracy.",
     lambda score, _: score.counts.worst_group if score.counts else None,
+    noun="Worst-group accuracy",
 )
 # It is close to the average on most tasks, so tables of several runs leave it out.
 BALANCED = Measure(
@@ -178,8 +179,13 @@ def present(scores: Iterable[Score | None], detail: Detail = Detail.USUAL) -> li
         if measure.detail <= detail and any(measure.estimate(s, DEFAULT_GRID) for s in known)
     ]
     pairs = {tuple(name for name, _ in score.by_shortcut) for score in known} - {()}
-    first, second = pairs.pop() if len(pairs) == 1 else ("the first", "second")
-    names = {"first": first, "second": second, "Second": second[:1].upper() + second[1:]}
+    first, second = "the first", "second"
+    if len(pairs) == 1 and all(score.by_shortcut for score in known):
+        found = [replace(m, title="{First} gap") if m == GAP else m for m in found]
+    if len(pairs) == 1:
+        first, second = pairs.pop()
+    names = {"first": first, "second": second}
+    names |= {key.capitalize(): name[:1].upper() + name[1:] for key, name in names.items()}
     return [
         replace(m, title=m.title.format_map(names), meaning=m.meaning.format_map(names))
         for m in found

@@ -76,14 +76,14 @@ class Counts:
         return self.balanced.above(1 / len(sums.by_label(self.cells)))
 
     @property
-    def lead_in_best_group(self) -> Estimate:
+    def lead_in_best_group(self) -> Estimate | None:
         """A group of one label says nothing: a constant answer can be right on all of it."""
         leads = [
             Estimate.of_sum(sums.balanced_terms(cells)).above(1 / len(cells))
             for cells in sums.by_group(self.cells).values()
             if len(cells) > 1
         ]
-        return Estimate.largest(leads) if leads else self.lead
+        return Estimate.largest(leads) if leads else None
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -60,6 +60,9 @@ class Score(ABC):
     """All the rows of an audit."""
     weighted: Estimate | None = field(default=None, compare=False, repr=False)
     """An audit's accuracy with the groups weighted as in training."""
+    column: str = field(default="", compare=False, repr=False)
+    has_direction: bool = field(default=True, compare=False, repr=False)
+    """These two are an audit's, and pass to its judgement."""
 
     @abstractmethod
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]: ...
@@ -80,6 +83,10 @@ class Score(ABC):
         """What the finite test set leaves open, if the record says."""
 
     @abstractmethod
+    def recounted(self, counts: Counts) -> Score:
+        """The same kind of score, from other counts of the same cells."""
+
+    @abstractmethod
     def _judge(self) -> Judgement: ...
 
     @abstractmethod
@@ -89,7 +96,9 @@ class Score(ABC):
     @cached_property
     def judgement(self) -> Judgement:
         each = [dataclasses.replace(s.judgement, shortcut=name) for name, s in self.by_shortcut]
-        return Judgement.of_shortcuts(each, self.cells) if each else self._judge()
+        if each:
+            return Judgement.of_shortcuts(each, self.cells)
+        return self._judge()
 
     @property
     def verdict(self) -> str:
@@ -175,6 +184,9 @@ class ShiftScore(Score):
             )
         return dataclasses.replace(clean.with_label_noise(counts.label_noise), counts=counts)
 
+    def recounted(self, counts: Counts) -> ShiftScore:
+        return self.of_counts(counts)
+
     def with_label_noise(self, noise: float) -> ShiftScore:
         """The score against binary labels flipped at this rate, given the one on clean labels."""
         # A flip turns an agreeing example into a disagreeing one, and right answers into wrong.
@@ -224,11 +236,14 @@ class ShiftScore(Score):
         return Judgement(
             self.gap_estimate(),
             lead,
+            {f"{beta:g}": self.accuracy(beta) for beta in (DEFAULT_GRID[0], DEFAULT_GRID[-1])},
             self.cells,
             self.signed_gap(),
             ceiling=self.ceiling,
             at_half=half,
             largest_gap=self.largest_gap(),
+            column=self.column,
+            has_direction=self.has_direction,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -282,6 +297,9 @@ class DomainScore(Score):
             domains.append(Domain(name, tally.acc, name == held_out, tally.examples, chance))
         return cls(tuple(domains), counts=counts)
 
+    def recounted(self, counts: Counts) -> DomainScore:
+        return self.of_counts(counts, self.held_out.name if self.held_out else None)
+
     def accuracies(self, grid: Grid = DEFAULT_GRID) -> list[float]:
         return [domain.acc for domain in self.domains]
 
@@ -311,13 +329,21 @@ class DomainScore(Score):
         return DomainUncertainty(tallies) if self.has_groups else None
 
     def _judge(self) -> Judgement:
+        within = self.counts.lead_in_best_group if self.counts else None
         if self.counts:
-            lead = self.counts.lead_in_best_group
+            leads = [self.counts.lead, *filter(None, [within])]
         else:
-            lead = Estimate.largest(
-                [Estimate.of_sum([(1, d.tally)]).above(d.chance) for d in self.domains]
-            )
-        return Judgement(self.gap_estimate(), lead, self.cells)
+            leads = [Estimate.of_sum([(1, d.tally)]).above(d.chance) for d in self.domains]
+        return Judgement(
+            self.gap_estimate(),
+            Estimate.largest(leads),
+            {domain.name: domain.acc for domain in self.domains},
+            self.cells,
+            lead_within=within,
+            held_out=self.held_out.name if self.held_out else "",
+            held_out_acc=self.held_out.estimate if self.held_out else None,
+            column=self.column,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}

@@ -1,21 +1,67 @@
 """The figures and the verdict of a run or an audit, for Python and for JSON."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from irm_core.scores import catalogue
+from irm_core.common.displaying import Displayed
+from irm_core.scores import badges, catalogue, headlines
 from irm_core.scores.betas import DEFAULT_GRID, Grid, checked_grid
 from irm_core.scores.catalogue import Measure
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import Interval
-from irm_core.scores.judgement import Judgement, verdict_json
+from irm_core.scores.judgement import Judgement
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Judged:
+ANSWER = ("headline", "badge", "verdict", "strength", "certain")
+
+
+class Answered(ABC):
+    """The answer of a run, an audit or a set of seeds."""
+
+    @property
+    @abstractmethod
+    def judgement(self) -> Judgement | None: ...
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """What a sentence calls the model, and its shortcut."""
+        return "The model", "the shortcut"
+
+    @property
+    def headline(self) -> str:
+        """The answer in one sentence, with its figure."""
+        return self.headline_beside(None)
+
+    def headline_beside(self, erm: Judgement | None) -> str:
+        return headlines.headline(self.judgement, *self.names, erm)
+
+    @property
+    def badge(self) -> str:
+        """The answer in a few words."""
+        return badges.badge(self.judgement)
+
+    @property
+    def verdict(self) -> str | None:
+        return self.judgement.verdict if self.judgement else None
+
+    @property
+    def strength(self) -> str | None:
+        return self.judgement.strength if self.judgement else None
+
+    @property
+    def certain(self) -> bool | None:
+        return self.judgement.certain if self.judgement else None
+
+    def answer(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ANSWER}
+
+
+class Judged(Answered, Displayed):
     """Each figure of the catalogue is an attribute.
 
     A figure of the curve that is missing is NaN. Any other is None.
@@ -33,18 +79,6 @@ class Judged:
     def judgement(self) -> Judgement | None:
         """There is none without a model, or if a scan found nothing to group the rows by."""
         return self.score.judgement if self.score and self.score.has_groups else None
-
-    @property
-    def verdict(self) -> str | None:
-        return self.judgement.verdict if self.judgement else None
-
-    @property
-    def strength(self) -> str | None:
-        return self.judgement.strength if self.judgement else None
-
-    @property
-    def certain(self) -> bool | None:
-        return self.judgement.certain if self.judgement else None
 
     @property
     def cells(self) -> list[dict[str, Any]] | None:
@@ -74,9 +108,8 @@ class Judged:
         """What does not apply is None. The verdict always uses the default grid."""
         score = self.score
         return {
+            **self.answer(),
             **{measure.key: measure.of(score, grid) for measure in catalogue.MEASURES},
-            **verdict_json(self.judgement),
-            "verdict": self.verdict,
             "curve": score.curve(grid) if score else [],
             "cells": self.cells,
             "shortcuts": self._shortcuts(grid),

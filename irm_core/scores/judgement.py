@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,6 +16,8 @@ from irm_core.scores.intervals import Interval, Tally, is_over
 
 VERDICT_MARGIN = 0.05
 SLIGHT_LIMIT = 0.15
+SEEDS_FOR_STUDENT = 5
+"""With fewer, Student's interval is too wide to read, and their range stands in for it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Estimate:
 
     value: float
     find_interval: Callable[[], Interval | None]
+    seeds: Sequence[float] = ()
+    """Each seed's own value, if it is their mean."""
 
     @cached_property
     def interval(self) -> Interval | None:
@@ -31,7 +35,17 @@ class Estimate:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A run is sent to a worker with its figures, and a lambda cannot be pickled."""
-        return Estimate, (self.value, partial(copy, self.interval))
+        return Estimate, (self.value, partial(copy, self.interval), self.seeds)
+
+    @property
+    def goes_by_seeds(self) -> bool:
+        """Whether the seeds leave more open than the test rows do."""
+        return len(self.seeds) > 1 and self.interval == _over(self.seeds)
+
+    @property
+    def interval_name(self) -> str:
+        is_range = self.goes_by_seeds and len(self.seeds) < SEEDS_FOR_STUDENT
+        return "seeds' range" if is_range else "95% interval"
 
     @classmethod
     def of_share(cls, tally: Tally) -> Estimate:
@@ -48,18 +62,23 @@ class Estimate:
 
     @classmethod
     def over_seeds(cls, estimates: Sequence[Estimate]) -> Estimate:
-        """Student's interval. Seeds that agree cannot make a small test set tell more, though."""
+        """Seeds that agree cannot make a small test set tell more, so the wider interval counts."""
         values = [estimate.value for estimate in estimates]
 
         def interval() -> Interval | None:
-            seeds, sample = intervals.mean_of(values), _bounds(fmean, estimates)
-            known = filter(None, (seeds, sample))
+            known = filter(None, (_over(values), _bounds(fmean, estimates)))
             return max(known, key=lambda found: found.high - found.low, default=None)
 
-        return cls(fmean(values), interval)
+        return cls(fmean(values), interval, values)
 
     def above(self, level: float) -> Estimate:
         return Estimate(self.value - level, lambda: self.interval and self.interval.shifted(-level))
+
+
+def _over(seeds: Sequence[float]) -> Interval | None:
+    if len(seeds) < SEEDS_FOR_STUDENT:
+        return Interval(min(seeds), max(seeds))
+    return intervals.mean_of(seeds)
 
 
 def _bounds(
@@ -73,7 +92,9 @@ def _bounds(
 class Judgement:
     gap: Estimate
     lead: Estimate
-    """How far accuracy is above chance; for domains, in the one where that is farthest."""
+    """How far accuracy is above chance; for domains, over all rows or in the best domain."""
+    accuracies: Mapping[str, float]
+    """In each domain, or at the two ends of the curve."""
     cells: Sequence[Cell] = ()
     slope: float | None = None
     """The signed gap of a β curve. Domains have none."""
@@ -88,6 +109,18 @@ class Judgement:
     by_shortcut: Sequence[Judgement] = ()
     largest_gap: float = 1.0
     """That any model could have. Student's interval over a few seeds can reach far past it."""
+    lead_within: Estimate | None = None
+    """The lead in the best domain. With none, the model can only tell the domains apart."""
+    held_out: str = ""
+    held_out_acc: Estimate | None = None
+    column: str = ""
+    """The one that an audit groups its rows by."""
+    has_direction: bool = True
+    """It has none if the model's own answers decided which value goes with which label."""
+
+    @property
+    def average(self) -> float:
+        return fmean(self.accuracies.values())
 
     @property
     def seeds(self) -> int:
@@ -102,24 +135,32 @@ class Judgement:
         if all(one.by_shortcut for one in each):
             alike = zip(*(one.by_shortcut for one in each), strict=True)
             return replace(cls.of_shortcuts(list(map(cls.over_seeds, alike)), cells), each=each)
-        halves = [one.at_half for one in each if one.at_half]
+
+        def mean(estimates: Sequence[Estimate | None]) -> Estimate | None:
+            return Estimate.over_seeds(known) if (known := [*filter(None, estimates)]) else None
+
         slopes = [one.slope for one in each if one.slope is not None]
-        return cls(
-            Estimate.over_seeds([one.gap for one in each]),
-            Estimate.over_seeds([one.lead for one in each]),
-            cells,
-            fmean(slopes) if slopes else None,
-            each,
-            each[0].ceiling,
-            Estimate.over_seeds(halves) if halves else None,
-            each[0].shortcut,
-            largest_gap=each[0].largest_gap,
+        return replace(
+            each[0],
+            gap=Estimate.over_seeds([one.gap for one in each]),
+            lead=Estimate.over_seeds([one.lead for one in each]),
+            accuracies={
+                name: fmean(one.accuracies[name] for one in each if name in one.accuracies)
+                for name in each[0].accuracies
+            },
+            cells=cells,
+            slope=fmean(slopes) if slopes else None,
+            each=each,
+            at_half=mean([one.at_half for one in each]),
+            lead_within=mean([one.lead_within for one in each]),
+            held_out_acc=mean([one.held_out_acc for one in each]),
+            by_shortcut=(),
         )
 
     @classmethod
     def of_shortcuts(cls, each: Sequence[Judgement], crossed: Sequence[Cell]) -> Judgement:
-        """That of the shortcut with the largest gap, over the cells of them all."""
-        leading = max(each, key=lambda one: one.gap.value)
+        """That of the largest gap, a certain one first, over the cells of them all."""
+        leading = max(each, key=lambda one: (one.is_surely_tilted, one.gap.value))
         return replace(leading, cells=crossed, at_half=each[0].at_half, by_shortcut=each)
 
     @property
@@ -137,11 +178,16 @@ class Judgement:
             return "follows-shortcut" if self.slope >= 0 else "opposes-shortcut"
         if self.is_near_chance:
             return "collapsed"
-        if tilted:
+        if tilted and self.is_surely_tilted:
             return "drops"
         if self.contrast:
             return "uneven"
-        return "holds" if self.slope is None else "invariant"
+        return "drops" if tilted else "holds" if self.slope is None else "invariant"
+
+    @property
+    def is_surely_tilted(self) -> bool:
+        least = self.gap.interval.low if self.gap.interval else self.gap.value
+        return is_over(least, VERDICT_MARGIN)
 
     @property
     def is_near_chance(self) -> bool:
@@ -170,9 +216,9 @@ class Judgement:
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """The limits, "gap" and "collapse", that an interval reaches across and that matter."""
-        if not (gap := self.gap.interval):
+        if not (gap := self.gap.interval) or self.verdict == "uneven":  # a test backs that
             return ()
-        if self.slope is not None and is_over(gap.low, VERDICT_MARGIN):
+        if self.slope is not None and self.is_surely_tilted:
             return ()  # tilted, whatever the accuracy
         if not (lead := self.lead.interval):
             return ()
@@ -185,6 +231,8 @@ class Judgement:
     def certain(self) -> bool | None:
         return not self.doubts if self.gap.interval else None
 
-
-def verdict_json(judgement: Judgement | None) -> dict[str, Any]:
-    return {name: getattr(judgement, name, None) for name in ("verdict", "strength", "certain")}
+    def share_gone(self, erm: Judgement | None) -> float | None:
+        """Of ERM's strong gap, if this one is not. A model that learned nothing removed nothing."""
+        if not erm or erm.strength != "strong" or self.strength == "strong" or self.is_near_chance:
+            return None
+        return 1 - self.gap.value / erm.gap.value

@@ -1,7 +1,12 @@
-"""Cells for a run whose record has none, counted from its weights. The record is not touched."""
+"""What an older run's record lacks, counted from its weights. The record is not touched."""
 
 import contextlib
 import dataclasses
+import json
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Literal
 
 from irm_core import datasets
 from irm_core.common import InputError, IrmLabError
@@ -9,7 +14,8 @@ from irm_core.common.files import UNREADABLE
 from irm_core.config import RunConfig
 from irm_core.datasets.caching import keep, recalled
 from irm_core.progress import Observer, ignore
-from irm_core.runs.run import Run, short_hash
+from irm_core.runs.run import ROWS_FILE, Run, short_hash
+from irm_core.scores.cells import pooled
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score
 
@@ -24,7 +30,7 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
     name = f"counts/{short_hash(run.id, run.created)}"
     has_betas = run.config.train_betas is not None
     if not (counts := recalled(name, lambda kept: Counts.from_dict(kept, has_betas=has_betas))):
-        found = _scored(run, device, observer)
+        found = _from_weights(run, device, observer, "score")
         if not found or not found.counts or _drift(found, run.score) > MOST_DRIFT:
             return run
         counts = found.counts
@@ -32,7 +38,40 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
     return dataclasses.replace(run, score=dataclasses.replace(run.score, counts=counts))
 
 
-def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
+def marks_of(run: Run) -> list[int]:
+    """Those of `scoring.marks`. It is empty if they are neither stored nor can be made again."""
+    counts = run.score and run.score.counts
+    if not (counts and run.folder) or counts.pairs or counts.crossing:
+        return []
+    name, check = f"rows/{short_hash(run.id, run.created)}", partial(_fitting, counts)
+    with contextlib.suppress(*UNREADABLE):
+        return check(json.loads((run.folder / ROWS_FILE).read_bytes()))
+    if (kept := recalled(name, check)) or not run.has_weights:
+        return kept or []
+    with contextlib.suppress(*UNREADABLE):
+        kept = check({"marks": _from_weights(run, "cpu", ignore, "marks")})
+        keep(name, {"marks": kept})
+    return kept or []
+
+
+def _fitting(counts: Counts, rows: Mapping[str, Any]) -> list[int]:
+    marks = list(map(int, rows["marks"]))
+    seen, cells = Counter(marks), list(enumerate(counts.cells))
+    is_whole = all(seen[2 * n] + seen[2 * n + 1] == cell.rows for n, cell in cells)
+    drift = sum(abs(seen[2 * n + 1] - cell.correct) for n, cell in cells)
+    if (
+        not is_whole
+        or len(marks) != pooled(counts.cells).examples
+        or drift > MOST_DRIFT * len(marks)
+    ):
+        raise ValueError("these are not the rows that were counted")
+    return marks
+
+
+def _from_weights(
+    run: Run, device_name: str, observer: Observer, what: Literal["score", "marks"]
+) -> Any:
+    """`what` names a function of `scoring`, which imports torch."""
     with contextlib.suppress(IrmLabError, *UNREADABLE):
         dataset, config = datasets.get(run.config.dataset), _as_it_was_read(run.config)
         same_data = dataset.is_data_of(config, run.revisions["data"])
@@ -41,13 +80,14 @@ def _scored(run: Run, device_name: str, observer: Observer) -> Score | None:
 
         from irm_core.common import devices
         from irm_core.models.network import Network
+        from irm_core.training import scoring
         from irm_core.training.loop import load_data
-        from irm_core.training.scoring import score
 
         # The test set is already resized, or already features, so what comes before is skipped.
         modules = run.load_model(device_name).modules()
         network = next(module for module in modules if isinstance(module, Network))
-        return score(network, load_data(config, devices.choose(device_name), observer).test)
+        test = load_data(config, devices.choose(device_name), observer).test
+        return getattr(scoring, what)(network, test)
     return None
 
 

@@ -47,6 +47,7 @@ def _train_and_store(
 ) -> Run:
     from irm_core.models import building
     from irm_core.training.loop import fit, load_data
+    from irm_core.training.scoring import marks
 
     choice = device_for(config, device_name)
     device = choice.device
@@ -72,4 +73,5 @@ def _train_and_store(
         machine=choice.describe(),
     )
     weights = building.serialise(result.model, data.scaling, data.encoder) if result.model else None
-    return store.save(run, result.history, weights)
+    rows = marks(result.model, data.test) if result.model else []
+    return store.save(run, result.history, weights, rows)

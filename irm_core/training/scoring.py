@@ -22,6 +22,25 @@ def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
     return ShiftScore.of_counts(_shift_counts(model, evaluation_set))
 
 
+def marks(model: nn.Module, test: EvaluationSet) -> list[int]:
+    """For each row, twice the number of its cell in the score, plus one if the answer is right.
+
+    There are none for repainted images, which are not independent rows.
+    """
+    if isinstance(test, ShiftSet) and test.pairing:
+        return []
+    parts = [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
+    labels = [part.labels.cpu() for part in parts]
+    if isinstance(test, DomainSet):
+        keys = [[torch.full_like(own, place) for place, own in enumerate(labels)], labels]
+    else:
+        keys = [labels, [own.cpu() for own in test.attributes or _usual_attributes(*labels)]]
+    major, minor = map(torch.cat, keys)
+    cells = (major * (minor.max() + 2) + minor).unique(return_inverse=True)[1]
+    right = torch.cat([predict(model, part).cpu() for part in parts]) == torch.cat(labels)
+    return (2 * cells + right).tolist()
+
+
 def _domain_score(model: nn.Module, test: DomainSet) -> DomainScore:
     cells = []
     for domain, environment in test.domains.items():

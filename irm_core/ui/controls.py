@@ -27,12 +27,14 @@ _folded = ContextVar("folded", default=False)
 
 
 @contextmanager
-def panel(label: str, icon: str = "tune") -> Iterator[bool]:
+def panel(label: str, icon: str = "tune", opened_by: Collection[str] = ()) -> Iterator[bool]:
     """A folded part of a page. It gives whether it is open: draw nothing in it if not.
 
-    While it is closed, this module's controls only return their values.
+    While it is closed, this module's controls only return their values. It starts open if the
+    link has one of the parameters in `opened_by`.
     """
     key = f"panel:{label}"
+    st.session_state.setdefault(key, any(map(url.get, opened_by)))
     with (box := st.expander(label, key=key, icon=f":material/{icon}:", on_change="rerun")):
         token = _folded.set(not box.open)
         try:

@@ -11,6 +11,7 @@ from plotly.io.json import to_json_plotly
 
 from irm_core.common import IrmLabError
 from irm_core.common.paths import ASSETS
+from irm_core.ui.messages import in_page_words
 from irm_core.ui.static_files import PLOTLY
 
 # In quotes, because Streamlit has no public name for it.
@@ -31,6 +32,11 @@ def plain(text: object) -> str:
     """Markdown that shows exactly this text, on one line. Use it for whatever a user wrote."""
     parts = _BREAKS.split(" ".join(str(text).split()))
     return BREAK.join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", part) for part in parts)
+
+
+def message(text: object) -> str:
+    """Like `plain`, for an error or a note of the core, which may name a flag."""
+    return plain(in_page_words(str(text)))
 
 
 def chart(
@@ -75,4 +81,4 @@ def problems() -> Iterator[None]:
     try:
         yield
     except IrmLabError as error:
-        st.error(plain(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")

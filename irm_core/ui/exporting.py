@@ -8,7 +8,7 @@ from plotly.graph_objects import Figure
 
 from irm_core.exports import markup
 from irm_core.exports.summary import Summary
-from irm_core.ui import display
+from irm_core.ui import answer, display
 
 Files = Mapping[str, Callable[[], str]]
 """For each file's name, without its extension, a function that gives its contents."""
@@ -32,11 +32,13 @@ def download(label: str, file_name: str, contents: Callable[[], str], **options:
     )
 
 
-def panel(results: Callable[[], Summary], report: Callable[[], str], numbers: Files) -> None:
-    st.subheader("Export", anchor=False)
-    with st.container(horizontal=True):
+def panel(
+    results: Callable[[], Summary], report: Callable[[], str], numbers: Files
+) -> display.Place:
+    with (box := answer.folded("Export", "download")), st.container(horizontal=True):
         download("HTML report", "report.html", report, help="One file that opens offline.")
         download("LaTeX table", "results.tex", lambda: markup.latex(results()))
         download("Markdown table", "results.md", lambda: markup.markdown(results()))
         for name, contents in numbers.items():
             download(f"{name.capitalize()} as CSV", f"{name}.csv", contents)
+    return box

@@ -152,4 +152,6 @@ def _failures(run_ids: Collection[str]) -> None:
             causes.setdefault(job.ending.cause, []).append(job)
     for cause, jobs in causes.items():
         others = f" and {plurals.count(len(jobs) - 1, 'other run')}" if len(jobs) > 1 else ""
-        st.error(f"**{display.plain(jobs[0].task.title)}**{others} failed. {display.plain(cause)}")
+        st.error(
+            f"**{display.plain(jobs[0].task.title)}**{others} failed. {display.message(cause)}"
+        )

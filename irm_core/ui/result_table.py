@@ -3,9 +3,7 @@
 import streamlit as st
 
 from irm_core.exports.summary import Number, Summary, VerdictCell
-from irm_core.results import verdicts
-from irm_core.scores.judgement import Judgement
-from irm_core.ui import display
+from irm_core.ui import answer, display
 
 _ROWS_IN_VIEW = 12
 _MOST_ROWS = 200
@@ -27,17 +25,9 @@ def draw(summary: Summary, *, with_note: bool = True) -> None:
         st.caption(display.plain(summary.note))
 
 
-def badges(judgement: Judgement | None) -> str:
-    """The verdict as Markdown, after a mark if it is not certain."""
-    words = verdicts.words(judgement)
-    doubt = f":gray-badge[{verdicts.NOT_CERTAIN}] " if judgement and judgement.doubts else ""
-    return f"{doubt}:{words.colour}-badge[{display.plain(words.title)}]"
-
-
 def markdown(cell: str) -> str:
     if isinstance(cell, VerdictCell):
-        small = display.plain(cell.remarks).replace(" to ", "\u00a0to\u00a0")
-        return badges(cell.judgement) + f"  \n:gray[:small[{small}]]" * bool(small)
+        return answer.badge(cell.judgement, cell.remarks)
     if isinstance(cell, Number):  # an interval may move to the next line, but only whole
         return display.plain(cell).replace(" ", "\u00a0").replace("\u00a0\\(", " \\(")
     return display.plain(cell)

@@ -247,7 +247,7 @@ def test_the_command_shows_a_stored_run_beside_and_writes_a_report(saved, store,
     result = irm_lab("audit", saved, "--beside", run.id, "--report", report)
     assert result.status == 0
     for text in (result.out, report.read_text(encoding="utf-8")):
-        assert all(part in text for part in ("Follows the shortcut", "56.2 (", "REx", "70.0"))
+        assert all(part in text for part in ("Relies on the attribute", "56.2 (", "REx", "70.0"))
 
 
 @pytest.mark.parametrize(

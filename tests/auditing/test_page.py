@@ -12,7 +12,7 @@ from tests.pages import charts, open_page, press, words
 from tests.tables.test_tables import workbook
 
 FRAME = of_cells()
-USUAL = {"Worst group": "40.0%", "Balanced accuracy": "76.2%", "Accuracy": "80.0%"}
+USUAL = {"Worst group": "40.0%", "Gap": "24.0", "Balanced": "76.2%", "Accuracy": "80.0%"}
 
 
 def upload(page, contents, slot="predictions"):
@@ -31,7 +31,7 @@ def test_the_example_opens_with_its_cells_and_can_be_paired_or_crossed():
     assert "Paired label 'camel' with 'sand', label 'cow' with 'grass'." in words(page)
     assert charts(page)[1]["data"][0]["z"] == [[48, 94], pytest.approx([96, 55], abs=0.1)]
     page.selectbox("url:pair.camel").select("grass").run()
-    assert "Opposes the shortcut" in words(page)
+    assert "Opposes the attribute" in words(page)
     page.selectbox("url:second_attribute").select("light").run()
     assert "Light gap" in words(page)
     assert len(charts(page)[1]["data"][0]["z"][0]) == 4
@@ -116,7 +116,8 @@ def test_picking_a_column_keeps_the_scan_and_other_answers_renew_it(monkeypatch)
     monkeypatch.setattr(scanning, "scan", scan := Mock(wraps=scanning.scan))
     page = open_page("audit", scan="true")
     press(page, "light")
-    assert page.subheader[1].value == "By light" and scan.call_count == 1
+    assert charts(page)[1]["layout"]["xaxis"]["title"]["text"] == "light"
+    assert scan.call_count == 1
     page.selectbox("url:label").select("prediction")
     page.selectbox("url:prediction").select("label").run()
     assert scan.call_count == 2

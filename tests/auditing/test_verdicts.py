@@ -126,8 +126,8 @@ def test_the_edges_of_the_bins_can_be_chosen(tmp_path):
 def test_numbers_that_are_codes_are_not_binned():
     frame = by_age()
     assert len(audit(frame, environment="age").groups) == 72
-    assert audit(frame, attribute="age", bins=[]).pairing
-    assert audit(frame.assign(site_id=frame.age), attribute="site_id").pairing
+    assert len(audit(frame, attribute="age", bins=[]).groups) == 72
+    assert len(audit(frame.assign(site_id=frame.age), attribute="site_id").groups) == 72
 
 
 def test_a_column_that_is_mostly_zero_still_gets_two_bins():
@@ -219,7 +219,7 @@ def test_the_verdict_is_that_of_the_attribute_with_the_larger_gap(tmp_path):
     assert (record["verdict"], record["strength"]) == ("follows-shortcut", "strong")
     assert (record["curve"], len(record["cells"])) == (alone["colour"]["curve"], 8)
     text = irm_lab("audit", path, *flags).out
-    assert "Follows the mark" in text and "Mark gap" in text
+    assert "Relies on mark" in text and "Mark gap" in text
     assert text.count("Invariant") == 1  # in the row of the colour alone
 
 

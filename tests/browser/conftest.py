@@ -215,3 +215,11 @@ def settle(page):
     page.get_by_role("heading", level=1).first.wait_for()
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
     assert page.get_by_test_id("stException").all_inner_texts() == []
+
+
+def headline(page):
+    return page.locator(".st-key-answer").first
+
+
+def unfold(page, label="All figures and notes"):
+    page.locator("summary", has_text=label).click()

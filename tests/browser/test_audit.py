@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.auditing.made_up import with_accuracy
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle, unfold
 from tests.browser.test_research import go
 
 
@@ -18,7 +18,8 @@ def test_scan_pick_and_return(server, visit, tmp_path):
     page.locator("input[type=file]").first.set_input_files(table)
     expect(page.get_by_role("alert")).to_contain_text("or try them all (see “Scan all columns”)")
     page.get_by_text("Scan all columns", exact=True).click()
-    expect(page.get_by_role("heading", name="By age")).to_be_visible()
+    expect(headline(page)).to_contain_text("across age")
+    unfold(page, "Every column that was tried")
     expect(page.get_by_role("table").first.get_by_role("row").nth(1)).to_contain_text("ageyes")
     expect(page.get_by_text("associations, not causes")).to_be_visible()
 
@@ -28,8 +29,8 @@ def test_scan_pick_and_return(server, visit, tmp_path):
 
     go(page, "Explore", "Runs")
     go(page, "Your data", "Audit")
-    expect(page.get_by_role("heading", name="By camera")).to_be_visible()
+    expect(page.locator(".st-key-audit .xtick")).to_have_text(["new", "old", "phone"])
     expect(page.get_by_text("Using mine.parquet")).to_be_visible()
     page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("This is a made-up example")).to_be_visible()
-    expect(page.get_by_role("heading", name="By attribute")).to_be_visible()
+    expect(headline(page)).to_contain_text("relies on the attribute")

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from playwright.sync_api import expect
 
 from irm_core.ui.views.lessons import LESSONS
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle, unfold
 from tests.browser.held import Held
 from tests.records import keep, record
 
@@ -66,7 +66,7 @@ def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
     expect(page.get_by_text("Cancelling")).to_be_visible()
     server.release(1)
     expect(page.get_by_text("Cancelled.")).to_be_visible()
-    expect(page.get_by_role("row", name="Held")).to_be_visible()  # seed 0 is still in view
+    expect(headline(page)).to_contain_text("Held")  # seed 0 is still in view
     settle(page)
     assert [run.config.seed for run in server.store.runs()] == [0]
 
@@ -74,7 +74,7 @@ def test_a_run_survives_a_reload_and_another_is_cancelled(server, visit):
 def test_the_lecturers_path(server, visit):
     page = visit(server.url())
     expect(chart(page, "ERM: .* BLOC-IRM: ")).to_be_visible()
-    follow(page, "Seven short lessons")
+    follow(page, "Lessons")
     for lesson in LESSONS.values():
         page.get_by_text(re.compile(rf"^\d · {lesson.tab}$")).click()
         expect(heading(page)).to_have_text(lesson.title)
@@ -118,6 +118,7 @@ def test_an_open_page_picks_up_runs_made_elsewhere_and_back_undoes_a_choice(serv
     assert nudge(page, page.get_by_role("slider").first, "ArrowRight", "test_betas") == "0.1:0.95"
     assert parameters(page)["runs"] == run.group_key
     keep(server.store, record(method="fishr", hidden=3, seed=1))
+    unfold(page)
     expect(page.get_by_role("row", name="Fishr")).to_contain_text("70.0 ± 0.0")
     page.go_back()
     expect(chart(page, r"Fishr.*: 70% at β = 0\.05")).to_be_visible()

@@ -19,7 +19,7 @@ def plane(page, model):
 
 def test_the_boundary_swings_in_a_replay_and_moves_while_a_slider_s_runs_train(server, visit):
     page = visit(server.url())
-    page.get_by_role("link", name="Watch a model learn").click()
+    page.get_by_role("link", name="Watch it learn").click()
     counter, scrubber = page.locator(".counter"), page.get_by_role("slider", name="Step")
     expect(counter).to_have_text("Step 200 of 200")
     assert plane(page, "ERM").evaluate(TOP_LEFT) == "circle"

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle, unfold
 
 
 def downloaded(page, button, folder):
@@ -31,6 +31,8 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     expect(page.get_by_text("6 runs, 0 done")).to_be_visible()
     button.filter(has_text="Start the sweep").click()
     expect(page.get_by_text("6 runs, 6 done")).to_be_visible()
+    settle(page)
+    unfold(page, "Is the difference real?")
     expect(page.get_by_role("table").last).to_contain_text("REx · weight 100")
     expect(page.get_by_role("table").last).to_contain_text(" to ")
     expect(page.locator(".st-key-average .scatterlayer .point")).to_have_count(2)
@@ -41,6 +43,7 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     png = downloaded(page, page.locator(".st-key-gap").get_by_text("PNG"), tmp_path)
     with Image.open(png) as image:
         assert (image.format, image.width > 900) == ("PNG", True)
+    unfold(page, "Export")
     latex = downloaded(page, button.filter(has_text="LaTeX table").first, tmp_path)
     assert r"REx $\cdot$ weight 100 & " in latex.read_text()
     numbers = downloaded(page, button.filter(has_text="Runs as CSV").first, tmp_path)
@@ -52,10 +55,14 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
         f"Label;Prediction;Attribute\n{rows}", "utf-16"
     )
     page.locator("input[type=file]").set_input_files(table)
+    expect(headline(page)).to_contain_text("from 95%")
+    settle(page)
+    unfold(page)
     expect(page.get_by_role("table").first).to_contain_text("90.0 (")
     page.get_by_text("Show beside stored runs").click()
     expect(page.get_by_role("table").first).to_contain_text("REx")
     settle(page)
+    unfold(page, "Export")
     report = downloaded(page, button.filter(has_text="HTML report").first, tmp_path)
 
     page.context.set_offline(True)

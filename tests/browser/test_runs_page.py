@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import settle
+from tests.browser.conftest import settle, unfold
 from tests.browser.test_dashboard import press
 from tests.records import keep, record
 
@@ -75,4 +75,5 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
 
     page.goto(server.url("compare", runs=runs[16].group_key))
     expect(page.locator(".legendtext").first).to_have_text(f"{AWKWARD} (IRMv1)")
+    unfold(page)
     expect(page.get_by_role("table").first).to_contain_text(AWKWARD)

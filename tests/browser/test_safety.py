@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from irm_core.ui.shell import PAGES
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle
 from tests.browser.test_dashboard import chart, follow, heading, nudge, press
 from tests.pages import charts, open_page
 
@@ -111,11 +111,9 @@ def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(serv
         worker.kill()
     expect(page.get_by_text(re.compile("Held, seed 1.* failed. Its worker"))).to_be_visible()
     server.release(1, 2)
-    # Counted, because the old table lingers beside the new one during a redraw.
-    rows = page.get_by_role("row", name="Held")
-    expect(rows).to_have_count(1)  # seed 2, by a new worker
+    expect(headline(page)).to_contain_text("Held")  # seed 2, by a new worker
     press(page, "Train")
-    expect(rows.filter(has_text="±")).to_have_count(1)
+    expect(headline(page)).to_contain_text("Over 3 seeds")
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
     type_into(page, "Seeds", "0")

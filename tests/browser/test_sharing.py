@@ -5,7 +5,7 @@ import re
 import psutil
 from playwright.sync_api import expect
 
-from tests.browser.conftest import HELD, VISITORS_HOST, settle
+from tests.browser.conftest import HELD, VISITORS_HOST, headline, settle
 from tests.browser.test_dashboard import chart, press
 
 
@@ -54,6 +54,6 @@ def test_workers_end_with_a_killed_server_whose_job_is_offered_again(server, sta
     expect(chart(page, "Held, seed 3, step 9")).to_be_visible()
     server.release(3, 4)
     expect(page.get_by_text("Already trained")).to_be_visible()
-    expect(page.get_by_role("row", name="Held")).to_contain_text("±")
+    expect(headline(page)).to_contain_text("Over 2 seeds, Held")
     settle(page)
     assert [run.steps for run in server.store.runs()] == [20, 20]

@@ -47,7 +47,7 @@ def test_charts_are_drawn_without_the_private_parts_and_a_late_plotly_holds_up_n
 
     page.route("**/class/plotly-*", lambda route: held.append(route))
     page.goto(server.url("class/invariance"))
-    expect(page.get_by_role("row", name="IRMv1")).to_be_visible()
+    expect(page.get_by_test_id("stMetric").first).to_be_visible()
     waiting = "plot => getComputedStyle(plot, '::before').content"
     assert page.get_by_role("figure").first.evaluate(waiting) == '"Loading the chart…"'
     (plotly,) = held

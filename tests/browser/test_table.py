@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle
 from tests.tabular.patients import frame
 
 
@@ -26,7 +26,7 @@ def test_an_uploaded_table_is_read_shown_and_trained_on(server, visit, tmp_path)
     expect(page.get_by_text("300 rows of 3 inputs")).to_be_visible()
 
     page.get_by_role("button", name=re.compile(r"(^|\W)Train$")).click()
-    expect(page.get_by_role("cell", name="ERM").first).to_be_visible()
+    expect(headline(page)).to_contain_text("on the held-out west")
     expect(page.locator(".js-plotly-plot").first).to_contain_text("west")
     (run,) = server.store.runs()
     assert run.config.held_out == "west" and run.held_out_acc > 0.7

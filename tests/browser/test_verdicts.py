@@ -1,12 +1,13 @@
 """What the pages say about results: names, ties, units, ranges and verdicts."""
 
 import csv
+import re
 
 from playwright.sync_api import expect
 
 from irm_core import train
 from irm_core.experiments.shipped import BATCH_SIZES
-from tests.browser.conftest import settle
+from tests.browser.conftest import headline, settle, unfold
 from tests.browser.test_research import downloaded
 from tests.datasets import made_up
 from tests.records import keep, record
@@ -20,6 +21,7 @@ def test_a_comparison_says_whose_figures_they_are_and_over_what(server, visit, t
     other = keep(server.store, record(epochs=2))
     runs = f"{seeds[0].group_key},{other.group_key}"
     page = visit(server.url("compare", runs=runs, test_betas="0.1:0.2"), viewport=PHONE)
+    unfold(page)
     table = page.get_by_role("table").first
     expect(table.get_by_role("row").nth(1)).to_contain_text("BLOC-IRM · 1 epoch")
     assert "lucky" not in table.inner_text() and "1 epochs" not in table.inner_text()
@@ -27,6 +29,7 @@ def test_a_comparison_says_whose_figures_they_are_and_over_what(server, visit, t
     assert 0 < badge["x"] < badge["x"] + badge["width"] < PHONE["width"]
 
     button = page.get_by_role("button")
+    unfold(page, "Export")
     latex = downloaded(page, button.filter(has_text="LaTeX table").first, tmp_path)
     assert "1 epoch &" in latex.read_text("utf-8") and "lucky" not in latex.read_text("utf-8")
     numbers = downloaded(page, button.filter(has_text="Runs as CSV").first, tmp_path)
@@ -43,7 +46,8 @@ def test_runs_on_two_folders_are_told_apart_and_show_their_groups(server, visit,
     for name in ("north", "south"):
         expect(page.locator("canvas td", has_text=f"({name}/images)")).to_be_attached()
     page = visit(server.url("run", id=runs[0].id))
-    expect(page.get_by_text("The data cannot tell whether")).to_be_visible()
+    expect(headline(page)).to_contain_text(re.compile("on the held-out|learned nothing"))
+    unfold(page)
     expect(page.get_by_role("table").first.get_by_role("row").nth(1)).to_contain_text("Held-out")
     expect(page.locator(".st-key-cells .heatmap-label")).to_have_count(6)
 
@@ -56,11 +60,12 @@ def test_batch_size_opens_full_and_names_no_winner_among_ties(server, visit):
     expect(lines.first).to_be_attached()
     for line in lines.all():
         expect(line.locator(".point")).to_have_count(len(BATCH_SIZES))
+    unfold(page)
     rows = page.get_by_role("table").get_by_text("3\u00a0shipped")
     expect(rows).to_have_count(lines.count() * len(BATCH_SIZES))
 
     page.goto(server.url("batch_size", methods="erm", batch_sizes="8,16", seeds="0"))
-    expect(page.get_by_text("ERM averages about 50% at every batch size")).to_be_visible()
+    expect(headline(page)).to_contain_text("Batch size barely matters")
 
 
 def test_the_first_lesson_has_answers_without_label_noise(server, visit):

@@ -83,5 +83,5 @@ def test_a_model_that_follows_only_the_mark_does_not_look_invariant_in_a_table()
     table = run_tables.results([group for group in groups if group.config.method == "bloc-irm"])
 
     (row,) = (dict(zip(table.header, row, strict=True)) for row in table.rows)
-    assert row["Gap"].value < 15 < row["Mark gap"].value
+    assert row["Colour gap"].value < 15 < row["Mark gap"].value
     assert row["Verdict"].startswith("Follows the mark")

@@ -65,7 +65,7 @@ def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
         "67.5 ± 6.4",
         "18.8 ± 6.7",
         "2",
-        "Follows the shortcut (gap 10.3 to 90.0)",
+        "Follows the shortcut (gap 63.0 to 72.0)",
     ]
     assert table.rows[1][:5] == [f"{AWKWARD} (REx)", "70.0", "0.0", "70.0", "1"]
     assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
@@ -155,5 +155,5 @@ def test_a_table_gives_one_verdict_and_hides_no_failed_seed():
         record(seed=2, status="diverged"),
     ]
     assert run_tables.results(group_by_seed([erm, *seeds])).rows[1][-2] == (
-        "Leans on the shortcut (gap 7.2 to 7.2; 90% of ERM's gap gone; 1 of 3 seeds diverged)"
+        "Leans on the shortcut (gap 7.2 to 7.2; 1 of 3 seeds diverged)"
     )

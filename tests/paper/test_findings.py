@@ -42,18 +42,27 @@ def test_the_runs_on_pacs_are_left_out_by_name():
 
 
 @pytest.mark.parametrize(
-    ("ours", "finding", "headline"),
+    ("ours", "finding"),
     [
-        ([0.62, 0.721, 0.82], "holds", "Yes"),
-        ([0.58, 0.681, 0.78], "does not hold", "No"),
-        ([0.65, 0.68, 0.81], "cannot be told apart", "Not clearly"),
-        ([0.99], "not run", "Not tested"),
-        ([0.62, 0.721, 0.51], "left out", "Not tested"),
+        ([0.62, 0.721, 0.82], "holds"),
+        ([0.58, 0.681, 0.78], "does not hold"),
+        ([0.65, 0.68, 0.81], "cannot be told apart"),
+        ([0.99], "not run"),
+        ([0.62, 0.721, 0.51], "left out"),
     ],
 )
-def test_a_finding_is_paired_by_seed(ours, finding, headline):
+def test_a_finding_is_paired_by_seed(ours, finding):
     test = compared(one=(seeds(ours), seeds([0.6, 0.7, 0.8])))
-    assert (test.finding, findings.headline([test])) == (finding, headline)
+    assert test.finding == finding
+
+
+def test_a_claim_holds_as_far_as_the_comparisons_that_decide_it_do():
+    wins, ties = (
+        compared(one=(seeds(ours), seeds([0.6, 0.7, 0.8])))
+        for ours in ([0.62, 0.721, 0.82], [0.65, 0.68, 0.81])
+    )
+    outcomes = [findings.outcome(tests) for tests in ([wins], [wins, ties], [ties])]
+    assert outcomes == ["Holds", "Holds in part", "Does not hold"]
 
 
 def test_one_failed_seed_takes_its_method_out_of_both_sides_by_name():

@@ -9,7 +9,7 @@ import pytest
 from irm_core import RunConfig, datasets, methods, train
 from irm_core.config import presets
 from irm_core.experiments.grid import plan_sweep
-from irm_core.paper import claims, designs, document, findings, measures, records, tables
+from irm_core.paper import claims, designs, document, measures, records, tables
 from irm_core.runs import estimate
 from irm_core.runs.run import identifying_values, short_hash
 from tests.commands import ROOT, irm_lab
@@ -149,10 +149,11 @@ def test_the_page_leads_with_three_answers_and_a_chart_for_each():
     columns = open_page("paper").columns[:3]
     for column, claim in zip(columns, claims.CLAIMS.values(), strict=True):
         tests = list(claim.tests(records.all_shipped()))
-        assert column.subheader[0].value == findings.headline(tests)
+        assert column.subheader[0].value == claim.outcome(tests)
         assert column.markdown[-1].value == claim.answer(tests)
         assert len(charts(column)) == 1
         assert not column.table
+    assert columns[2].subheader[0].value == "Does not hold"
 
 
 def test_figure2_draws_the_mean_of_the_recorded_seeds():

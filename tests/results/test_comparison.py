@@ -1,7 +1,7 @@
 import pytest
 
 from irm_core import RunConfig, Store
-from irm_core.results import captions
+from irm_core.results import captions, overviews
 from irm_core.results.groups import Spread, group_by_seed, group_labels
 from irm_core.results.library import Library
 from irm_core.results.naming import data_names, labels, number_text
@@ -68,50 +68,50 @@ def test_numbers_read_as_people_write_them(value, text):
 
 
 @pytest.mark.parametrize(
-    ("ends", "sentence"),
+    ("ends", "ending"),
     [
-        ([(1.0, 0.0)], "falls from 95% to 5%"),
-        ([(0.0, 1.0)], "rises from 5% to 95%"),
-        ([(0.71, 0.69)], "stays near 70% (gap 1.8 points)"),
-        ([(0.9, 0.5), (0.5, 0.9)], "averages 70%, but its seeds tilt both ways (gap 36.0 points)"),
+        ([(0.0, 1.0)], "M opposes the colour, rising from 5% to 95%."),
+        ([(0.71, 0.69)], "M is invariant at 70%, with 98% of ERM's gap gone."),
+        ([(0.9, 0.5), (0.5, 0.9)], "M follows the colour by 36 points."),
+        ([(0.5, 0.5)], "M learned nothing at 50%."),
     ],
 )
-def test_a_caption_follows_the_curve(ends, sentence):
+def test_the_headline_of_several_sets_erm_against_another(ends, ending):
     runs = [record(*pair, seed=seed) for seed, pair in enumerate(ends)]
-    assert captions.courses({"M": group(*runs)}) == f"As β goes from 0.05 to 0.95, M {sentence}."
+    found = overviews.of_groups({"M": group(*runs), "ERM": group(record(1.0, 0.0, method="erm"))})
+    opening = "ERM follows the colour, falling from 95% to 5% when it misleads, while"
+    assert found == f"{opening} {ending}"
+
+
+def test_a_model_that_learned_nothing_never_leads_a_headline():
+    models = {"ERM": (0.9, 0.1), "flat": (0.5, 0.5), "tilted": (0.9, 0.3)}
+    groups = {name: group(record(*ends)) for name, ends in models.items()}
+    groups["ERM"] = group(record(0.9, 0.1, method="erm"))
+    assert "while tilted follows" in overviews.of_groups(groups)
 
 
 def test_the_winner_depends_on_the_test():
     models = {"flat": group(record(0.7, 0.7)), "tilted": group(record(0.5, 0.9))}
-    assert captions.winner(models, 0.9).endswith(
-        "tilted wins with 86%. Yet its worst case is 52%, while flat keeps 70%."
+    assert overviews.at_one_beta(models, 0.9).endswith(
+        "tilted wins with 86%, yet its worst case is 52%, while flat keeps 70%."
     )
-    assert captions.winner(models, 0.1).endswith("It also has the best worst case, 70%.")
-    assert "tie at 70%" in captions.winner(models, 0.5)
-
-
-def test_the_batch_size_caption_names_the_best_and_the_worst():
-    groups = [
-        group(record(a, a, batch_size=size)) for size, a in ((8, 0.6), (64, 0.7), ("full", 0.5))
-    ]
-    assert captions.batch_size_effect("M", groups) == (
-        "M averages most at batch 64 (70% and gap 0 after 10 steps), "
-        "and least at full batch (50% and gap 0 after 10 steps)."
-    )
-
-
-def test_no_caption_names_a_winner_among_ties():
-    def sizes(*accuracies):
-        return [group(record(a, a, batch_size=8 << i)) for i, a in enumerate(accuracies)]
-
-    assert "about 50% at every" in captions.batch_size_effect("M", sizes(0.5001, 0.5))
-    effect = captions.batch_size_effect("M", sizes(0.5001, 0.5, 0.7))
-    assert "least at batch 8 (50% and gap 0 after 10 steps) and batch 16" in effect
-    assert "a, b and c tie" in captions.winner(
-        dict(zip("abc", sizes(0.5001, 0.5, 0.5), strict=True)), 0.9
-    )
+    assert overviews.at_one_beta(models, 0.1).endswith("also has the best worst case, 70%.")
+    assert "tie at 70%" in overviews.at_one_beta(models, 0.5)
     models = {"a": group(record(0.7, 0.7)), "b": group(record(0.6899, 0.9))}
-    assert "shares the best worst case" in captions.winner(models, 0.9)
+    assert "shares the best worst case" in overviews.at_one_beta(models, 0.9)
+
+
+def test_the_batch_size_headline_says_whether_it_matters():
+    def headline(*accuracies):
+        pairs = zip(accuracies, (8, 64, "full"), strict=False)
+        return overviews.of_batch_sizes([group(record(a, a, batch_size=n)) for a, n in pairs])
+
+    assert headline(0.6, 0.7, 0.5) == (
+        "Batch size matters here: the average accuracy of BLOC-IRM is 70% at batch 64, but 50% "
+        "at the full batch."
+    )
+    assert headline(0.7, 0.72).endswith("accuracy moves by more than 2.0 points.")
+    assert headline(0.7).startswith("Results at two batch sizes will show")
 
 
 def test_a_mean_line_that_is_flatter_than_its_seeds_is_explained():

@@ -8,7 +8,6 @@ from irm_core import RunConfig, datasets, train
 from irm_core.batches.predicting import answers
 from irm_core.datasets.environments import ShiftSet, TensorEnvironment
 from irm_core.datasets.shifts import colouring
-from irm_core.results.verdicts import VERDICTS
 from irm_core.scores.evaluation import Domain, DomainScore, ShiftScore
 from irm_core.training.loop import load_data
 from irm_core.training.scoring import score
@@ -85,7 +84,6 @@ def test_verdicts(agree, disagree, verdict):
     result = ShiftScore(agree, disagree, chance=0.5)
     assert result.verdict == verdict
     assert scored(result).summary((0.5,))["verdict"] == verdict, "the view must not change it"
-    assert verdict in VERDICTS
 
 
 @given(share=shares, noise=st.floats(0, 0.5))

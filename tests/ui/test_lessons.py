@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from irm_core import RunConfig, Store
 from irm_core.experiments import shipped as experiments
-from irm_core.results import captions
+from irm_core.results import overviews
 from irm_core.results.groups import group_by_seed
 from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.training.loop import load_data
@@ -66,8 +66,8 @@ def test_a_model_that_opposes_colour_wins_at_one_test_and_each_model_wins_somewh
     (erm, irmv1, _), (opposing,) = shipped("headline"), shipped("small-batch")
     assert opposing.judgement.verdict == "opposes-shortcut"
     models = {"erm": erm, "irmv1": irmv1, "opposing": opposing}
-    assert "opposing wins" in captions.winner(models, 0.9)
-    sentences = " ".join(captions.winner(models, step / 20) for step in range(1, 20))
+    assert "opposing wins" in overviews.at_one_beta(models, 0.9)
+    sentences = " ".join(overviews.at_one_beta(models, step / 20) for step in range(1, 20))
     assert all(f"{name} wins" in sentences for name in models)
     assert irmv1.worst().mean > opposing.worst().mean
 
@@ -159,22 +159,22 @@ def test_each_lesson_draws_shipped_results_and_its_links_open(lesson):
 def test_the_first_page_states_the_figures_of_its_chart():
     page = open_page("home")
     erm = next(trace for trace in charts(page)[0]["data"] if trace.get("name") == "ERM")
-    assert f"ERM falls from {erm['y'][0]:.0f}% to {erm['y'][-1]:.0f}%" in words(page)
+    assert f"falling from {erm['y'][0]:.0f}% to {erm['y'][-1]:.0f}%" in words(page)
 
 
 # For each view: a phrase of its fixed text, the run that it is about, and the badges that fit it.
 CLAIMS = [
-    ("home", {}, "(ERM) learns the colour", "ERM", "Follows the shortcut"),
+    ("home", {}, "(ERM) learns its colour", "ERM", "Follows the shortcut"),
     ("lessons", {}, "so ERM learns colour", "ERM", "Follows the shortcut"),
     ("lessons", {"flipped": "false"}, "ERM leans on colour only slightly", "ERM", "Leans on"),
-    ("lessons", {"lesson": "one-test"}, "*opposes* colour", "batch 256", "Opposes|Leans against"),
+    ("lessons", {"lesson": "one-test"}, "*opposes* colour", "batch 64", "Opposes"),
     ("lessons", {"lesson": "batch-size"}, "never leaves the shortcut", "full batch", "Follows"),
     (
         "lessons",
         {"lesson": "batch-size", "hold": "steps"},
         "drops most",
         "full batch",
-        "Leans|Invariant",
+        "Leans|Invariant|Nearly",
     ),
     ("lessons", {"lesson": "break-it"}, "the model keeps it", "0.15, 0.15", "Follows"),
     (
@@ -182,7 +182,7 @@ CLAIMS = [
         {"lesson": "break-it", "fault": "strong-penalty"},
         "at chance",
         "100,000",
-        "Collapsed",
+        "Learned nothing",
     ),
     (
         "lessons",
@@ -198,8 +198,8 @@ CLAIMS = [
 def test_no_sentence_contradicts_the_badge_beside_it(name, parameters, phrase, label, badge):
     page = open_page(name, **parameters)
     rows = [" ".join(row[:2]) for table in page.table for row in table.value.to_numpy()]
-    lines = [*words(page).splitlines(), *(row.replace("\\", "") for row in rows)]
-    (line,) = [line for line in lines if "-badge[" in line and label in line.split(":")[0]]
+    lines = (row.replace("\\", "") for row in rows)
+    (line,) = [line for line in lines if label in line.split(":")[0]]
     assert phrase in words(page)
     assert re.search(rf"-badge\[({badge})", line), line
     assert "ignores" not in words(page)

@@ -114,7 +114,7 @@ def test_runs_with_domains_compare_with_any_other_and_stand_beside_an_audit(stor
     page = upload(open_page("audit", beside="true", runs=chosen), "label,pred,domain\n" + rows)
     own, stored = charts(page)[0]["data"]
     assert (own["x"], stored["x"]) == (["photo", "sketch"], ["photo", "art", "sketch"])
-    assert "only in the table" in words(page)
+    assert "runs of the other kind are only here" in words(page)
 
 
 def test_runs_are_filtered(store, swept):
@@ -151,4 +151,4 @@ def test_a_run_whose_data_is_gone_opens_without_an_error(store):
 def test_a_curve_names_which_of_two_shortcuts_it_follows():
     page = open_page("run", id=run_id(RunConfig(dataset="marked-mnist")))
     assert "how often the colour is wrong" in str(charts(page))
-    assert "colour gap" in words(page)
+    assert {"Colour gap", "Mark gap"} <= {metric.label for metric in page.metric}

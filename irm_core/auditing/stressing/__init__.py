@@ -31,10 +31,10 @@ def stress(run: Run | str, *, sample: int = SAMPLE, device: str = "auto") -> pd.
     Accuracy is at β = 0.5, or on the held-out domain. `sample` is how many photographs are
     scored; the bundled images are always all scored. The result is kept.
     """
-    import pandas as pd
+    from irm_core.auditing.stressing.frame import StressFrame
 
     found = run if isinstance(run, Run) else stored_run(run)
-    return pd.DataFrame(measured(found, sample=sample, device=device).to_json())
+    return StressFrame.of(measured(found, sample=sample, device=device))
 
 
 def stored_run(run_id: str) -> Run:

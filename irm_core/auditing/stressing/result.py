@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from irm_core.common import checks
-from irm_core.scores.intervals import Interval
+from irm_core.common.displaying import Displayed
+from irm_core.scores.intervals import Interval, is_over
+from irm_core.scores.judgement import VERDICT_MARGIN
 
 UNSHIFTED = "none"
 
@@ -27,11 +29,22 @@ class StressRow(NamedTuple):
         return {"shift": self.shift, "level": self.level, "acc": self.acc} | self.interval._asdict()
 
 
-@dataclass(frozen=True)
-class Stress:
+@dataclass(frozen=True, repr=False)
+class Stress(Displayed):
     rows: tuple[StressRow, ...]
     scope: str
     """Which images were scored, and how, as a sentence."""
+
+    @property
+    def headline(self) -> str:
+        unshifted, *shifted = self.rows
+        worst = min(shifted or self.rows, key=lambda row: row.acc)
+        opening = f"The model scores {unshifted.acc:.0%} with no shift"
+        if not is_over(unshifted.acc - worst.acc, VERDICT_MARGIN):
+            return (
+                f"{opening}, and keeps at least {worst.acc:.0%} under every shift that was tried."
+            )
+        return f"{opening}, but only {worst.acc:.0%} under the hardest one ({worst.title.lower()})."
 
     def to_json(self) -> list[dict[str, Any]]:
         """What `--json` prints."""

@@ -41,7 +41,10 @@ def check(config: Task) -> None:
             "label noise. Choose the held-out domain instead."
         )
     if config.whole_split:
-        raise InputError("Domains train on all of their training rows, so leave out --whole-split.")
+        raise InputError(
+            "Domains train on all of their training rows, so they take no choice of split "
+            "(--whole-split)."
+        )
 
 
 def usual_held_out(domains: Domains[Any]) -> str:

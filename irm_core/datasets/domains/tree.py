@@ -143,8 +143,8 @@ def _top(listing: FileList, known_domains: Sequence[str]) -> tuple[str, bool]:
     if len(tops) > 1:
         raise InputError(
             f"{listing.root} has more levels than root/domain/class/image, in {some_of(tops)}. "
-            "Give the folder that holds the domains, or name the levels, as in --levels "
-            "any/domain/class."
+            "Give the folder that holds the domains, or name the levels, as in "
+            "any/domain/class (--levels)."
         )
     return tops[0], False
 
@@ -206,13 +206,13 @@ def _check_names(listing: FileList, found: Mapping[str, Mapping[str, Sequence[st
                 f"{listing.root} has {len(listing.photographs):,} photographs of "
                 f"{len(values[varying[0]])} classes ({some_of(values[varying[0]])}){masks}, if "
                 f"{varying[0]} is the class: folders such as {folders[0]!r} name more than one "
-                f"thing. Say which is which, as in --levels {'/'.join([*above, level])!r}."
+                f"thing. Say which is which, as in {'/'.join([*above, level])!r} (--levels)."
             )
     if len(found) > 1 and all(domain.lower() in _SPLIT_FOLDERS for domain in found):
         raise InputError(
             f"The folders {some_of(list(found))} in {listing.root} are splits, not domains. Add a "
             "level of folders for the domains, or a metadata.csv with an attribute. If they "
-            "really are domains, give --levels domain/class."
+            "really are domains, name the levels domain/class (--levels)."
         )
 
 

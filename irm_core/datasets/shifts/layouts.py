@@ -33,7 +33,7 @@ def from_levels(listing: FileList, levels: str) -> Metadata:
     tops = sorted({"/".join(path[: -len(patterns)]) for path in usual.values()})
     if depth < len(patterns) or len(tops) > 1:
         raise InputError(
-            f"--levels {checks.shown(levels)} names {len(patterns)} levels, but images such as "
+            f"{checks.shown(levels)} names {len(patterns)} levels (--levels), but images such as "
             f"{next(iter(usual))!r} have {depth}. A level that means nothing is called any."
         )
     rows = []
@@ -63,8 +63,8 @@ def _patterns(levels: str) -> list[tuple[str, re.Pattern[str]]]:
         patterns.append((level, re.compile("".join(parts), re.DOTALL)))
     if "class" not in named or ("domain" in named) == ("attribute" in named):
         raise InputError(
-            "--levels must name class, and either domain or attribute, as in class/domain; "
-            f"got {checks.shown(levels)}."
+            "The levels (--levels) must name class, and either domain or attribute, as in "
+            f"class/domain; got {checks.shown(levels)}."
         )
     return patterns
 

@@ -26,7 +26,7 @@ def whole_task(groups: Groups[Any], config: Task) -> dict[str, Any]:
     if config.train_betas not in (None, betas) or config.environment_size or config.label_noise:
         raise InputError(
             "The whole training split is used as it is, so it takes no training β, environment "
-            "size or label noise. Give --whole-split false to draw environments."
+            "size or label noise. Turn it off to draw environments (--whole-split false)."
         )
     # These environments differ far more than two values of β do, as natural domains do.
     return {"whole_split": True, "train_betas": betas, "label_noise": 0.0, "penalty_weight": 10.0}
@@ -88,7 +88,7 @@ def _by_attribute(groups: Groups[T]) -> list[list[tuple[T, GroupKey]]]:
         raise InputError(
             "A whole training split has an environment for each attribute value, and "
             f"{_MOST_ENVIRONMENTS} at most; this one has {len(found):,}. Merge some values, or "
-            "give --whole-split false."
+            "draw environments instead (--whole-split false)."
         )
     return [found[attribute] for attribute in sorted(found)]
 

@@ -34,7 +34,8 @@ def giveaways(rows: Rows, encoder: Encoder, training: Indices) -> Iterator[str]:
                 named.add(name)
                 yield (
                     f"Column {checks.shown(name)} alone gives the {role} away in the training "
-                    f"rows. If the model must not see it, give --drop {checks.shown(name)}."
+                    f"rows. If the model must not see it, leave it out "
+                    f"(--drop {checks.shown(name)})."
                 )
 
 

@@ -119,5 +119,5 @@ def _check_for_formatted_numbers(column: Column, words: Sequence[str]) -> None:
         except InputError as error:
             raise InputError(
                 f"{error} Write plain numbers, with no currency or thousands marks, or leave the "
-                f"column out with --drop {checks.shown(column.name)}."
+                f"column out (--drop {checks.shown(column.name)})."
             ) from error

@@ -9,8 +9,9 @@ from irm_core.common import checks
 from irm_core.config import parsing
 from irm_core.tables import Table
 from irm_core.ui import controls, display, url
-from irm_core.ui.audit_controls import TITLES, made_for
+from irm_core.ui.audit_controls import made_for
 from irm_core.ui.forms.audit_files import Upload, remembered
+from irm_core.ui.messages import AUDIT_TITLES as TITLES
 
 # Past this many labels, a menu for each would fill the page.
 MOST_MENUS = 10
@@ -60,16 +61,16 @@ def options(upload: Upload) -> tuple[Options, str | None]:
             title = "Held-out environment"
             chosen["held_out"] = _one_of(title, "held_out", groups, placeholder="none")
         explanation = "Another possible shortcut. Each gets its own gap, and the groups cross both."
-        chosen["second_attribute"] = _extra_column(table, "second-attribute", explanation)
+        chosen["second_attribute"] = _extra_column(table, "second_attribute", explanation)
         each = _extra_column(table, "each", "A column such as the model's name or the split.")
         shares = controls.text(
-            "Training shares",
+            TITLES["train_shares"],
             "train_shares",
             placeholder="label,group=rows; …",
             help="How many training rows each group had. It adds a mean that is weighted by them.",
         )
         explanation = "Rows with no attribute or environment form a group of their own."
-        title = TITLES["allow-missing"]
+        title = TITLES["allow_missing"]
         chosen["allow_missing"] = controls.toggle(title, "allow_missing", help=explanation)
     return Options(**chosen, train_shares=typed.shares(_entries(shares))), each
 
@@ -93,9 +94,8 @@ def _column(table: Table, role: str, explanation: str) -> str | None:
     return _one_of(TITLES[role], role, table.names, forgets=made_for(role), **look)
 
 
-def _extra_column(table: Table, flag: str, explanation: str) -> str | None:
-    name = flag.replace("-", "_")
-    return _one_of(TITLES[flag], name, table.names, placeholder="none", help=explanation)
+def _extra_column(table: Table, name: str, explanation: str) -> str | None:
+    return _one_of(TITLES[name], name, table.names, placeholder="none", help=explanation)
 
 
 def _one_of(title: str, name: str, values: tuple[str, ...], **look: Any) -> str | None:

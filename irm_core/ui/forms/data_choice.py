@@ -17,7 +17,7 @@ from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.table import TableDataset
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
-from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.ui import controls, display, url
 from irm_core.ui.forms import data_table
 
@@ -88,7 +88,7 @@ def what_was_read(values: Values) -> None:
         contents = entry.contents(task(values).with_values(held_out=values.get("held_out")))
         st.caption(display.plain(contents.summary))
         for note in contents.notes:
-            st.caption(f":material/info: {display.plain(note)}")
+            st.caption(f":material/info: {display.message(note)}")
         with controls.panel("How each column is read", "table") as is_open:
             if is_open:
                 data_table.treatments(contents.columns)
@@ -142,7 +142,7 @@ def environment_size(values: Values) -> Values:
     is_table = isinstance(datasets.get(values["dataset"]), TableDataset)
     usual = is_table and not url.get("train_betas")
     whole = "whole_split" in datasets.get(values["dataset"]).options and controls.toggle(
-        "Whole training split", "whole_split", usual, help=FIELD_HELP["whole_split"]
+        FIELD_TITLES["whole_split"], "whole_split", usual, help=FIELD_HELP["whole_split"]
     )
     if whole:
         return {"whole_split": True}

@@ -20,6 +20,7 @@ from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.progress import Observer, Progress
 from irm_core.ui import access, controls, display, live, result_table, state
 from irm_core.ui.forms import data_choice, data_table, form
+from irm_core.ui.messages import in_page_words
 from irm_core.ui.views import results, sweeps
 
 
@@ -40,14 +41,14 @@ def status(name: str, found: Readiness) -> None:
     if found.found:
         st.caption(display.plain(f"{found.summary} {found.tuning}"))
     for note in found.notes:
-        st.caption(f":material/info: {display.plain(note)}")
+        st.caption(f":material/info: {display.message(note)}")
     if found.problem:
-        st.warning(f"**Not ready.** {display.plain(found.problem)}")
+        st.warning(f"**Not ready.** {display.message(found.problem)}")
     data_table.treatments(found.columns)
     if not isinstance(dataset, Photographs):
         return
     if not found.found:
-        st.markdown(f"**Where to get it.** {dataset.source}")
+        st.markdown(f"**Where to get it.** {in_page_words(dataset.source)}")
         st.markdown(f"**Layout,** in {display.plain(dataset.usual_location())}:")
         st.code(dataset.layout, language=None)
     for download in DOWNLOADS.values():
@@ -112,5 +113,7 @@ def leave_one_out(values: dict[str, Any]) -> None:
     table = run_tables.held_out(state.library().found(sweep.configs), domains)
     if table.rows:
         result_table.draw(table)
-        results.caveats(state.library().groups_of(sweep.configs))
+        st.caption(
+            display.plain(" ".join(results.caveats(state.library().groups_of(sweep.configs))))
+        )
     data_choice.caveats(values, methods)

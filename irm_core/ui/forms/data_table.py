@@ -16,7 +16,7 @@ from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.table import SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
-from irm_core.results.glossary import FIELD_HELP
+from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.tables import read_table, roles
 from irm_core.ui import access, controls, display, url
 
@@ -102,14 +102,14 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
         )
         if not of_images:
             keys = {name.replace(",", "%2C"): name for name in names}
-            dropped = controls.choices("Leave out", "drop", keys, help=FIELD_HELP["drop"])
+            dropped = controls.choices(FIELD_TITLES["drop"], "drop", keys, help=FIELD_HELP["drop"])
             chosen["drop"] = [keys[key] for key in dropped]
         for name, cell in zip(("sheet", "encoding"), controls.cells(2), strict=True):
             with cell:
                 look = {"placeholder": "automatic", "help": FIELD_HELP[name]}
                 chosen[name] = controls.text(name.capitalize(), name, **look)
         chosen["skip_incomplete"] = controls.toggle(
-            "Skip incomplete rows", "skip_incomplete", help=FIELD_HELP["skip_incomplete"]
+            FIELD_TITLES["skip_incomplete"], "skip_incomplete", help=FIELD_HELP["skip_incomplete"]
         )
     return {name: value for name, value in chosen.items() if value}
 

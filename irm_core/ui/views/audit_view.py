@@ -16,8 +16,9 @@ from irm_core.results.groups import SeedGroup
 from irm_core.scores import catalogue
 from irm_core.scores.betas import Grid
 from irm_core.scores.catalogue import Detail
-from irm_core.ui import controls, display, exporting, result_table, url
-from irm_core.ui.audit_controls import audit_by, in_page_words
+from irm_core.ui import answer, controls, display, exporting, result_table, url
+from irm_core.ui.audit_controls import audit_by
+from irm_core.ui.messages import in_page_words
 from irm_core.ui.views import results
 
 _MOST_BUTTONS = 24
@@ -36,7 +37,9 @@ def draw_parts(
     column: str, by_value: Mapping[str, Audit], beside: Sequence[SeedGroup], grid: Grid
 ) -> None:
     table = audits.parts(column, by_value, grid)
-    result_table.draw(table)
+    st.markdown(display.plain(table.headline))
+    with answer.folded(f"The result for each {display.plain(column)}"):
+        result_table.draw(table)
     if url.get("part") not in by_value:
         url.put("part", None)
     title = f"Look at {display.plain(column)}"
@@ -55,28 +58,34 @@ def _for_page(audit: Audit) -> Audit:
 
 
 def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
+    if audit.judgement:
+        answer.of_one(audit.headline, audit.judgement)
+    else:
+        answer.headline(audit.headline, f":gray-badge[{audit.badge}]")
+    for caution in audit.cautions():
+        st.warning(display.message(caution))
+    if audit.judgement:
+        exporting.chart(audit_figure(audit, beside, grid), "audit")
+    measures = catalogue.present([audit.score], Detail.ONE_MODEL)
+    shown = [m for m in measures if not m.of_curve or m == catalogue.GAP]
+    answer.figures([audit.score], grid, shown)
     if audit.scanned:
         _scan(audit.scanned, audit.columns)
     if audit.judgement:
-        if audit.scanned:
-            st.subheader(f"By {display.plain(audits.group_title(audit))}", anchor=False)
-        st.markdown(results.statement(audit.judgement))
-    for caution in audit.cautions():
-        st.warning(display.plain(in_page_words(caution)))
-    if audit.score.by_shortcut:
-        result_table.draw(audits.shortcuts(audit, grid))
-    _headlines(audit, grid)
-    if audit.judgement:
-        _curve(audit, beside, grid)
-        _cells(audit)
+        meaning = display.plain(f"The worst group is outlined. {audits.pairing_sentence(audit)}")
+        st.subheader("Groups", anchor=False, help=meaning)
+        exporting.chart(cells_figure(audit.score.cells, audits.group_title(audit)), "cells")
+        _details(audit, beside, grid)
     if audit.notes:
-        st.caption(display.plain(in_page_words(" ".join(audit.notes))))
+        with answer.folded("How the table was read", "info"):
+            st.markdown(display.message(" ".join(audit.notes)))
 
 
 def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
     st.subheader("Scan", anchor=False)
-    results.finding(audits.scan_sentence(scanned))
-    result_table.draw(audits.scan(scanned))
+    st.markdown(display.plain(audits.scan_sentence(scanned)))
+    with answer.folded("Every column that was tried"):
+        result_table.draw(audits.scan(scanned))
     with st.container(horizontal=True, vertical_alignment="center", key="scanned"):
         if scanned.findings:
             st.markdown("Audit by", width="content")
@@ -91,36 +100,20 @@ def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
                 st.rerun()  # the whole page: the form is outside the view that this button redraws
 
 
-def _headlines(audit: Audit, grid: Grid) -> None:
-    shown = [m for m in catalogue.present([audit.score], Detail.ONE_MODEL) if not m.of_curve]
-    for place, measure in zip(st.columns(len(shown)), shown, strict=True):
-        found = measure.estimate(audit.score, grid)
-        assert found and found.interval
-        with place.container(gap=None):
-            title, meaning = display.plain(measure.name), display.plain(measure.meaning)
-            st.metric(title, measure.with_unit(found.value), help=meaning)
-            st.caption(f"95% interval: {found.interval.percent()}")
-
-
-def _curve(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
-    exporting.chart(audit_figure(audit, beside, grid), "audit")
-    if any(score.has_betas != audit.score.has_betas for group in beside for score in group.scores):
-        st.caption("A chart shows β or domains, so runs of the other kind are only in the table.")
-    result_table.draw(run_tables.results(beside, grid, audit=audit))
-    if not audit.score.has_betas:
-        st.caption("The audit's whiskers are 95% intervals.")
-    else:
-        st.caption(f"The audit's band is its 95% interval. {TERMS['beta']} {TERMS['chance']}")
-    results.caveats(beside)
-
-
-def _cells(audit: Audit) -> None:
-    st.subheader("Groups", anchor=False)
-    pairing = audits.pairing_sentence(audit)
-    results.finding(f"The worst group is outlined. {pairing}")
-    exporting.chart(cells_figure(audit.score.cells, audits.group_title(audit)), "cells")
+def _details(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
+    has_betas = audit.score.has_betas
+    with answer.folded():
+        result_table.draw(run_tables.results(beside, grid, audit=audit))
+        if audit.score.by_shortcut:
+            result_table.draw(audits.shortcuts(audit, grid))
+        notes = [
+            f"The audit's {'band is its' if has_betas else 'whiskers are each a'} 95% interval."
+        ]
+        notes += [TERMS["beta"], TERMS["chance"], audits.pairing_sentence(audit)] * has_betas
+        if any(score.has_betas != has_betas for group in beside for score in group.scores):
+            notes.append("A chart shows β or domains, so runs of the other kind are only here.")
+        st.caption(display.plain(" ".join([*notes, *results.caveats(beside)])))
     with controls.panel("As tables, with intervals", "table") as is_open:
-        if not is_open:
-            return
-        result_table.draw(audits.cells(audit, 200))
-        result_table.draw(audits.groups(audit))
+        if is_open:
+            result_table.draw(audits.cells(audit, 200))
+            result_table.draw(audits.groups(audit))

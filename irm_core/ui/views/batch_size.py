@@ -5,15 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from irm_core import methods
 from irm_core.figures.setting import setting_figure
-from irm_core.results import captions
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
 from irm_core.results.slices import Axis
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.ui import controls, display, url
-from irm_core.ui.views import results
 
 
 def hold() -> str:
@@ -35,9 +32,3 @@ def charts(groups: Sequence[SeedGroup], sizes: Sequence[Any], grid: Grid = DEFAU
         display.chart(setting_figure(groups, axis, "average", grid), key="average")
     with right:
         display.chart(setting_figure(groups, axis, "gap", grid), key="gap")
-    by_method: dict[str, list[SeedGroup]] = {}
-    for group in groups:
-        if group.scores:
-            by_method.setdefault(methods.title_of(group.config.method), []).append(group)
-    effects = (captions.batch_size_effect(title, own, grid) for title, own in by_method.items())
-    results.finding(" ".join(effects))

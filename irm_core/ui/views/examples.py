@@ -22,8 +22,8 @@ _PROBES = 2 * len(PROBE_LABELS)
 
 def shift() -> None:
     for heading, beta, skip in (
-        ("**In training**, β = 0.1: colour is nearly always right", 0.1, 0),
-        ("**In a changed world**, β = 0.9: it is nearly always wrong", 0.9, 10),
+        ("**In training**, β = 0.1: colour is mostly right", 0.1, 0),
+        ("**In a changed world**, β = 0.9: it is mostly wrong", 0.9, 10),
     ):
         with st.container(gap="xsmall"):
             st.markdown(heading)

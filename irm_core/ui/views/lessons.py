@@ -14,12 +14,12 @@ from irm_core.figures import style
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.schematics import schematic
 from irm_core.figures.setting import setting_figure
-from irm_core.results import captions, slices
+from irm_core.results import overviews, slices, verdicts
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
 from irm_core.results.naming import number_text
 from irm_core.scores.betas import USUAL_TEST_BETA
-from irm_core.ui import controls, display, shell
+from irm_core.ui import answer, controls, display, shell
 from irm_core.ui.views import batch_size, examples, results, shortcuts
 
 CHART_HEIGHT = 340
@@ -33,7 +33,7 @@ class Lesson:
 
 
 def shortcut() -> None:
-    text, view = _columns()
+    top, text, view = _places()
     with text:
         st.markdown(
             "ERM lowers the average training loss with whatever helps most. With a quarter of the "
@@ -45,20 +45,20 @@ def shortcut() -> None:
             flipped = controls.toggle("Flip a quarter of the labels", "flipped", True)
     with view:
         groups = results.prepared("grayscale" if flipped else "clean-labels")
-        _curves(groups)
+        _curves(groups, top)
         if groups and not flipped:
             st.markdown(
                 "With true labels, shape is always right and beats colour. The ceiling moves to "
                 "100%, and ERM leans on colour only slightly."
             )
-        _footnotes(groups, "beta", "ceiling")
+    results.details(groups)
     if groups:
         with exercise:
             shell.link("run", "See what ERM answers", icon="replay", id=groups[0].runs[0].id)
 
 
 def one_test() -> None:
-    text, view = _columns()
+    top, text, view = _places()
     with text:
         st.markdown(
             "Many papers test only at β = 0.9, where colour is mostly wrong. But a model that "
@@ -83,9 +83,10 @@ def one_test() -> None:
             beta - 0.012, beta + 0.012, fillcolor=style.GUIDE, opacity=0.3, line_width=0
         )
         display.chart(figure, key="lesson")
-        results.verdict_line(_titled(groups))
-        results.finding(captions.winner(_titled(groups), beta))
-        _footnotes(groups, "beta", "acc_gap")
+        answer.cards(_titled(groups))
+    with top:
+        answer.headline(overviews.at_one_beta(_titled(groups), beta))
+    results.details(groups)
     with exercise:
         opposing = min(groups[-1].runs, key=lambda run: run.signed_gap)
         shell.link("run", "Replay the seed that opposes colour most", icon="replay", id=opposing.id)
@@ -94,7 +95,7 @@ def one_test() -> None:
 
 
 def batches() -> None:
-    text, view = _columns(text_share=4)
+    top, text, view = _places(text_share=4)
     with text:
         st.markdown(
             "Batch size changes two things at once: how noisy each step is, and **how many steps "
@@ -111,8 +112,9 @@ def batches() -> None:
         if groups := results.prepared(f"batch-size-{hold}"):
             batch_size.charts(groups, shipped.BATCH_SIZES)
     if groups:
-        results.table(groups, with_length=True, under_curves=False)
-        _footnotes(groups, "avg_acc", "acc_gap", "worst_group_acc", "flip_rate")
+        with top:
+            answer.headline(overviews.of_batch_sizes(groups))
+    results.details(groups, with_length=True)
 
 
 # For each method: its idea, and its formulas.
@@ -137,36 +139,43 @@ _DESIGNS = {
 
 
 def bloc_irm() -> None:
-    st.markdown(
-        "All three want features φ, with weights θ, on which one head $w$ (the last layer) is best "
-        "everywhere. $R_e$ is the risk (mean loss) in environment $e$; λ is the penalty weight."
-    )
-    columns = st.columns(len(_DESIGNS), border=True)
-    for column, (name, (idea, formulas)) in zip(columns, _DESIGNS.items(), strict=True):
-        with column, st.container(gap="xsmall"):
-            st.markdown(f"**{methods.title_of(name)}.** {idea}")
-            st.markdown(schematic(name), unsafe_allow_html=True)
-            for formula in formulas:
-                st.markdown(f"${formula}$", text_alignment="center")
-    text, view = _columns()
+    top, text, view = _places()
     with text:
         st.markdown(
-            "In practice the lower level is a few gradient steps of size $\\alpha$ from the last "
-            "consensus $w$. **With one step, the default, the consensus is just one gradient step "
-            "on the mean risk:**"
+            "All three want features φ, with weights θ, on which one head $w$ (the last layer) is "
+            "best everywhere. $R_e$ is the risk (mean loss) in environment $e$; λ is the penalty "
+            "weight."
         )
-        st.latex(r"w^* = w - \alpha\,\nabla_w \operatorname*{mean}_e R_e(w,\theta)")
-        st.markdown(
-            "The separate heads matter only from the second step on. Even so it differs from "
-            "IRMv1: the head follows the risk alone, and the features are trained through its step."
-        )
+        with answer.folded("What the lower level does", "function"):
+            _lower_level()
         five_steps = {"method": "bloc-irm", "set.lower_steps": "5"}
         with _try_it():
             shell.link("train", "Train with five lower steps", icon="play_circle", **five_steps)
     with view:
         groups = results.prepared("three-designs")
-        _curves(groups)
-        _footnotes(groups, "beta", "acc_gap")
+        _curves(groups, top)
+    columns = st.columns(len(_DESIGNS), border=True)
+    for column, (name, (idea, formulas)) in zip(columns, _DESIGNS.items(), strict=True):
+        with column, st.container(gap="xsmall"):
+            st.markdown(f"**{methods.title_of(name)}.** {idea}")
+            st.markdown(schematic(name), unsafe_allow_html=True)
+            with st.popover("Its formula", type="tertiary", icon=":material/function:"):
+                for formula in formulas:
+                    st.latex(formula)
+    results.details(groups)
+
+
+def _lower_level() -> None:
+    st.markdown(
+        "In practice the lower level is a few gradient steps of size $\\alpha$ from the last "
+        "consensus $w$. **With one step, the default, the consensus is just one gradient step "
+        "on the mean risk:**"
+    )
+    st.latex(r"w^* = w - \alpha\,\nabla_w \operatorname*{mean}_e R_e(w,\theta)")
+    st.markdown(
+        "The separate heads matter only from the second step on. Even so it differs from "
+        "IRMv1: the head follows the risk alone, and the features are trained through its step."
+    )
 
 
 @dataclass(frozen=True)
@@ -203,7 +212,7 @@ _FAULTS = {
 
 
 def break_it() -> None:
-    text, view = _columns()
+    top, text, view = _places()
     with text:
         st.markdown("IRM needs environments that differ, and a penalty of the right strength.")
         titles = {name: fault.title for name, fault in _FAULTS.items()}
@@ -216,8 +225,8 @@ def break_it() -> None:
             )
     with view:
         groups = _only(results.prepared("headline", name), "irmv1")
-        _curves(groups)
-        _footnotes(groups, "beta", "penalty", "warmup", "acc_gap")
+        _curves(groups, top)
+    results.details(groups, terms=[TERMS["penalty"], TERMS["warmup"]])
     if groups:
         with exercise:
             shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
@@ -232,7 +241,7 @@ _REMARKS_ON_MARKS = {
 
 
 def second_shortcut() -> None:
-    text, view = _columns(text_share=4)
+    top, text, view = _places(text_share=4)
     with text:
         st.markdown(
             "These digits have a second shortcut: a mark in one top corner, which is right 85% "
@@ -253,12 +262,15 @@ def second_shortcut() -> None:
         if not (groups := _only(results.prepared(*names), method)):
             return
         shortcuts.of_group(groups[0], _ON_MARKS[method], key="lesson")
+        if groups[0].judgement and (ceiling := verdicts.above_ceiling(groups[0].judgement)):
+            st.markdown(ceiling)
         if is_varied and method != "erm":
             st.markdown("That is no cure here: with two environments, it keeps part of each.")
         elif method in _REMARKS_ON_MARKS:
             st.markdown(_REMARKS_ON_MARKS[method])
-        st.caption(shortcuts.NOTE)
-        _footnotes(groups, "beta", "ceiling", with_spread=False)
+    with top:
+        answer.of_group(groups[0])
+    results.details(groups, terms=[shortcuts.NOTE])
     with exercise:
         shell.link("run", "Open this run", icon="replay", id=groups[0].runs[0].id)
         task = {"dataset": "marked-mnist", "method": method}
@@ -267,7 +279,7 @@ def second_shortcut() -> None:
 
 def environments() -> None:
     experiment = shipped.EXPERIMENTS["beta-distance"]
-    text, view = _columns(text_share=4)
+    top, text, view = _places(text_share=4)
     with text:
         st.markdown(
             "IRM finds a shortcut only by its changing between the training environments. So how "
@@ -287,10 +299,11 @@ def environments() -> None:
         display.chart(setting_figure(groups, axis, "gap"), key="lesson")
         st.markdown(f"At training β = {number_text(betas)}:")
         chosen = [group for group in groups if group.config.train_betas == betas]
-        results.verdict_line({group.runs[0].method_title: group for group in chosen})
-        results.finding(captions.least_distance(groups))
-        st.caption("At each distance, a method has the defaults that Train gives it there.")
-        _footnotes(groups, "beta", "acc_gap")
+        answer.cards({group.runs[0].method_title: group for group in chosen})
+    with top:
+        answer.headline(overviews.least_distance(groups))
+    defaults = "At each distance, a method has the defaults that Train gives it there."
+    results.details(groups, terms=[defaults])
     with exercise:
         shell.link(
             "train", "Train at this distance", icon="play_circle", train_betas=number_text(betas)
@@ -312,8 +325,9 @@ LESSONS = {
 }
 
 
-def _columns(text_share: int = 5) -> Sequence[display.Place]:
-    return st.columns([text_share, 12 - text_share], gap="large")
+def _places(text_share: int = 5) -> Sequence[display.Place]:
+    """For the headline, the lesson's text and its chart."""
+    return [st.container(), *st.columns([text_share, 12 - text_share], gap="large")]
 
 
 def _try_it() -> display.Place:
@@ -336,19 +350,12 @@ def _only(groups: Sequence[SeedGroup], *method_names: str) -> list[SeedGroup]:
     return [group for group in groups if group.config.method in method_names]
 
 
-def _curves(groups: Sequence[SeedGroup]) -> None:
+def _curves(groups: Sequence[SeedGroup], top: display.Place) -> None:
     if groups:
         display.chart(_figure(groups), key="lesson")
-        titled = _titled(groups)
-        results.verdict_line(titled)
-        results.finding(f"{captions.courses(titled)} {captions.flat_lines(titled)}")
-        results.finding(captions.flips(titled))
-
-
-def _footnotes(groups: Sequence[SeedGroup], *terms: str, with_spread: bool = True) -> None:
-    terms += ("spread",) * with_spread
-    st.caption(" ".join([*(TERMS[term] for term in terms), results.GAP_INTERVAL]))
-    results.caveats(groups)
+        answer.cards(_titled(groups))
+    with top:
+        answer.of_groups(_titled(groups))
 
 
 def _read_beta(text: str) -> float:

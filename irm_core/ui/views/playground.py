@@ -1,5 +1,7 @@
 """The Playground's two runs: training them unasked, and showing them while they train."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from irm_core import methods
@@ -8,15 +10,16 @@ from irm_core.config import RunConfig, parsing, presets
 from irm_core.config.command import train_command
 from irm_core.execution.jobs import JobRequest
 from irm_core.figures.planes import Model, scene
-from irm_core.results.glossary import TERMS
-from irm_core.results.groups import group_by_seed
+from irm_core.results import overviews, verdicts
+from irm_core.results.groups import SeedGroup, group_by_seed, labelled
 from irm_core.results.library import baseline_config
 from irm_core.runs import estimate, run_id
 from irm_core.scores.checkpoint import MAX_STEPS
-from irm_core.ui import access, controls, display, live, result_table, shell, state, url
+from irm_core.ui import access, answer, display, live, shell, state, url
 from irm_core.ui.views import planes, results, sweeps
 
 _ASKED = "playground:asked"
+_TRAINING = "Watch where each model draws its line. An upright line ignores the shortcut."
 
 EXPERIMENTS = """
 - **Press Replay.** In the warm-up, both models lean on the shortcut. Watch the line turn upright
@@ -28,21 +31,27 @@ EXPERIMENTS = """
 """
 
 
-def show(config: RunConfig) -> None:
+def show(config: RunConfig, top: display.Place) -> None:
     erm = baseline_config(config).with_values(seed=config.seed)
     # The chosen method is first in the queue, and last on the page.
     wanted = {run_id(each): each for each in (config, erm)}
     with display.problems():
         _ask_for(wanted)
+    groups = group_by_seed(state.library().found(reversed(wanted)))
+    with top:
+        is_ready = len(groups) == len(wanted)
+        answer.headline(overviews.of_groups(labelled(groups)) if is_ready else _TRAINING)
     live.panel(wanted, above=lambda: _stage(config, wanted))
     _offer_again(wanted)
-    st.caption(f"{planes.REGIONS} {TERMS['beta']} {TERMS['avg_acc']} {TERMS['acc_gap']}")
     outcome, ideas = st.columns(2, gap="large")
     with outcome:
-        _outcome(config, wanted)
+        _outcome(config, groups)
     with ideas:
         st.subheader("Things to try", anchor=False)
         st.markdown(EXPERIMENTS)
+    results.details(groups)
+    with answer.folded("The same run as a command", "terminal"):
+        st.code(train_command(config), language=None, wrap_lines=True)
 
 
 def _missing(wanted: dict[str, RunConfig]) -> dict[str, RunConfig]:
@@ -119,21 +128,22 @@ def _model(key: str, config: RunConfig) -> Model:
     return Model(config.method, remark="starting" if progress else "in the queue", is_training=True)
 
 
-def _outcome(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
-    st.subheader("At the end of training", anchor=False)
-    runs = state.library().found(reversed(wanted))
-    for run in runs:
-        title = display.plain(methods.title_of(run.config.method))
-        said = results.statement(run.score.judgement) if run.score else result_table.badges(None)
-        st.markdown(f"**{title}** {said} {display.plain(run.message)}")
-    with st.container(horizontal=True):
-        for run in runs:
+def _outcome(config: RunConfig, groups: Sequence[SeedGroup]) -> None:
+    st.subheader("What you see", anchor=False)
+    st.markdown(
+        "Two models learn to tell circles from triangles. Left or right always helps; high or low "
+        "is a shortcut. Move a slider to train again.",
+        help=planes.REGIONS,
+    )
+    for group in groups:
+        run = group.runs[0]
+        with st.container(horizontal=True, vertical_alignment="center"):
             title = display.plain(methods.title_of(run.config.method))
             shell.link("run", f"The {title} run", icon="replay", id=run.id)
+            meaning = display.plain(verdicts.explanation(run.judgement))
+            st.markdown(
+                f"{answer.badge(run.judgement)} {display.message(run.message)}", help=meaning
+            )
     if not presets.tuning_of(config):
         title = display.plain(methods.title_of(config.method))
         st.caption(f"{title} is untuned on this dataset, so it may be able to do better.")
-    results.caveats(group_by_seed(runs))
-    with controls.panel("The same run as a command", "terminal") as is_open:
-        if is_open:
-            st.code(train_command(config), language=None, wrap_lines=True)

@@ -12,7 +12,7 @@ from irm_core.figures.curves import Series, accuracy_figure, series_of
 from irm_core.results.glossary import TERMS
 from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
-from irm_core.ui import controls, display, state, url
+from irm_core.ui import answer, controls, display, state, url
 
 FRAME_SECONDS = 0.45
 HEIGHT = 330
@@ -86,27 +86,19 @@ def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     with right:
         figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
         display.chart(figure, key="accuracy")
-    two = run.score.by_shortcut if run.score else ()
-    gap = f"{two[0].name} gap" if two else "gap"
-    held_out = f"held-out {domain.acc:.1%}, " if (domain := now.score.held_out) else ""
-    st.markdown(
-        f"**Step {now.step:,}**{_phase(run, now.step)}: {held_out}"
-        f"average {now.score.average():.1%}, {gap} {100 * now.score.gap():.1f} points, "
-        f"worst {now.score.worst():.1%}.",
-        help=" ".join(
-            TERMS[term] for term in ("beta", "avg_acc", "acc_gap", "worst_acc", "warmup")
-        ),
-    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+        st.markdown(f"**At step {now.step:,}**{_phase(run, now.step)}", width="content")
+        # A checkpoint keeps no counts, and so nothing of a second shortcut.
+        answer.figures([run.score if run.score and now.step == run.selected_step else now.score])
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("Risk in each environment", anchor=False)
+        meaning = f"{TERMS['risk']} Each point is one batch."
+        st.subheader("Risk in each environment", anchor=False, help=meaning)
         display.chart(over_time.risk_over_time(run, history, now.step), key="risk")
-        st.caption(f"{TERMS['risk']} Each point is one batch.")
     with right:
-        st.subheader("Penalty", anchor=False)
+        st.subheader("Penalty", anchor=False, help=f"{TERMS['penalty']} {TERMS['warmup']}")
         if any(checkpoint.penalty is not None for checkpoint in history):
             display.chart(over_time.penalty_over_time(run, history, now.step), key="penalty")
-            st.caption(f"{TERMS['penalty']} {TERMS['warmup']}")
         else:
             st.caption("This run recorded no penalty.")
 

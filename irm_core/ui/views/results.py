@@ -1,6 +1,6 @@
-"""Results in words and tables: figures, verdicts, and what a reader must know about them."""
+"""What a page keeps one click away: the table of results, and what a reader should know."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
@@ -10,56 +10,23 @@ from irm_core.experiments.shipped import EXPERIMENTS
 from irm_core.exports import run_tables
 from irm_core.results import captions, verdicts
 from irm_core.results.glossary import TERMS
-from irm_core.results.groups import SeedGroup, erm_beside, labelled
+from irm_core.results.groups import SeedGroup, labelled
 from irm_core.runs import Run
 from irm_core.scores.betas import DEFAULT_GRID, Grid
-from irm_core.scores.judgement import Judgement
 from irm_core.training.recounting import with_cells
-from irm_core.ui import display, live, result_table, shell, state
-from irm_core.ui.result_table import badges
+from irm_core.ui import answer, display, live, result_table, shell, state
 from irm_core.ui.views import sweeps
 
-GAP_INTERVAL = (
-    "Under a verdict is the gap's 95% interval. It is not certain if that reaches across 5 points, "
-    "or if accuracy may be at chance."
-)
 
-
-def statement(judgement: Judgement, erm: Judgement | None = None) -> str:
-    """The badges and their sentences, as Markdown."""
-    sentences = f"{verdicts.doubt(judgement)} {verdicts.explanation(judgement, erm)}"
-    return f"{badges(judgement)} {display.plain(sentences)}"
-
-
-def verdict(run: Run) -> None:
-    group_verdict(SeedGroup(run.group_key, (run,)))
-
-
-def group_verdict(group: SeedGroup) -> None:
-    """One verdict for all the seeds, and what to try next."""
-    judgement, first = group.judgement, group.runs[0]
-    words = verdicts.words(judgement)
-    if judgement is None:
-        # The message of a run that diverged already gives advice.
-        st.markdown(f"{badges(None)} {words.meaning} {display.plain(first.message)}")
+def next_step(group: SeedGroup) -> None:
+    """What a run has to say of itself, and what to try next."""
+    said = [group.runs[0].message] if len(group.runs) == 1 or not group.judgement else []
+    if not (judgement := group.judgement):
+        st.markdown(display.message(said[0]))  # it already gives advice
         return
-    erm = state.library().baseline(group.config) if judgement.strength == "slight" else None
-    notes = [first.message] if len(group.runs) == 1 else [f"{f}." for f in verdicts.failures(group)]
-    advice = words.advice_for(penalised=group.config.penalty_weight is not None)
-    said = statement(judgement, erm.judgement if erm else None)
-    st.markdown(f"{said} {display.plain(' '.join(notes))} **Next:** {advice}")
-
-
-def verdict_line(by_label: Mapping[str, SeedGroup]) -> None:
-    """The badges of a few groups, for a page that has no table."""
-    with st.container(horizontal=True, gap="small"):
-        for label, group in by_label.items():
-            erm = erm_beside(group, by_label.values())
-            remarks = display.plain("; ".join(verdicts.remarks(group, erm)))
-            text = (
-                f"**{display.plain(label)}** {badges(group.judgement)}  \n:gray[:small[{remarks}]]"
-            )
-            st.markdown(text, width="content")
+    notes = display.message(" ".join([*said, verdicts.above_ceiling(judgement)]))
+    advice = verdicts.advice(judgement, penalised=group.config.penalty_weight is not None)
+    st.markdown(f"{notes} **Next:** {advice}".strip())
 
 
 def opened(groups: Sequence[SeedGroup]) -> list[SeedGroup]:
@@ -74,36 +41,50 @@ def opened_run(run: Run) -> Run:
         return with_cells(run)
 
 
-def finding(sentences: str) -> None:
-    """A computed caption, under the chart that it is about."""
-    st.markdown(display.plain(sentences))
-
-
-def table(
+def details(
     groups: Sequence[SeedGroup],
     grid: Grid = DEFAULT_GRID,
     *,
     with_length: bool = False,
-    under_curves: bool = True,
+    terms: Iterable[str] = (),
 ) -> None:
-    """A row for each group, with the figures over this grid."""
-    if under_curves and (explanation := captions.flat_lines(labelled(groups), grid)):
-        st.caption(display.plain(explanation))
+    """A folded table with a row for each group, and the notes. `terms` are more of those."""
+    if groups:
+        with answer.folded():
+            table_and_notes(groups, grid, with_length=with_length, terms=terms)
+
+
+def table_and_notes(
+    groups: Sequence[SeedGroup],
+    grid: Grid = DEFAULT_GRID,
+    *,
+    with_length: bool = False,
+    terms: Iterable[str] = (),
+) -> None:
     result_table.draw(run_tables.results(groups, grid, with_length=with_length))
+    notes(groups, grid, terms)
 
 
-def terms(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
-    """What the chart's lines mean."""
+def notes(
+    groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID, terms: Iterable[str] = ()
+) -> None:
+    by_label = labelled(groups)
+    measured = [captions.flips(by_label), captions.flat_lines(by_label, grid)]
+    measured.append(captions.sampling_error(groups, grid))
+    for sentences in (measured, [*_chart_terms(groups), *terms], caveats(groups)):
+        if text := " ".join(filter(None, sentences)):
+            st.caption(display.plain(text))
+
+
+def _chart_terms(groups: Sequence[SeedGroup]) -> list[str]:
     on_domains = [group for group in groups if group.scores and not group.scores[0].has_betas]
-    sentences = [GAP_INTERVAL] if on_domains else [TERMS["ceiling"], TERMS["chance"], GAP_INTERVAL]
-    if any(len(group.scores) > 1 for group in groups):
-        sentences.append(TERMS["spread"])
-    if any(len(group.scores) == 1 for group in on_domains):
-        sentences.append("The whiskers of a single seed are 95% intervals.")
-    st.caption(" ".join([*sentences, captions.sampling_error(groups, grid)]))
+    names = [] if on_domains else ["beta", "ceiling", "chance", "flat"]
+    names += ["spread"] * any(len(group.scores) > 1 for group in groups)
+    names += ["whiskers"] * any(len(group.scores) == 1 for group in on_domains)
+    return [TERMS[name] for name in names]
 
 
-def caveats(groups: Sequence[SeedGroup]) -> None:
+def caveats(groups: Sequence[SeedGroup]) -> list[str]:
     """Where these results come from, and what flatters them."""
     configs, known = [group.config for group in groups], methods.available()
     sentences = []
@@ -119,15 +100,14 @@ def caveats(groups: Sequence[SeedGroup]) -> None:
         sentences.append(TERMS["oracle"])
     for name in dict.fromkeys(config.method for config in configs):
         if name not in known or not known[name].in_paper:
-            sentences.append(f"{display.plain(methods.title_of(name))} is not from the paper.")
-    if sentences:
-        st.caption(" ".join(sentences))
+            sentences.append(f"{methods.title_of(name)} is not from the paper.")
+    return sentences
 
 
 def replay_links(by_label: Mapping[str, SeedGroup]) -> None:
-    with st.container(horizontal=True):
+    with st.popover("Replay a run", icon=":material/replay:", disabled=not by_label):
         for label, group in by_label.items():
-            shell.link("run", f"Replay {display.plain(label)}", icon="replay", id=group.runs[0].id)
+            shell.link("run", display.plain(label), icon="replay", id=group.runs[0].id)
 
 
 def prepared(*names: str) -> list[SeedGroup]:

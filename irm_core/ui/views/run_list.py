@@ -11,7 +11,6 @@ from irm_core.common import plurals
 from irm_core.exports import run_tables
 from irm_core.exports.summary import Number
 from irm_core.results.naming import phrase
-from irm_core.results.verdicts import VERDICTS
 from irm_core.runs.run import Run, short_hash
 from irm_core.ui import controls, url
 
@@ -32,7 +31,7 @@ def filtered(runs: Sequence[Run]) -> list[tuple[Run, str]]:
     filters: list[tuple[str, Callable[[Run], Any], Callable[[str], str]]] = [
         ("dataset", lambda run: run.config.dataset, lambda name: phrase("dataset", name)),
         ("method", lambda run: run.config.method, methods.title_of),
-        ("verdict", lambda run: run.verdict, _verdict_title),
+        ("verdict", lambda run: run.verdict, lambda name: name.replace("-", " ").capitalize()),
     ]
     passing = list(runs)
     for (name, value_of, title_of), column in zip(filters, menus, strict=True):
@@ -85,7 +84,3 @@ def report_damaged(damaged: Mapping[str, str]) -> None:
     if damaged:
         with st.expander(f"{plurals.count(len(damaged), 'folder')} could not be read"):
             st.text("\n".join(f"{name}: {reason}" for name, reason in damaged.items()))
-
-
-def _verdict_title(name: str) -> str:
-    return VERDICTS[name].title if name in VERDICTS else name

@@ -8,8 +8,7 @@ from irm_core.figures.shortcuts import both_betas_figure
 from irm_core.results import captions, verdicts
 from irm_core.results.groups import SeedGroup
 from irm_core.scores.shortcuts import TwoShortcutScore
-from irm_core.ui import display, result_table
-from irm_core.ui.views import results
+from irm_core.ui import answer, display
 
 MOST_MAPS = 4
 HEADING = "Accuracy over both shortcuts"
@@ -25,10 +24,11 @@ def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
     found = [(label, group) for label, group in by_label.items() if _scores(group)]
     if not found:
         return
-    st.subheader(HEADING, anchor=False)
+    st.subheader(HEADING, anchor=False, help=NOTE)
     for label, group in found[:MOST_MAPS]:
         of_group(group, label, key=f"both-{group.key}")
-    st.caption(NOTE + f" These are the first {MOST_MAPS} runs." * (len(found) > MOST_MAPS))
+    if len(found) > MOST_MAPS:
+        st.caption(f"These are the first {MOST_MAPS} runs.")
 
 
 def of_group(group: SeedGroup, label: str, key: str) -> None:
@@ -39,14 +39,10 @@ def of_group(group: SeedGroup, label: str, key: str) -> None:
     with chart:
         display.chart(both_betas_figure(scores, trained_at, label), key=key)
     with beside:
-        st.markdown(f"**{display.plain(label)}**")
-        for one in group.judgement.by_shortcut:
-            span = f"95% interval {span.percent()}" if (span := one.gap_interval) else ""
-            st.markdown(
-                f"{display.plain(one.shortcut.capitalize())} gap **{100 * one.gap.value:.1f}** "
-                f":gray[:small[{span}]]  \n{result_table.badges(one)}"
-            )
-        results.finding(f"{captions.both_wrong(scores)} {verdicts.above_ceiling(group.judgement)}")
+        ceiling = display.plain(verdicts.above_ceiling(group.judgement))
+        st.markdown(f"**{display.plain(label)}**", help=ceiling or None)
+        answer.figures(scores)
+        st.markdown(captions.both_wrong(scores))
 
 
 def _scores(group: SeedGroup) -> list[TwoShortcutScore]:

@@ -18,7 +18,7 @@ from irm_core.results.groups import SeedGroup, labelled
 from irm_core.results.naming import TASK_FIELDS, task_of
 from irm_core.results.slices import Axis
 from irm_core.scores.betas import Grid
-from irm_core.ui import controls, exporting, result_table, url
+from irm_core.ui import answer, controls, display, exporting, result_table, url
 from irm_core.ui.views import results, shortcuts
 
 MOST_CURVES = 8
@@ -51,23 +51,20 @@ def choose_axes(groups: Sequence[SeedGroup]) -> list[Axis]:
     return [Axis.of(name, (group.config for group in groups)) for name in names[:2]]
 
 
-def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
+def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid, top: display.Place) -> None:
     """With no groups yet, it draws the empty axes that they will fill."""
     groups = results.opened(groups)
     maps = _heat_maps(groups, axes, grid)
     figures = maps | (_curves(groups, axes[0], grid) if axes and not maps else {})
     _draw(figures)
-    if maps:
-        st.caption(_HEAT_MAP)
     if not groups:
         return
     overview = _overview(groups, grid)
     _draw(overview)
-    st.caption(_TRADEOFF)
-    results.table(groups, grid, with_length=any(axis.name == "batch_size" for axis in axes))
-    results.terms(groups, grid)
-    shortcuts.side_by_side(labelled(groups))
-    results.caveats(groups)
+    answer.cards(labelled(groups), grid)
+    notes = [*[_HEAT_MAP] * bool(maps), _TRADEOFF]
+    with_length = any(axis.name == "batch_size" for axis in axes)
+    results.details(groups, grid, with_length=with_length, terms=notes)
 
     files = {
         "runs": partial(numbers.runs_csv, [run for group in groups for run in group.runs], grid),
@@ -76,20 +73,26 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> None:
     if any(group.cells for group in groups):
         files["groups"] = partial(numbers.cells_csv, groups)
     tables = []
-    if len(groups) > 1:
-        reference, pairings = _pairings(groups, axes, grid)
-        tables.append(run_tables.differences(reference, pairings))
-        result_table.draw(tables[0])
+    if len(groups) == 1:
+        with top:
+            answer.of_groups(labelled(groups))
+    else:
+        with answer.folded("Is the difference real?", "balance"):
+            reference, pairings = _pairings(groups, axes, grid)
+            tables.append(run_tables.differences(reference, pairings))
+            result_table.draw(tables[0])
+        with top:
+            answer.headline(differences.headline(reference, pairings))
         files["differences"] = partial(numbers.differences_csv, reference, pairings)
-    charts, notes = [*figures.values(), *overview.values()], [*[_HEAT_MAP] * bool(maps), _TRADEOFF]
+    charts = [*figures.values(), *overview.values()]
     report = partial(comparison_report, groups, charts, tables, grid, notes)
     with_settings = url.get("settings") == "true"
-    exporting.panel(
-        partial(run_tables.results, groups, grid, with_settings=with_settings), report, files
-    )
-    controls.toggle(
-        "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
-    )
+    table = partial(run_tables.results, groups, grid, with_settings=with_settings)
+    with exporting.panel(table, report, files):
+        controls.toggle(
+            "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
+        )
+    shortcuts.side_by_side(labelled(groups))
 
 
 def _heat_maps(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> dict[str, Figure]:
@@ -133,7 +136,6 @@ def _draw(figures: Mapping[str, Figure]) -> None:
 def _pairings(
     groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid
 ) -> tuple[str, dict[str, differences.Pairing]]:
-    st.subheader("Is the difference real?", anchor=False)
     by_label = labelled(groups)
     titles = {group.key: label for label, group in by_label.items()}
     if url.get("reference") not in titles:

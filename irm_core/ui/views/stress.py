@@ -12,8 +12,9 @@ from irm_core.common import spreadsheet
 from irm_core.datasets.shifts.bundled import BundledDataset
 from irm_core.execution.stress_task import StressTask
 from irm_core.exports import stress as tables
+from irm_core.figures.stress import stress_figure
 from irm_core.runs import Run
-from irm_core.ui import access, display, exporting, state
+from irm_core.ui import access, answer, display, exporting, state
 from irm_core.ui.views import sweeps
 
 
@@ -27,7 +28,7 @@ def of_run(run: Run) -> None:
         return
     st.subheader("Stress test", anchor="stress")
     if reason := stressing.why_not(run):
-        st.caption(display.plain(reason))
+        st.caption(display.message(reason))
         if run.shipped and isinstance(datasets.DATASETS.get(run.config.dataset), BundledDataset):
             sweeps.offer_again(run, key="again-for-stress")
         return
@@ -54,23 +55,20 @@ def _with_erm(run: Run) -> list[Run]:
 
 def _table(run: Run, own: stressing.Stress, erm: stressing.Stress | None) -> None:
     table = tables.summary(run.method_title, own, erm)
-    worst, unshifted = min(own.rows, key=lambda row: row.acc), own.rows[0]
-    st.markdown(
-        f"With no shift it scores {unshifted.acc:.1%}. Its lowest accuracy is {worst.acc:.1%} "
-        f"({display.plain(worst.title.lower())})."
-    )
+    st.markdown(display.plain(own.headline))
+    drawn = {run.method_title: (run.config.method, own)} | ({"ERM": ("erm", erm)} if erm else {})
+    display.chart(stress_figure(drawn), key="stress-test")
     rows = [
         [display.plain(title), _picture(row), *map(display.plain, figures)]
         for row, (title, *figures) in zip(own.rows, table.rows, strict=True)
     ]
     first, *others = map(display.plain, table.header)
-    with st.container(key="stress"):
-        display.table(rows, table.title, [first, "Images", *others])
-    st.caption(display.plain(f"{table.note} These results never steer training."))
-    named = {run.method_title: own} | ({"ERM": erm} if erm else {})
-    numbers = [{"run": name} | row for name, result in named.items() for row in result.to_json()]
+    numbers = [{"run": name} | row for name, (_, found) in drawn.items() for row in found.to_json()]
     contents = partial(spreadsheet.to_csv, numbers, list(numbers[0]))
-    exporting.download("Stress test as CSV", f"stress-{run.id}.csv", contents)
+    with answer.folded("Every shift"), st.container(key="stress"):
+        display.table(rows, table.title, [first, "Images", *others])
+        st.caption(display.plain(f"{table.note} These results never steer training."))
+        exporting.download("Stress test as CSV", f"stress-{run.id}.csv", contents)
 
 
 def _picture(row: StressRow) -> str:

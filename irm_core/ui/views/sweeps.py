@@ -70,7 +70,7 @@ def offer_baseline(config: RunConfig, name: str = "ERM baseline") -> None:
         erm = baseline_config(config)
         sweep = Sweep({run_id(erm): erm})
     except InputError as error:  # a stored run is shown without its data too
-        st.caption(f"ERM cannot be trained here to compare. {display.plain(error)}")
+        st.caption(f"ERM cannot be trained here to compare. {display.message(error)}")
         return
     with display.problems():
         offer(sweep, name, "Train ERM to compare", primary=False)

@@ -12,11 +12,10 @@ from irm_core.config import RunConfig
 from irm_core.experiments.grid import Sweep
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, beta_traces, domain_bars, series_of
-from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.runs import run_id
 from irm_core.scores.betas import Grid
-from irm_core.ui import access, controls, display, live, shell, state, url
+from irm_core.ui import access, answer, controls, display, live, shell, state, url
 from irm_core.ui.views import results, shortcuts, sweeps
 
 CHART_HEIGHT = 350
@@ -52,7 +51,7 @@ def button(sweep: Sweep) -> None:
             st.caption("Cancelled. " * cancelled + sweeps.cost(unasked, len(missing)))
 
 
-def outcome(sweep: Sweep, grid: Grid) -> None:
+def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
     """The finished seeds and those in training, beside ERM."""
     library = state.library()
     own = group_by_seed(run for key in sweep.configs if (run := library.store.get(key)))
@@ -60,6 +59,9 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     baseline = library.baseline(_first(sweep))
     beside = [baseline] if baseline and baseline.key not in [group.key for group in own] else []
     finished = series_of(beside + own)
+    with top:
+        if leading := next(iter(own + beside), None):
+            answer.of_group(leading)
 
     def chart() -> None:
         moving = _in_training(sweep)
@@ -74,24 +76,21 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     live.panel(sweep.configs, above=chart)
     if own:
         _summary(own[0], beside, grid)
-    else:
-        st.caption(f"{TERMS['beta']} {TERMS['flat']}")
-    results.caveats(beside + own)
+    results.details(beside + own, grid)
+    shortcuts.side_by_side({group.title: group for group in own})
     if not baseline and _first(sweep).method != "erm":
         sweeps.offer_baseline(_first(sweep))
 
 
 def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
-    results.group_verdict(group)
+    answer.figures(group.scores, grid, erm=next(iter(beside), None))
+    results.next_step(group)
     with st.container(horizontal=True):
         shell.link("run", "Replay it", icon="replay", id=group.runs[0].id)
         view = {name: text for name, text in url.parameters().items() if name == "test_betas"}
         shell.link(
             "invariance", "Set it beside other runs", icon="show_chart", runs=group.key, **view
         )
-    results.table([*beside, group], grid)
-    results.terms([*beside, group], grid)
-    shortcuts.side_by_side({group.title: group})
 
 
 def _in_training(sweep: Sweep) -> dict[str, Series]:
