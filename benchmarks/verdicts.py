@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from benchmarks.measuring import Figure
 from irm_core import RunConfig, train
 from irm_core.results.differences import Difference
-from irm_core.results.verdicts import reading
+from irm_core.results.verdicts import meaning
 from irm_core.scores import catalogue, contrasts, marks
 from irm_core.scores.badges import Grade, grade
 from irm_core.scores.betas import DEFAULT_GRID
@@ -53,7 +53,7 @@ def uneven() -> Iterator[Figure]:
 def badges() -> Iterator[Figure]:
     erm = train(RunConfig(method="erm"))
     runs = [train(RunConfig(seed=seed)) for seed in range(10)]
-    shared = sum(reading(run.judgement).colour == reading(erm.judgement).colour for run in runs)
+    shared = sum(meaning(run.judgement).colour == meaning(erm.judgement).colour for run in runs)
     yield Figure("seeds of BLOC-IRM with ERM's colour", shared, "of 10", at_most=0)
     yield Figure("BLOC-IRM's largest gap", 100 * max(run.acc_gap for run in runs), "points")
 

@@ -23,15 +23,16 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--slurm", action="store_true", help="start a SLURM cluster on loopback")
+    parser.addoption("--slow", action="store_true", help="also test accuracy, and kill processes")
 
 
 def pytest_collection_modifyitems(config, items):
     # The slowest go first, so that no core is left with one at the end.
     items.sort(key=lambda item: item.path.name != "test_install.py")
-    if not config.getoption("--slurm"):
+    for name in (name for name in ("slurm", "slow") if not config.getoption(name)):
         for item in items:
-            if item.get_closest_marker("slurm"):
-                item.add_marker(pytest.mark.skip(reason="runs only with --slurm"))
+            if item.get_closest_marker(name):
+                item.add_marker(pytest.mark.skip(reason=f"runs only with --{name}"))
 
 
 @pytest.fixture(autouse=True)

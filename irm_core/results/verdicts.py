@@ -9,9 +9,9 @@ from irm_core.scores.intervals import points
 from irm_core.scores.judgement import Judgement
 
 
-class Reading(NamedTuple):
+class Meaning(NamedTuple):
     colour: str
-    meaning: str
+    text: str
     advice: str
     advice_without_penalty: str = ""
 
@@ -39,42 +39,42 @@ _NEARLY = "The gap may be over 5 points, but its interval ends at 15 or under."
 _FALLS = "Accuracy falls by more than 15 points as β rises."
 _UNSETTLED = "The gap could be under 5 points or over 15."
 
-READINGS = {
-    Grade.INVARIANT: Reading("green", _SURELY_SMALL, _HARDER),
-    Grade.NEARLY_INVARIANT: Reading("green", _NEARLY, _HARDER),
-    Grade.LEANS: Reading("yellow", "Accuracy changes by 5 to 15 points with β.", *_STRONGER),
-    Grade.FOLLOWS: Reading("red", _FALLS, *_STRONGER),
-    Grade.RELIES: Reading(
+MEANINGS = {
+    Grade.INVARIANT: Meaning("green", _SURELY_SMALL, _HARDER),
+    Grade.NEARLY_INVARIANT: Meaning("green", _NEARLY, _HARDER),
+    Grade.LEANS: Meaning("yellow", "Accuracy changes by 5 to 15 points with β.", *_STRONGER),
+    Grade.FOLLOWS: Meaning("red", _FALLS, *_STRONGER),
+    Grade.RELIES: Meaning(
         "red",
         "Accuracy changes by more than 15 points with this column. Whether that is a shortcut or "
         "a real sign of the label is for you to say.",
         *_STRONGER,
     ),
-    Grade.LEANS_AGAINST: Reading("yellow", "Accuracy rises by 5 to 15 points with β.", *_WEAKER),
-    Grade.OPPOSES: Reading(
+    Grade.LEANS_AGAINST: Meaning("yellow", "Accuracy rises by 5 to 15 points with β.", *_WEAKER),
+    Grade.OPPOSES: Meaning(
         "red",
         "Accuracy rises by more than 15 points with β. Using a shortcut in reverse is no more "
         "invariant than following it.",
         *_WEAKER,
     ),
-    Grade.HOLDS: Reading("green", _SURELY_SMALL, _OTHER_DOMAINS),
-    Grade.NEARLY_HOLDS: Reading("green", _NEARLY, _OTHER_DOMAINS),
-    Grade.DIPS: Reading("yellow", "Accuracy differs by 5 to 15 points between domains.", *_COMPARE),
-    Grade.DROPS: Reading("red", "Accuracy differs by over 15 points between domains.", *_COMPARE),
-    Grade.UNEVEN: Reading(
+    Grade.HOLDS: Meaning("green", _SURELY_SMALL, _OTHER_DOMAINS),
+    Grade.NEARLY_HOLDS: Meaning("green", _NEARLY, _OTHER_DOMAINS),
+    Grade.DIPS: Meaning("yellow", "Accuracy differs by 5 to 15 points between domains.", *_COMPARE),
+    Grade.DROPS: Meaning("red", "Accuracy differs by over 15 points between domains.", *_COMPARE),
+    Grade.UNEVEN: Meaning(
         "violet",
         "Two groups of one label differ by more than 10 points, and not by luck. The gap hides it.",
         "Look at the worst group, and try worst-group selection or GroupDRO.",
     ),
-    Grade.FEW_ROWS: Reading("gray", _UNSETTLED, "Test it on more rows."),
-    Grade.SEEDS_DISAGREE: Reading("gray", _UNSETTLED, "Train more seeds."),
-    Grade.COLLAPSED: Reading(
+    Grade.FEW_ROWS: Meaning("gray", _UNSETTLED, "Test it on more rows."),
+    Grade.SEEDS_DISAGREE: Meaning("gray", _UNSETTLED, "Train more seeds."),
+    Grade.COLLAPSED: Meaning(
         "gray",
         "With every label counted equally, accuracy is near chance, so a small gap means nothing.",
         "Try a smaller penalty weight, a longer warm-up, or a larger batch.",
         "Try more steps, a smaller learning rate, or a smaller L2 weight.",
     ),
-    Grade.DIVERGED: Reading(
+    Grade.DIVERGED: Meaning(
         "gray",
         "The loss stopped being a finite number.",
         "Try a smaller learning rate or penalty weight.",
@@ -83,14 +83,14 @@ READINGS = {
 }
 
 
-def reading(judgement: Judgement | None) -> Reading:
-    return READINGS[badges.grade(judgement)]
+def meaning(judgement: Judgement | None) -> Meaning:
+    return MEANINGS[badges.grade(judgement)]
 
 
 def advice(judgement: Judgement | None, *, penalised: bool) -> str:
     if judgement and judgement.shortcut and badges.grade(judgement) in (Grade.LEANS, Grade.FOLLOWS):
         return _OF_TWO
-    found = reading(judgement)
+    found = meaning(judgement)
     return found.advice if penalised else found.advice_without_penalty or found.advice
 
 
@@ -109,9 +109,9 @@ def above_ceiling(judgement: Judgement) -> str:
 def explanation(judgement: Judgement | None) -> str:
     """What the badge means, and the gaps behind it."""
     if judgement is None:
-        return reading(None).meaning
+        return meaning(None).text
     sizes = map(_size, judgement.by_shortcut or [judgement])
-    return " ".join([reading(judgement).meaning, *sizes])
+    return " ".join([meaning(judgement).text, *sizes])
 
 
 def statement(judgement: Judgement) -> str:

@@ -20,7 +20,7 @@ DETAILS = "All figures and notes"
 def badge(judgement: Judgement | None, remarks: Sequence[str] = ()) -> str:
     """As Markdown."""
     small = display.plain("; ".join(remarks))
-    text = f":{verdicts.reading(judgement).colour}-badge[{display.plain(badges.badge(judgement))}]"
+    text = f":{verdicts.meaning(judgement).colour}-badge[{display.plain(badges.badge(judgement))}]"
     return text + f" :gray[:small[{small}]]" * bool(small)
 
 

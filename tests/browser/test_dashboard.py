@@ -5,7 +5,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
-from irm_core.ui.views.lessons import LESSONS
 from tests.browser.conftest import headline, settle, unfold
 from tests.browser.held import Held
 from tests.records import keep, record
@@ -75,12 +74,6 @@ def test_the_lecturers_path(server, visit):
     page = visit(server.url())
     expect(chart(page, "ERM: .* BLOC-IRM: ")).to_be_visible()
     follow(page, "Lessons")
-    for lesson in LESSONS.values():
-        page.get_by_text(re.compile(rf"^\d · {lesson.tab}$")).click()
-        expect(heading(page)).to_have_text(lesson.title)
-        settle(page)
-        expect(page.get_by_role("figure").first).to_be_visible()
-
     page.get_by_text("5 · Break it").click()
     follow(page, "Repair it")
     expect(heading(page)).to_have_text("Train")

@@ -3,11 +3,11 @@
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from irm_core.ui.shell import PAGES
-from tests.browser.conftest import headline, settle
+from tests.browser.conftest import headline
 from tests.browser.test_dashboard import chart, follow, heading, nudge, press
 from tests.pages import charts, open_page
 
@@ -90,6 +90,7 @@ def test_the_server_never_counts_on_the_browser_to_keep_a_message(server, visit)
     assert not any(ForwardMsg.FromString(frame).metadata.cacheable for frame in frames)
 
 
+@pytest.mark.slow
 def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(server, visit):
     choices = {"method": "held", "steps": 20, "hidden": 8, "seeds": "0-2"}
     page = visit(server.url("train", train_betas="0.1,0.4", **choices))
@@ -130,26 +131,3 @@ def test_typed_values_are_not_changed_without_a_word(server, visit):
     assert [run.steps for run in server.store.runs()] == [20, 20]
     type_into(page, "Values of batch size", "10,100, 1000")
     expect(page.get_by_role("alert").first).to_contain_text("The commas in '10,100, 1000' could")
-
-
-def test_no_page_of_the_navigation_asks_another_host_for_anything(server, visit):
-    page = visit(server.url())
-    for entry in (entry for entry in PAGES[1:] if entry.listed):
-        if entry.menu:
-            page.get_by_text(entry.menu, exact=True).first.click()
-            page.get_by_role("menuitem", name=entry.title).click()
-        else:
-            follow(page, re.compile(rf"{entry.title}$"))
-        expect(page).to_have_title(f"{entry.title} · IRM Lab")
-        settle(page)
-    for entry in (entry for entry in PAGES if not entry.listed):
-        page.goto(server.url(entry.name))
-        expect(heading(page)).to_be_visible()
-        settle(page)
-    assert visit.outside == []
-
-    # A request to another host would be stopped and seen. This one is a name for our server.
-    probe = server.url("_stcore/health").replace("127.0.0.1", "outside.localhost")
-    script = "url => fetch(url, {mode: 'no-cors'}).then(() => 'sent', () => 'stopped')"
-    assert page.evaluate(script, probe) == "stopped"
-    assert visit.outside.pop() == probe

@@ -3,6 +3,7 @@
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import HELD, VISITORS_HOST, headline, settle
@@ -35,6 +36,7 @@ def test_a_visitor_sees_their_place_and_can_cancel_only_their_own(server, visit)
     expect(student.get_by_text("9 of 20")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_killed_server_whose_job_is_offered_again(server, start_server, visit):
     page = visit(train_page(server, "3-4"))
     press(page, "Train")

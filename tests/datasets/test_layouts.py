@@ -1,6 +1,7 @@
 """Image folders as they come: other orders of levels, other columns, lists, and equal stamps."""
 
 import os
+import re
 import shutil
 from itertools import product
 
@@ -83,7 +84,7 @@ def test_folders_of_groups_are_refused_with_the_levels_that_read_them(tmp_path):
         picture(folder / f"{n}_mask.png", 4, 4)
     refusal = found(tmp_path / "cars")
     assert "24 photographs of 2 classes (bus, van), and 24 masks" in refusal
-    levels = refusal.split("--levels ")[1].strip("'.")
+    levels = re.search(r"'([^']+)' \(--levels\)", refusal)[1]
     assert found(tmp_path / "cars", "--levels", levels).startswith("24 images in 4 groups")
     tested = load(root=tmp_path / "cars", levels=levels, whole_split=True).test
     assert tested.disagree.labels.equal(1 - numbers(tested.disagree, 1))

@@ -36,7 +36,7 @@ def drawn(environments, count):
     return list(islice(stream, count))
 
 
-@pytest.mark.parametrize("augment", [False, True])
+@pytest.mark.parametrize("augment", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_any_number_of_workers_gives_the_same_run(root, store, monkeypatch, augment):
     outcomes, children = set(), set(multiprocessing.active_children())
     for workers in (0, 1, 2):

@@ -31,12 +31,15 @@ def trainer(root, network, method="erm", **fields):
     return Trainer(config(root=root, **usual | own | fields), data, CPU), data
 
 
+RESNETS = ("resnet18", FINE_TUNED)
+
+
 @pytest.mark.parametrize(
     ("method", "network"),
     [
-        *product(methods.ORIGINAL, [name for name in NETWORKS if name != FINE_TUNED]),
-        # It is resnet18 with fixed batch norm. These methods each treat the body differently.
-        *product(["irmv1", "sparse-irm", "bloc-irm"], [FINE_TUNED]),
+        *product(methods.ORIGINAL, [name for name in NETWORKS if name not in RESNETS]),
+        # These methods each treat the body differently, and a step of a ResNet takes seconds.
+        *product(["irm-game", "sparse-irm", "bloc-irm"], RESNETS),
     ],
 )
 def test_every_method_trains_every_network(root, weights, method, network):

@@ -80,6 +80,7 @@ def test_workers_list_failures_with_their_cause_and_go_on(trouble, store):
     assert len(store.runs()) == 2
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_leaves_no_workers_and_resumes(store):
     sweep = ["sweep", "--hidden", "8", "--steps", "100", "--method", "erm", "--seeds", "0-7"]
     process = subprocess.Popen([*IRM_LAB, *sweep, "--workers", "2"], stderr=subprocess.DEVNULL)

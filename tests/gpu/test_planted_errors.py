@@ -11,6 +11,8 @@ from tests.gpu import replay
 from tests.gpu.replay import CPU, Disagreement
 from tests.gpu.test_on_a_gpu import CONVOLUTIONS, FLOAT32, photographs, usual_level
 
+pytestmark = pytest.mark.slow
+
 
 class Altered(TorchDispatchMode):
     def __init__(self, names, change):

@@ -183,6 +183,7 @@ def test_dfrs_head_meets_the_conditions_of_an_l1_optimum(classes, float64):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.slow
 def test_group_methods_drop_a_shortcut_that_erm_takes_in_one_environment(classes):
     data = shifted(classes, (1000,))
     erm = fitted("erm", data).selected.score

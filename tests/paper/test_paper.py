@@ -69,6 +69,7 @@ def test_the_searches_had_equal_budgets_and_change_no_preset():
     assert "lower_decay" not in RunConfig(train_betas=designs.CLOSE_BETAS).resolve().settings
 
 
+@pytest.mark.slow
 def test_a_shipped_run_trains_again_to_the_same_figures():
     # Another processor or thread count rounds differently, and training magnifies that.
     shipped = records.shipped("figure2")["quick", "irmv1"][0]

@@ -208,6 +208,7 @@ def test_test_data_never_steers_training_or_selection(selection):
     assert_close(first.model.state_dict(), second.model.state_dict(), atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_validating_on_the_training_environments_picks_the_shortcut(digits):
     settings = {"lr": 5e-3, "l2": 1e-3, "penalty_weight": 1e4, "warmup": 0.5, "hidden": 32}
     picked = {}

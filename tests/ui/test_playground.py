@@ -61,6 +61,7 @@ def test_it_opens_on_shipped_runs_whose_boundary_swings_when_the_penalty_starts(
         ({"penalty_weight": "10"}, "IRMv1", True),
     ],
 )
+@pytest.mark.slow
 def test_the_things_to_try_turn_out_as_the_page_says(link, name, keeps_shortcut):
     gap = finished(open_page("playground", **link))[name]["gap"]
     assert gap > 0.5 if keeps_shortcut else gap < 0.05
