@@ -4,7 +4,7 @@ import streamlit as st
 
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.results.groups import labelled
-from irm_core.ui import answer, controls, display, shell
+from irm_core.ui import answer, display, shell
 from irm_core.ui.views import examples, results
 
 NOISE = (
@@ -34,7 +34,4 @@ with pictures:
         shell.link("playground", "Watch it learn", icon="scatter_plot")
         shell.link("lessons", "Lessons", icon="school")
 
-# Only on request, since a table makes the first page wait for pandas.
-with controls.panel(answer.DETAILS, "table") as is_open:
-    if is_open and groups:
-        results.table_and_notes(groups, terms=[NOISE])
+results.details(groups, terms=[NOISE])

@@ -14,7 +14,7 @@ from irm_core.results.groups import SeedGroup, labelled
 from irm_core.runs import Run
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.training.recounting import with_cells
-from irm_core.ui import answer, display, live, result_table, shell, state
+from irm_core.ui import answer, controls, display, live, result_table, shell, state
 from irm_core.ui.views import sweeps
 
 
@@ -49,20 +49,13 @@ def details(
     terms: Iterable[str] = (),
 ) -> None:
     """A folded table with a row for each group, and the notes. `terms` are more of those."""
-    if groups:
-        with answer.folded():
-            table_and_notes(groups, grid, with_length=with_length, terms=terms)
-
-
-def table_and_notes(
-    groups: Sequence[SeedGroup],
-    grid: Grid = DEFAULT_GRID,
-    *,
-    with_length: bool = False,
-    terms: Iterable[str] = (),
-) -> None:
-    result_table.draw(run_tables.results(groups, grid, with_length=with_length))
-    notes(groups, grid, terms)
+    if not groups:
+        return
+    # Only on request: a table slows every move of a slider, and the first page by importing pandas.
+    with controls.panel(answer.DETAILS, "table") as is_open:
+        if is_open:
+            result_table.draw(run_tables.results(groups, grid, with_length=with_length))
+            notes(groups, grid, terms)
 
 
 def notes(
