@@ -10,6 +10,7 @@ from irm_core.ui.forms import audit_files, audit_form
 from irm_core.ui.views import audit_view, picker
 
 shell.set_up("Audit")
+top = st.container()
 settings, view = st.columns([2, 5], gap="large")
 
 with view, display.problems():
@@ -32,5 +33,5 @@ with view, display.problems():
         draw = partial(audit_view.draw_parts, each, parts, beside)
     else:
         found = audit_files.remembered("audit", inputs, partial(audit_table, table, options, scan))
-        draw = partial(audit_view.draw, found, beside)
+        draw = partial(audit_view.draw, found, beside, top)
     controls.following_grid(slider, draw, has_betas=options.environment is None)

@@ -88,7 +88,7 @@ def cards(by_label: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
 
 
 def folded(label: str = DETAILS, icon: str = "table") -> display.Place:
-    """Its contents are sent with the page, so it opens at once. `controls.panel` draws on request."""
+    """Its contents are sent with the page, unlike those of `controls.panel`."""
     return st.expander(label, icon=f":material/{icon}:")
 
 

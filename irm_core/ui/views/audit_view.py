@@ -24,7 +24,9 @@ from irm_core.ui.views import results
 _MOST_BUTTONS = 24
 
 
-def draw(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
+def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Grid) -> None:
+    with top:
+        _headline(audit)
     _findings(audit, beside, grid)
     table = partial(audits.figures, audit, grid)
     if beside and audit.judgement:
@@ -43,7 +45,8 @@ def draw_parts(
     if url.get("part") not in by_value:
         url.put("part", None)
     title = f"Look at {display.plain(column)}"
-    _findings(by_value[controls.choice(title, "part", {v: v for v in by_value})], beside, grid)
+    _headline(part := by_value[controls.choice(title, "part", {v: v for v in by_value})])
+    _findings(part, beside, grid)
     reworded = {value: _for_page(audit) for value, audit in by_value.items()}
     exporting.panel(
         lambda: table,
@@ -57,11 +60,14 @@ def _for_page(audit: Audit) -> Audit:
     return dataclasses.replace(audit, notes=notes, warnings=warnings)
 
 
-def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
+def _headline(audit: Audit) -> None:
     if audit.judgement:
         answer.of_one(audit.headline, audit.judgement)
     else:
         answer.headline(audit.headline, f":gray-badge[{audit.badge}]")
+
+
+def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     for caution in audit.cautions():
         st.warning(display.message(caution))
     if audit.judgement:
