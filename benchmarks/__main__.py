@@ -48,6 +48,8 @@ ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
     "small-step": training.small_steps,
     "against": training.against,
     "accuracy": accuracy.accuracy,
+    "batch-sizes": accuracy.batch_sizes,
+    "batch-sizes-elsewhere": accuracy.batch_sizes_elsewhere,
     "datasets": accuracy.other_datasets,
     "heart": own_data.heart,
     "dinov2": own_data.dinov2,

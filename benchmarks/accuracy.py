@@ -4,6 +4,7 @@ The runs go to the usual store, so this resumes.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from statistics import fmean, median
 from typing import Any
 
@@ -42,6 +43,7 @@ LATER_TARGETS: Targets = {
     ("dfr", (0.1, 0.2)): (60, 20),
     ("coral", (0.1, 0.2)): (None, None),
 }
+ADAPTED_SIZES = (64, 128, 256, 512, 1_024, 2_048, 4_096, "full")
 
 
 def _runs(seeds: int = 3, **fields: Any) -> list[Run]:
@@ -127,3 +129,21 @@ def caveats() -> Iterator[Figure]:
     yield from _figures("irmv1, tuned at the training β", _runs(method="irmv1", **found.values))
     for betas in ((0.3, 0.4), (0.45, 0.5)):
         yield from _at_betas({(name, betas): (None, None) for name in ("erm", "rebalance")}, 3)
+
+
+def batch_sizes() -> Iterator[Figure]:
+    """The adapted preset. Its constants were chosen at 64, 256, 4,096 and the full batch alone."""
+    for method, size in product(("irmv1", "rex", "bloc-irm"), ADAPTED_SIZES):
+        bounds = (64, 12) if method == "bloc-irm" and size in (64, 128) else (66, 10)
+        yield from _figures(
+            f"{method}, batch {size}", _runs(method=method, batch_size=size), *bounds
+        )
+
+
+def batch_sizes_elsewhere() -> Iterator[Figure]:
+    """The same rule beside the quick preset, where it was not tuned."""
+    tasks = [("colored-fmnist", method) for method in ("irmv1", "rex", "bloc-irm")]
+    tasks += [("colored-mnist", m) for m in ("irmv0", "birm", "sparse-irm", "fishr", "eqrm")]
+    for (dataset, method), size, preset in product(tasks, (128, 4_096), ("adapted", "quick")):
+        runs = _runs(dataset=dataset, method=method, batch_size=size, preset=preset)
+        yield from _figures(f"{method} on {dataset}, batch {size}, {preset}", runs)

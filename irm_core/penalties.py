@@ -5,59 +5,131 @@ differentiable scalar. `logits` is N×C, or N or N×1 for two classes; `labels` 
 `environments` has a whole number for each row; `features` is the N×d input of the last layer.
 
 Squaring a batch mean adds variance / B on average. With `unbiased`, the products of all pairs of
-different examples are averaged instead, which can give a negative value.
+different examples are averaged instead, which can give a negative value. With `running`, the mean
+is steadied by those of earlier batches, which suits small batches best.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
-from irm_core.common import InputError
+from irm_core.common import InputError, checks
 from irm_core.common.lazy import Tensor, torch
 
-__all__ = ["coral", "fishr", "irmv0", "irmv1", "vrex"]
+__all__ = ["Running", "coral", "fishr", "irmv0", "irmv1", "vrex"]
+
+MOST_MEMORY = 0.999
+
+Steady = Callable[[Tensor], Tensor]
+"""From a batch mean to what a penalty takes in its place."""
 
 
-def irmv1(logits: Tensor, labels: Any, environments: Any, *, unbiased: bool = False) -> Tensor:
+class Running:
+    """Moving averages of batch means. Make one for a training run, and pass it at every step.
+
+    A penalty then has the value that the averages give, and the gradient of this batch's means.
+    So the square of a mean g with the average m is m², and its gradient is that of 2·m·g.
+    """
+
+    def __init__(self, memory: float = 0.9) -> None:
+        self.memory = checks.number("memory", memory, 0, MOST_MEMORY)
+        self.averages: dict[Hashable, Tensor] = {}
+
+    def steadied(self, mean: Tensor, key: Hashable) -> Tensor:
+        """Advance the average under this key. The first starts as the mean itself."""
+        fixed = mean.detach()
+        self.averages[key] = fixed.lerp(self.averages.get(key, fixed), self.memory)
+        return self.averages[key] + (mean - fixed)
+
+    def in_turn(self) -> Steady:
+        """For one step: the first mean that it is given has the first average, and so on."""
+        places = itertools.count()
+        return lambda mean: self.steadied(mean, next(places))
+
+    def copy(self) -> Running:
+        other = Running(self.memory)
+        other.averages = dict(self.averages)
+        return other
+
+
+def irmv1(
+    logits: Tensor,
+    labels: Any,
+    environments: Any,
+    *,
+    unbiased: bool = False,
+    running: Running | None = None,
+) -> Tensor:
     """The mean over environments of the risk's squared derivative by a scale on the logits."""
     logits, targets = _checked(logits, labels)
-    slopes = scale_gradients(residuals(logits, targets), logits)
-    parts = _by_environment(environments, slopes, least=1 + unbiased)
-    return _mean([squared_mean(own, unbiased) for (own,) in parts], logits)
-
-
-def vrex(logits: Tensor, labels: Any, environments: Any, *, unbiased: bool = False) -> Tensor:
-    """The variance of the environments' risks, with their number as its divisor."""
-    logits, targets = _checked(logits, labels)
-    parts = _by_environment(environments, losses(logits, targets), least=1 + unbiased)
-    if not parts:
-        return _mean([], logits)
-    each = [own for (own,) in parts]
-    return risk_variance(torch.stack([own.mean() for own in each]), each if unbiased else ())
-
-
-def irmv0(
-    features: Tensor, logits: Tensor, labels: Any, environments: Any, *, unbiased: bool = False
-) -> Tensor:
-    """The mean over environments of the risk's squared gradient by the last layer and its bias."""
-    parts = _head_inputs(features, logits, labels, environments, least=1 + unbiased)
-    terms = [squared_gradient(mean_outer_product(*part), *part, unbiased) for part in parts]
+    slopes, steady = (
+        scale_gradients(residuals(logits, targets), logits),
+        _steadier(running, unbiased),
+    )
+    parts = _by_environment(environments, slopes, least=1 + unbiased).items()
+    terms = [squared_mean(own, unbiased, steady("irmv1", name)) for name, (own,) in parts]
     return _mean(terms, logits)
 
 
-def fishr(features: Tensor, logits: Tensor, labels: Any, environments: Any) -> Tensor:
+def vrex(
+    logits: Tensor,
+    labels: Any,
+    environments: Any,
+    *,
+    unbiased: bool = False,
+    running: Running | None = None,
+) -> Tensor:
+    """The variance of the environments' risks, with their number as its divisor."""
+    (logits, targets), steady = _checked(logits, labels), _steadier(running, unbiased)
+    parts = _by_environment(environments, losses(logits, targets), least=1 + unbiased)
+    if not parts:
+        return _mean([], logits)
+    risks = torch.stack([steady("vrex", name)(own.mean()) for name, (own,) in parts.items()])
+    return risk_variance(risks, [own for (own,) in parts.values()] if unbiased else ())
+
+
+def irmv0(
+    features: Tensor,
+    logits: Tensor,
+    labels: Any,
+    environments: Any,
+    *,
+    unbiased: bool = False,
+    running: Running | None = None,
+) -> Tensor:
+    """The mean over environments of the risk's squared gradient by the last layer and its bias."""
+    steady = _steadier(running, unbiased)
+    parts = _head_inputs(features, logits, labels, environments, least=1 + unbiased)
+    terms = [
+        squared_gradient(steady("irmv0", name)(mean_outer_product(*part)), *part, unbiased)
+        for name, part in parts.items()
+    ]
+    return _mean(terms, logits)
+
+
+def fishr(
+    features: Tensor,
+    logits: Tensor,
+    labels: Any,
+    environments: Any,
+    *,
+    running: Running | None = None,
+) -> Tensor:
     """How far each environment's variance of the last layer's gradients is from their mean."""
+    steady = _steadier(running, unbiased=False)
     parts = _head_inputs(features, logits, labels, environments, least=2)
     if not parts:
         return _mean([], logits)
-    return variance_mismatch(torch.stack([gradient_variance(*part) for part in parts])[:, None])
+    variances = [steady("fishr", name)(gradient_variance(*part)) for name, part in parts.items()]
+    return variance_mismatch(torch.stack(variances)[:, None])
 
 
 def coral(features: Tensor, environments: Any) -> Tensor:
     """How much the features' means and covariances differ, averaged over pairs of environments."""
-    parts = _by_environment(environments, _checked_features(features), least=2)
+    parts = _by_environment(environments, _checked_features(features), least=2).values()
     return moment_mismatch([own for (own,) in parts]) if len(parts) > 1 else _mean([], features)
 
 
@@ -90,9 +162,13 @@ def scale_gradients(residuals: Tensor, logits: Tensor) -> Tensor:
     return (residuals * logits).sum(dim=-1)
 
 
-def squared_mean(values: Tensor, unbiased: bool) -> Tensor:
+def as_it_is(mean: Tensor) -> Tensor:
+    return mean
+
+
+def squared_mean(values: Tensor, unbiased: bool, steady: Steady = as_it_is) -> Tensor:
     """Of the last dimension."""
-    mean = values.mean(dim=-1)
+    mean = steady(values.mean(dim=-1))
     plain = mean * mean
     return plain - values.var(dim=-1) / values.shape[-1] if unbiased else plain
 
@@ -149,6 +225,17 @@ def moment_mismatch(features: Sequence[Tensor]) -> Tensor:
 # A user's batch.
 
 
+def _steadier(running: Running | None, unbiased: bool) -> Callable[[str, int], Steady]:
+    """Each penalty and each environment has an average of its own."""
+    if running is None:
+        return lambda *_: as_it_is
+    if not isinstance(running, Running):
+        raise InputError(f"running must be a penalties.Running; got {checks.shown(running)}.")
+    if unbiased:
+        raise InputError("Choose the unbiased estimator or the running one, not both.")
+    return lambda *key: partial(running.steadied, key=key)
+
+
 def _checked(logits: Tensor, labels: Any) -> tuple[Tensor, Tensor]:
     """N×C logits, and their targets."""
     logits = _real("logits", logits)
@@ -192,20 +279,21 @@ def _column(name: str, values: Any, beside: Tensor) -> Tensor:
 
 def _head_inputs(
     features: Tensor, logits: Tensor, labels: Any, environments: Any, least: int
-) -> list[tuple[Tensor, Tensor]]:
+) -> dict[int, tuple[Tensor, Tensor]]:
     """Each environment's residuals and features."""
     features, (logits, targets) = _checked_features(features), _checked(logits, labels)
     if len(features) != len(logits):
         raise InputError(f"features has {len(features):,} rows, and logits has {len(logits):,}.")
     parts = _by_environment(environments, residuals(logits, targets), features, least=least)
-    return [(own, inputs) for own, inputs in parts]
+    return {name: (own, inputs) for name, (own, inputs) in parts.items()}
 
 
-def _by_environment(environments: Any, *values: Tensor, least: int) -> list[list[Tensor]]:
+def _by_environment(environments: Any, *values: Tensor, least: int) -> dict[int, list[Tensor]]:
     """A shuffled batch may hold too few rows of a rare environment. It then sits this one out."""
     index = _column("environments", environments, values[0])
-    sizes, order = index.unique(return_counts=True)[1].tolist(), index.argsort(stable=True)
-    return [[each[rows] for each in values] for rows in order.split(sizes) if len(rows) >= least]
+    names, sizes = (own.tolist() for own in index.unique(return_counts=True))
+    parts = zip(names, index.argsort(stable=True).split(sizes), strict=True)
+    return {name: [each[rows] for each in values] for name, rows in parts if len(rows) >= least}
 
 
 def _mean(terms: Sequence[Tensor], origin: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ below = st.container()  # the table needs the whole width
 
 with settings:
     values = form.dataset()
-    methods = form.several_methods(list(shipped.EXPERIMENTS["batch-size-page"].methods))
+    methods = form.several_methods(list(shipped.EXPERIMENTS["batch-size-adapted"].methods))
     chosen = controls.choices(
         "Batch sizes",
         "batch_sizes",
@@ -29,11 +29,7 @@ with settings:
         [str(size) for size in shipped.BATCH_SIZES],
         help=FIELD_HELP["batch_size"],
     )
-    left, right = st.columns(2)
-    with left:
-        hold = batch_size.hold()
-    with right:
-        seeds = form.seeds("0-2")
+    hold, seeds = batch_size.hold(), form.seeds("0-2")
     values |= form.train_betas(values)
     slider = st.container()
     values |= form.more_settings(values, methods)
@@ -49,7 +45,7 @@ def draw(grid: Grid) -> None:
     sweeps.offer(sweep, "Batch-size sweep")
     groups = state.library().groups_of(sweep.configs)
     with top:
-        answer.headline(overviews.of_batch_sizes(groups, grid))
+        answer.headline(overviews.of_batch_sizes(groups, hold, grid))
     batch_size.charts(groups, [config.batch_size for config in sweep.configs.values()], grid)
     live.panel(sweep.configs)
     with below:

@@ -19,6 +19,8 @@ for column, (name, claim) in zip(st.columns(3, border=True), claims.CLAIMS.items
         st.subheader(claim.outcome(tested[name]), anchor=False)
         display.chart(charts.OF_CLAIM[name](evidence))
         st.markdown(claim.answer(tested[name]))
+        if name == "batch-size":
+            shell.link("batch_size", "See it with adapted settings", icon="stacks", hold="adapted")
 st.caption(
     "*What Is Missing in IRM Training and Evaluation?* (Zhang et al., ICLR 2023) came without "
     "code, so these are runs of our own implementation."

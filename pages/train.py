@@ -1,9 +1,11 @@
 """Train one method, and watch its curve move."""
 
+from contextlib import suppress
 from functools import cache, partial
 
 import streamlit as st
 
+from irm_core.common import IrmLabError
 from irm_core.scores.betas import Grid
 from irm_core.ui import access, controls, shell, state
 from irm_core.ui.forms import form
@@ -30,10 +32,12 @@ with settings:
 def results(grid: Grid) -> None:
     sweep = plan()
     training.button(sweep)
-    training.outcome(sweep, grid, top)
+    training.outcome(sweep, grid)
 
 
 plan = cache(partial(form.plan, values, [method], seeds))
+with top, suppress(IrmLabError):  # the view says why
+    training.headline(plan())
 with view:
     controls.following_grid(slider, results, has_betas=form.has_betas(values))
 

@@ -10,7 +10,7 @@ from irm_core.cli.backend_options import with_backend_options
 from irm_core.common import InputError
 from irm_core.config import BETA_FIELDS, parsing
 from irm_core.execution.backend import Backend
-from irm_core.experiments.grid import HOLDS, every_domain, plan_held_out, plan_sweep
+from irm_core.experiments.grid import HOLDS, LENGTHS, every_domain, plan_held_out, plan_sweep
 from irm_core.exports import run_tables
 
 
@@ -47,7 +47,9 @@ def sweep(
     ] = False,
     hold: Annotated[
         str | None,
-        typer.Option(metavar="epochs|steps", help="What stays equal across batch sizes."),
+        typer.Option(
+            metavar="|".join(HOLDS), help="What stays equal across batch sizes; adapted fits each."
+        ),
     ] = None,
     dry_run: many_runs.DryRun = False,
     backend: Backend,
@@ -82,7 +84,7 @@ def sweep(
         plan = plan_held_out(fields, domains, axes, hold)
     else:
         plan = plan_sweep(fields, axes, hold, defaults_follow=sets)
-    if typed := next((name for name in HOLDS if name in fields and hold not in (None, name)), None):
+    if typed := next((n for n in LENGTHS if n in fields and hold in LENGTHS and hold != n), None):
         output.note(f"--hold {hold} turns --{typed} into the {hold} that it comes to.")
     runs = many_runs.carry_out(plan, backend, dry_run, as_json)
     if as_json:

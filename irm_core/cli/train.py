@@ -30,6 +30,8 @@ def train(
         output.note(f"{asked.method} has no use for {FIELDS[name].flag}; it is ignored.")
     config = asked.resolve()
     estimate.plan_of(config)  # refuses a run that is too long
+    if adapted := naming.adaptation(config):
+        output.note(f"{adapted} --preset quick leaves them as they were.")
     if config.dataset == "table":
         output.note(datasets.get(config.dataset).contents(config).summary)
     try:

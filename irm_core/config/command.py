@@ -21,6 +21,8 @@ def train_command(config: RunConfig) -> str:
     ):
         words += ["--plugin", "YOUR_FILE.py"]
     own = values.pop("settings")
+    if config.base_preset == "quick":  # with every value given, adapting changes none
+        del values["preset"]
     for name, value in values.items():
         if name in ("dataset", "method") or value != FIELDS[name].default:
             words += [FIELDS[name].flag, _text(value)]

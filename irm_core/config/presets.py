@@ -1,7 +1,7 @@
 """Presets: the values of the fields that a config leaves unset.
 
 Later layers win: common values, the preset, the dataset, the method, the values tuned for that
-dataset and method, and last the user's own.
+dataset and method, what the batch size changes in those, and last the user's own.
 """
 
 import json
@@ -16,6 +16,7 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common.files import drafted
 from irm_core.common.paths import ASSETS
+from irm_core.config import adapting
 from irm_core.config.fields import Scope, declared
 from irm_core.methods.plan import Config
 from irm_core.models.kinds import DEFAULT_BACKBONE
@@ -38,6 +39,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "full-batch": {"hidden": 64, "batch_size": "full", "steps": 500},
     "paper": {"hidden": 390, "batch_size": 1024, "epochs": 100, "lr": 1e-3, "warmup": 0.25},
 }
+ADAPTED = "adapted"
+NAMES = (ADAPTED, *PRESETS)
+_USUAL_MEMORY = 0.9
 _MAX_WEIGHT_FACTOR = 100.0
 _MAX_LENGTH_FACTOR = 2.0
 _AT = " at "
@@ -52,7 +56,7 @@ def filled(config: Config) -> dict[str, Any]:
     values = merged(
         {"settings": {name: setting.default for name, setting in own.items()}},
         _COMMON,
-        PRESETS[config.preset],
+        PRESETS[config.base_preset],
         dataset.defaults(config),
         method.defaults,
         tuning_of(config).get("values", {}),
@@ -67,13 +71,29 @@ def filled(config: Config) -> dict[str, Any]:
                 _say_rescaled(method.name, config.train_betas, factor)
             values |= scaled
         values |= method.for_environments(values, len(config.train_betas))
+    if config.estimator == "running" and "memory" in own:
+        values["settings"]["memory"] = _USUAL_MEMORY
+    values = merged(values, fitted := _for_batch_size(config, values))
     preset, values = values["settings"], merged(values, config.to_dict())
+    # So a copy of a resolved config with another batch size changes in nothing else.
+    values["preset"] = ADAPTED if fitted else config.base_preset
+    if "memory" in own and own["memory"].optional and values["estimator"] != "running":
+        values["settings"]["memory"] = preset["memory"] = own["memory"].default
     for name, setting in own.items():
         # Against a preset that turns it on, "off" must stay, or resolving again would undo it.
         if setting.optional and values["settings"][name] == preset[name] == setting.default:
             del values["settings"][name]
     unused = unused_fields(config)
     return {name: value for name, value in values.items() if name not in unused}
+
+
+def _for_batch_size(config: Config, quick: Mapping[str, Any]) -> dict[str, Any]:
+    if config.preset != ADAPTED or config.batch_size in (None, quick["batch_size"]):
+        return {}
+    unadapted = config.with_values(preset="quick").resolve()
+    sizes = datasets.get(config.dataset).environment_sizes(unadapted)
+    size, method = config.batch_size or quick["batch_size"], methods.get(config.method)
+    return adapting.fitted(quick, method, size, max(sizes))
 
 
 @cache
@@ -175,7 +195,7 @@ def tuned_methods(config: Config) -> tuple[str, ...]:
 def tuning_key(config: Config) -> str:
     """Each held-out domain has its own values, since the others' were tuned on its images."""
     held_out = config.held_out or datasets.get(config.dataset).defaults(config).get("held_out")
-    return f"{config.preset} without {held_out}" if held_out else config.preset
+    return f"{config.base_preset} without {held_out}" if held_out else config.base_preset
 
 
 @contextmanager

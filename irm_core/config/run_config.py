@@ -41,7 +41,7 @@ BatchSize = int | Literal["full"]
 
 MAX_SEED = 2**32 - 1
 BETA_FIELDS = ("train_betas", "second_betas")
-ESTIMATORS = ("plain", "unbiased")
+ESTIMATORS = ("plain", "unbiased", "running")
 SELECTIONS = (
     "last",
     "train-validation",
@@ -64,9 +64,10 @@ class RunConfig:
     dataset: str = declare(_DATASET, "The task to learn.", default="colored-mnist")
     method: str = declare(_METHOD, "How to train.", default="bloc-irm")
     preset: str = declare(
-        one_of(*presets.PRESETS),
-        "Fills every setting left unset: quick takes seconds, the others minutes.",
-        default="quick",
+        one_of(*presets.NAMES),
+        "Fills every setting left unset. adapted is quick, fitted to the batch size. Both take "
+        "seconds, and the others minutes.",
+        default=presets.ADAPTED,
     )
     recipe: str = declare(
         one_of(*recipes.RECIPES), "A remedy for large batches, added to Adam.", default="plain"
@@ -208,7 +209,7 @@ class RunConfig:
     estimator: str | None = declare(
         one_of(*ESTIMATORS),
         "plain squares a batch mean, which overstates the penalty of a small batch; unbiased "
-        "corrects that, with more noise.",
+        "corrects that, with more noise; running steadies the mean with those of earlier batches.",
         Scope.TRAINING,
     )
     rescale_loss: bool | None = declare(
@@ -246,7 +247,18 @@ class RunConfig:
             raise InputError(f"Give epochs ({self.epochs}) or steps ({self.steps}), not both.")
         datasets.get(self.dataset).check_options(self, DATASET_OPTIONS)
         datasets.get(self.dataset).check(self)
-        methods.get(self.method).check(self)
+        (method := methods.get(self.method)).check(self)
+        is_running = self.estimator == "running" and method.squares_batch_mean
+        if is_running and not methods.has_running_estimator(method):
+            raise InputError(
+                f"{self.method} has no running estimator. Its class must pass its batch means "
+                "through step.steady, and set running_estimator = True."
+            )
+
+    @property
+    def base_preset(self) -> str:
+        """The preset whose tuned values this one starts from."""
+        return "quick" if self.preset == presets.ADAPTED else self.preset
 
     def _checked_settings(self) -> dict[str, Value]:
         if not isinstance(self.settings, Mapping):

@@ -27,7 +27,6 @@ class Task(Protocol):
     """The part of a config that datasets read. A RunConfig is one; unset fields are None."""
 
     dataset: str
-    preset: str
     seed: int
     data: str | None
     encoding: str | None
@@ -49,6 +48,9 @@ class Task(Protocol):
     backbone: str | None
     augment: bool | None
     hidden: int | None
+
+    @property
+    def base_preset(self) -> str: ...
 
 
 @dataclass(frozen=True)

@@ -98,8 +98,8 @@ class TableDataset(Dataset):
             values = training_sets.whole_task(table.groups, config)
         else:
             values = training_sets.DRAWN_TASK
-        usual = _for_size(len(table.rows)) if config.preset == "quick" else {}
-        return usual | network.defaults(config.preset) | values
+        usual = _for_size(len(table.rows)) if config.base_preset == "quick" else {}
+        return usual | network.defaults(config.base_preset) | values
 
     def _check_inputs(self, config: Task) -> None:
         network, shape = self.network_of(config), self.prepared(config).rows.numbers.shape[1:]

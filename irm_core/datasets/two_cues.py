@@ -48,8 +48,8 @@ class TwoCues(Dataset):
 
     def defaults(self, config: Task) -> dict[str, Any]:
         task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
-        network = self.network_of(config).defaults(config.preset)
-        return network | _PRESETS.get(config.preset, {}) | task
+        network = self.network_of(config).defaults(config.base_preset)
+        return network | _PRESETS.get(config.base_preset, {}) | task
 
     def files_fingerprint(self, config: Task) -> str:
         return "generated"

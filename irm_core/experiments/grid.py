@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,12 @@ from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
+from irm_core.config.presets import ADAPTED
 from irm_core.methods import recipes
 from irm_core.runs import Store, estimate, run_id
 
-HOLDS = ("epochs", "steps")
+LENGTHS = ("epochs", "steps")
+HOLDS = (*LENGTHS, ADAPTED)
 MAX_RUNS = 10_000
 
 # These decide which preset applies, so each combination of them is resolved on its own.
@@ -34,19 +36,27 @@ def plan_sweep(
     axes: Mapping[str, Sequence[Any]],
     hold: str | None = None,
     *,
-    defaults_follow: Container[str] = (),
+    defaults_follow: Collection[str] = (),
 ) -> Sweep:
     """Every combination of the axes, which are config fields or methods' own settings.
 
     The base is resolved once for each method, so nothing varies but the axes. `hold` says what
     stays equal across batch sizes; by default, whichever of the two the base or its preset gives.
-    Along the axes in `defaults_follow`, each value gets the defaults that it would get alone.
+    Along the axes in `defaults_follow`, each value gets the defaults that it would get alone. So
+    does each batch size if `hold` is "adapted", or if the base names that preset and holds nothing.
     """
     count = math.prod(len(values) for values in axes.values())
     if not 1 <= count <= MAX_RUNS:
         raise InputError(f"A sweep may have 1 to {MAX_RUNS:,} runs; this one has {count:,}.")
     if hold is not None:
         checks.choice("hold", hold, HOLDS)
+    if hold == ADAPTED or (hold is None and base.get("preset") == ADAPTED):
+        if base.get("preset", ADAPTED) not in (ADAPTED, "quick"):
+            raise InputError(
+                f"Only the quick preset can be adapted, so with {base['preset']} hold the epochs "
+                "or the steps (--hold epochs)."
+            )
+        base, defaults_follow = {**base, "preset": ADAPTED}, {*defaults_follow, "batch_size"}
     outer = {n: values for n, values in axes.items() if n in _PRESET_AXES or n in defaults_follow}
     inner = {name: values for name, values in axes.items() if name not in outer}
     starts = [{**base, **choice} for choice in _combinations(outer)]

@@ -32,17 +32,18 @@ class Experiment:
 
 
 _SIZES = {"batch_size": BATCH_SIZES}
+_ON_BATCH_SIZE = ("irmv1", "rex", "bloc-irm")
 _MARKED = {"dataset": "marked-mnist"}
 
 EXPERIMENTS = {
     "headline": Experiment(["erm", "irmv1", "bloc-irm"], with_weights=True),
     "grayscale": Experiment(["erm", "grayscale"]),
     "clean-labels": Experiment(["erm", "grayscale"], {"label_noise": 0.0}),
-    "small-batch": Experiment(["irmv1"], {"batch_size": 64}),
-    "batch-size-epochs": Experiment(["irmv1"], axes=_SIZES, hold="epochs"),
+    "small-batch": Experiment(["irmv1"], {"batch_size": 64, "preset": "quick"}),
+    "batch-size-adapted": Experiment(_ON_BATCH_SIZE, axes=_SIZES, hold="adapted"),
+    "batch-size-epochs": Experiment(_ON_BATCH_SIZE, axes=_SIZES, hold="epochs"),
     # Two seeds, because one full-batch run of as many steps costs as much as twenty quick ones.
     "batch-size-steps": Experiment(["irmv1"], axes=_SIZES, hold="steps", seeds=(0, 1)),
-    "batch-size-page": Experiment(["irmv1", "rex", "bloc-irm"], axes=_SIZES, hold="epochs"),
     "three-designs": Experiment(["irmv1", "irm-game", "bloc-irm"]),
     "equal-betas": Experiment(["irmv1"], {"train_betas": (0.15, 0.15)}),
     "strong-penalty": Experiment(["irmv1"], {"penalty_weight": 1e5, "warmup": 0.0}),

@@ -98,6 +98,11 @@ def inherits(method: type[Method], attribute: str) -> bool:
     return method not in BUILT_IN.values() and owner.__module__.startswith("irm_core.")
 
 
+def has_running_estimator(method: type[Method]) -> bool:
+    """A plug-in that overrides a penalty of ours might ignore it, so it has to opt in."""
+    return method.running_estimator and not inherits(method, "running_estimator")
+
+
 def behind(name: str, revision: object = None) -> type[Method] | None:
     """The method that made a run with this revision, unless it is a plug-in that is not loaded."""
     if isinstance(revision, int):  # a plug-in's is a hash

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from irm_core.common import InputError
 from irm_core.common.lazy import Tensor, torch
-from irm_core.common.settings import Range, Search
+from irm_core.common.settings import Range, Search, Setting
 from irm_core.datasets.environments import Environment
+from irm_core.methods.batch_rule import BatchRule
 from irm_core.methods.needs import Need
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.plan import Config, Plan
 from irm_core.models.kinds import Architecture
+from irm_core.penalties import MOST_MEMORY, Steady, as_it_is
 
 if TYPE_CHECKING:
     from irm_core.datasets.validation import Validation
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 Parts = tuple[Callable[[Tensor], Tensor], Head]
 M = TypeVar("M", bound="Method")
 
+MEMORY_HELP = "The share of the running estimator's average that each step keeps (ρ)."
 
 # What `irm-lab tune` searches, unless a method says otherwise.
 OPTIMISER_SEARCH: Mapping[str, Search] = {"lr": Range(1.5e-3, 1e-2), "l2": Range(3e-4, 3e-3)}
@@ -51,6 +54,8 @@ class Step:
     index: int
     warming_up: bool
     noise: Any = None
+    steady: Steady = as_it_is
+    """Pass each batch mean through it before squaring, in the same order at every step."""
 
     def risks(self) -> Tensor:
         return self.each(lambda outputs: outputs.risk)
@@ -116,6 +121,9 @@ class Method:
     penalised: ClassVar[bool] = True
     squares_batch_mean: ClassVar[bool] = False
     """Whether the estimator setting applies."""
+    running_estimator: ClassVar[bool] = False
+    """Whether its penalty uses `Step.steady`. A plug-in must say so itself, and not inherit it."""
+    batch_rule: ClassVar[BatchRule] = BatchRule()
     min_environments: ClassVar[int] = 2
     cost: ClassVar[float] = 1.0
     """The time of a step, relative to IRMv1's. It only feeds estimates."""
@@ -128,6 +136,12 @@ class Method:
 
     validation_data: Validation
     """It is there from `example_weights` on."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.running_estimator and not hasattr(cls, "memory"):
+            memory = Setting(0.0, MEMORY_HELP, high=MOST_MEMORY, optional=True)
+            memory.__set_name__(cls, "memory")
+            cls.memory = memory  # type: ignore[attr-defined]
 
     def __init__(self, plan: Plan, network: Network, environments: Sequence[Environment]) -> None:
         self.plan, self.config = plan, plan.config

@@ -21,6 +21,7 @@ class Birm(Method):
     colour = "#8C6BD9"
 
     squares_batch_mean = True
+    running_estimator = True
     cost = 1.15
 
     noise_sd = Setting(
@@ -36,8 +37,15 @@ class Birm(Method):
         return 1 + self.noise_sd * torch.randn(shape, generator=source, device=self.device)
 
     def penalty(self, step: Step) -> Tensor:
+        def steady(means: Tensor) -> Tensor:
+            """Only the batch's luck is averaged away, and not the spread of the draws."""
+            if self.config.estimator != "running":
+                return means
+            return means - (centre := means.mean()) + step.steady(centre)
+
         terms = []
         for outputs, multipliers in zip(step.environments, step.noise, strict=True):
             residuals = outputs.residuals_at(multipliers * outputs.logits)  # draws×B×C
-            terms.append(squared_mean(scale_gradients(residuals, outputs.logits), self.unbiased))
+            slopes = scale_gradients(residuals, outputs.logits)
+            terms.append(squared_mean(slopes, self.unbiased, steady))
         return torch.stack(terms).mean()

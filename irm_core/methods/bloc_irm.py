@@ -10,6 +10,7 @@ from typing import ClassVar
 from irm_core.common.lazy import Tensor
 from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
+from irm_core.methods.batch_rule import BatchRule
 from irm_core.methods.outputs import Head, Outputs
 
 
@@ -23,7 +24,13 @@ class BlocIrm(Method):
     colour = "#E05A1E"
 
     squares_batch_mean = True
+    running_estimator = True
     cost = 1.45
+    # A running average lags, so a long memory at a high rate oscillates. A large batch passes
+    # over the data so often that the head memorises it.
+    batch_rule = BatchRule(
+        smaller={"lr": 0.85, "lower_rate": 1.0}, larger={"l2": 0.2, "steps": -0.25}, window=0.5
+    )
     search: ClassVar[Mapping[str, Search]] = {
         "lr": Range(3e-3, 8e-3),
         "l2": Range(5e-4, 1.2e-3),
@@ -50,7 +57,9 @@ class BlocIrm(Method):
         head = Head.from_joined(consensus)
         shared = [outputs.through(head) for outputs in step.environments]
         upper = Step(shared, head, step.index, step.warming_up)
-        penalty = upper.mean(lambda outputs: outputs.squared_head_gradient(self.unbiased))
+        penalty = upper.mean(
+            lambda outputs: outputs.squared_head_gradient(self.unbiased, step.steady)
+        )
         return Objective(upper.risks(), penalty, state=Head.from_joined(consensus.detach()))
 
     def _lower_level(self, outputs: Outputs, head: Tensor) -> Tensor:

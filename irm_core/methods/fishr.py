@@ -21,6 +21,7 @@ class Fishr(Method):
     colour = "#D670AD"
 
     squares_batch_mean = True
+    running_estimator = True
     cost = 1.4
     # Stronger than this, it collapses: constant features have no gradient variance to match.
     search: ClassVar[Mapping[str, Search]] = {
@@ -42,6 +43,8 @@ class Fishr(Method):
 
     def objective(self, step: Step) -> Objective:
         variances = self._variances(step)  # environments × (1, or 2 halves) × C × (d+1)
+        if self.config.estimator == "running":
+            return Objective(step.risks(), variance_mismatch(step.steady(variances)))
         average = (1 - self.memory) * variances
         if self.state is not None:
             average = average + self.memory * self.state

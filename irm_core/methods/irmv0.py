@@ -12,8 +12,9 @@ class IrmV0(Method):
     colour = "#56C4E9"
 
     squares_batch_mean = True
+    running_estimator = True
     cost = 1.2
     search = HEAD_PENALTY_SEARCH
 
     def penalty(self, step: Step) -> Tensor:
-        return step.mean(lambda outputs: outputs.squared_head_gradient(self.unbiased))
+        return step.mean(lambda outputs: outputs.squared_head_gradient(self.unbiased, step.steady))

@@ -13,6 +13,8 @@ class IrmV1(Method):
     colour = "#2F86D6"
 
     squares_batch_mean = True
+    running_estimator = True
 
     def penalty(self, step: Step) -> Tensor:
-        return step.each(lambda each: squared_mean(each.scale_gradients, self.unbiased)).mean()
+        terms = step.each(lambda own: squared_mean(own.scale_gradients, self.unbiased, step.steady))
+        return terms.mean()

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from irm_core import penalties
 from irm_core.common.lazy import Tensor, torch
+from irm_core.penalties import Steady, as_it_is
 
 
 class Head(NamedTuple):
@@ -113,9 +114,9 @@ class Outputs:
         """C×(d+1): the gradient of the risk by the head."""
         return penalties.mean_outer_product(self.residuals, self.features)
 
-    def squared_head_gradient(self, unbiased: bool) -> Tensor:
+    def squared_head_gradient(self, unbiased: bool, steady: Steady = as_it_is) -> Tensor:
         """Its squared norm."""
-        gradient = self.head_gradient
+        gradient = steady(self.head_gradient)
         return penalties.squared_gradient(gradient, self.residuals, self.features, unbiased)
 
 

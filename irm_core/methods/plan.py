@@ -18,6 +18,7 @@ class Config(Task, Protocol):
     """The part of a config that methods and presets read. A RunConfig is one."""
 
     method: str
+    preset: str
     recipe: str
     batch_size: int | Literal["full"] | None
     epochs: int | None
@@ -31,6 +32,7 @@ class Config(Task, Protocol):
     settings: Mapping[str, Value]
 
     def declared_settings(self) -> dict[str, Setting[Any]]: ...
+    def resolve(self) -> Self: ...
     def to_dict(self) -> dict[str, Any]: ...
     def with_values(self, **changes: Any) -> Self: ...
 

@@ -6,7 +6,7 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core import methods
-from irm_core.experiments.grid import HOLDS
+from irm_core.experiments.grid import LENGTHS
 from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures import style
 from irm_core.figures.setting import evenly_spaced
@@ -69,7 +69,7 @@ def _batch_size(evidence: Evidence) -> Figure:
         places = [(hold, "plain", str(size), name) for name in names]
         return _spread(evidence["figure1"], places)
 
-    points = {f"Equal {hold}": [at(hold, size) for size in BATCH_SIZES] for hold in HOLDS}
+    points = {f"Equal {hold}": [at(hold, size) for size in BATCH_SIZES] for hold in LENGTHS}
     return style.finish(
         _lines(range(len(BATCH_SIZES)), points, "lines+markers"),
         "Average accuracy against batch size. " + _ends(points, "batch 64", "the full batch"),

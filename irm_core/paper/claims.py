@@ -9,8 +9,7 @@ from statistics import fmean
 
 from irm_core import methods
 from irm_core.common import plurals
-from irm_core.config.run_config import ESTIMATORS
-from irm_core.experiments.grid import HOLDS
+from irm_core.experiments.grid import LENGTHS
 from irm_core.methods import recipes
 from irm_core.paper import designs, failures, findings
 from irm_core.paper.designs import AT_ONE_TEST, LAST, OVER_RANGE, WITH_DECAY, Place
@@ -64,7 +63,7 @@ def _wins(tests: Sequence[Test]) -> str:
 
 
 def _small_batches(evidence: Evidence) -> Iterator[Test]:
-    for hold, estimator in product(HOLDS, ESTIMATORS):
+    for hold, estimator in product(LENGTHS, designs.FIGURE1_ESTIMATORS):
         small, large = (hold, estimator, SMALL_BATCH), (hold, estimator, "full")
         question = f"Batch 1,024 beats the full batch at equal {hold}, {estimator} estimator"
         pairs = _each_method(designs.FIGURE1_METHODS, small, large)

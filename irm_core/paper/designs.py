@@ -11,8 +11,7 @@ from irm_core.common import checks
 from irm_core.common.paths import ASSETS
 from irm_core.config import RunConfig
 from irm_core.config.readiness import readiness
-from irm_core.config.run_config import ESTIMATORS
-from irm_core.experiments.grid import HOLDS, Sweep, plan_held_out, plan_sweep
+from irm_core.experiments.grid import LENGTHS, Sweep, plan_held_out, plan_sweep
 from irm_core.experiments.shipped import BATCH_SIZES
 
 Place = tuple[str, ...]
@@ -24,6 +23,7 @@ FOLDER = ASSETS / "paper"
 THREE_SEEDS, FIVE_SEEDS = range(3), range(5)
 
 FIGURE1_METHODS = ("irmv1", "irmv0", "rex")
+FIGURE1_ESTIMATORS = ("plain", "unbiased")
 FIGURE5_METHODS = ("irmv1", "irm-game", "bloc-irm")
 TABLE1_METHODS = ("irmv1", "irmv0", "irm-game", "rex", "birm", "sparse-irm", "fishr")
 IRM_METHODS = (*TABLE1_METHODS, "bloc-irm")
@@ -49,7 +49,9 @@ def _seeds(seeds: Sequence[int], **base: Any) -> Sweep:
 
 
 def _figure1() -> Arms:
-    for hold, estimator, size, method in product(HOLDS, ESTIMATORS, BATCH_SIZES, FIGURE1_METHODS):
+    for hold, estimator, size, method in product(
+        LENGTHS, FIGURE1_ESTIMATORS, BATCH_SIZES, FIGURE1_METHODS
+    ):
         base: dict[str, Any] = {"method": method, "estimator": estimator}
         # At the preset's own batch size, equal epochs and equal steps are one and the same run.
         held = None if size == RunConfig(**base).resolve().batch_size else hold

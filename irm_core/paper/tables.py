@@ -6,8 +6,7 @@ from itertools import product
 
 from irm_core import methods
 from irm_core.config import presets
-from irm_core.config.run_config import ESTIMATORS
-from irm_core.experiments.grid import HOLDS
+from irm_core.experiments.grid import LENGTHS
 from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.exports.summary import Number, Summary
 from irm_core.methods import recipes
@@ -70,7 +69,9 @@ def _figure1(results: Results) -> list[Summary]:
     rows = [
         [hold, estimator, methods.title_of(method)]
         + [_pair(results, (hold, estimator, str(size), method)) for size in BATCH_SIZES]
-        for hold, estimator, method in product(HOLDS, ESTIMATORS, designs.FIGURE1_METHODS)
+        for hold, estimator, method in product(
+            LENGTHS, designs.FIGURE1_ESTIMATORS, designs.FIGURE1_METHODS
+        )
     ]
     return [Summary("Figure 1: batch size", header, rows, _note(results, _PAIRS))]
 

@@ -21,8 +21,9 @@ TERMS = {measure.key: measure.meaning for measure in MEASURES} | {
     "whiskers": "The whiskers of a single seed are 95% intervals.",
     "verdict grid": "Headlines and badges always use β from 0.05 to 0.95.",
     "shipped": "Shipped runs are real results that come with IRM Lab.",
-    "hold": "With epochs fixed, as in the paper, a larger batch gets fewer steps. With steps "
-    "fixed, it sees more data and takes longer.",
+    "hold": "Adapted fits the learning rate, the estimator and the length to each size. The other "
+    "two keep the settings of the usual size. With epochs fixed, as in the paper, a larger batch "
+    "gets fewer steps. With steps fixed, it sees more data and takes longer.",
     "flat": "A flat line well above chance means that accuracy does not depend on the shortcut, "
     "although single answers still may.",
     "tuned": "Presets were tuned on validation data at shifted β, which a practitioner may not "

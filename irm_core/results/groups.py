@@ -96,6 +96,7 @@ class SeedGroup(Answered):
         """Its method and all that is not the default. Unlike a label, it needs no context."""
         config = self.config
         usual: dict[str, Any] = {name: getattr(RunConfig, name) for name in CHOSEN_FIELDS}
+        usual["preset"] = "quick"
         with contextlib.suppress(IrmLabError):  # its data may be gone
             plain = RunConfig.of_dataset(config.dataset, config.data).resolve()
             usual |= {"train_betas": plain.train_betas, "label_noise": plain.label_noise}

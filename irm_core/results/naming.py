@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -11,6 +11,7 @@ from irm_core import datasets, methods
 from irm_core.common import IrmLabError, plurals
 from irm_core.common.text import shortened
 from irm_core.config import DATA_FIELDS, RunConfig
+from irm_core.config.presets import ADAPTED
 from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.methods import recipes
 from irm_core.runs.run import identifying_values
@@ -69,17 +70,39 @@ def flat_values(config: RunConfig) -> dict[str, Any]:
     return {**values, **config.settings}
 
 
+def _by_preset(config: RunConfig, **more: Any) -> dict[str, Any]:
+    """What the config's preset gives on its task. It is empty if its plugin or data is gone."""
+    names = (*TASK_FIELDS, "method", "preset", "recipe", *DATA_FIELDS)
+    with contextlib.suppress(IrmLabError):
+        return flat_values(RunConfig(**{n: getattr(config, n) for n in names}, **more).resolve())
+    return {}
+
+
+def _adapted(config: RunConfig, usual: Mapping[str, Any], **more: Any) -> dict[str, Any]:
+    """The values of a resolved config that the adapted preset changed for its batch size."""
+    if config.preset != ADAPTED:
+        return {}
+    fitted, own = _by_preset(config, batch_size=config.batch_size, **more), flat_values(config)
+    names = fitted.keys() - {"batch_size"}
+    return {n: v for n, v in own.items() if n in names and usual.get(n) != fitted[n] == v}
+
+
+def adaptation(config: RunConfig) -> str:
+    """In one line. It is empty if nothing was adapted."""
+    network = {"network": config.network, "backbone": config.backbone}
+    changed = _adapted(config, _by_preset(config, **network), **network)
+    parts = plurals.joined(phrase(name, value) for name, value in changed.items())
+    size = phrase("batch_size", config.batch_size).replace("full", "the full")
+    return f"Adapted to {size}: {parts}." * bool(parts)
+
+
 def departures(config: RunConfig) -> dict[str, Any]:
     """The values of a resolved config that its preset would not have given."""
-    kept = {
-        name: getattr(config, name) for name in (*TASK_FIELDS, "method", "preset", *DATA_FIELDS)
-    }
-    usual: dict[str, Any] = {}
-    with contextlib.suppress(IrmLabError):  # its plugin or its data may be gone
-        usual = flat_values(RunConfig(**kept, recipe=config.recipe).resolve())
+    usual = _by_preset(config)
+    usual = usual and usual | _adapted(config, usual)
     changed = {name: v for name, v in flat_values(config).items() if usual.get(name, v) != v}
     changed |= {name: v for name, v in config.settings.items() if usual and name not in usual}
-    if config.steps is not None and "epochs" in usual:
+    if config.steps is not None and "epochs" in usual and "steps" not in usual:
         changed["steps"] = config.steps
     if config.epochs is not None and "steps" in usual:
         changed["epochs"] = config.epochs
@@ -97,6 +120,8 @@ def phrase(name: str, value: Any) -> str:
         return datasets.DATASETS[value].title if value in datasets.DATASETS else str(value)
     if (name, value) == ("batch_size", "full"):
         return "full batch"
+    if (name, value) == ("preset", ADAPTED):
+        return ADAPTED
     if name in ("epochs", "steps"):
         return plurals.count(value, name.removesuffix("s"))
     if name == "recipe":
@@ -124,6 +149,10 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
     chosen = [chosen_values(config) for config in configs]
     names = dict.fromkeys(name for values in chosen for name in values if name not in leave_out)
     differing = [name for name in names if len({repr(values.get(name)) for values in chosen}) > 1]
+    # At its own batch size, quick is the adapted preset.
+    presets = {(own["preset"], "batch_size" in own) for own in chosen}
+    if presets == {("quick", False), (ADAPTED, True)}:
+        differing = [name for name in differing if name != "preset"]
     data = data_names(configs) if len({config.data for config in configs}) > 1 else {}
     texts = []
     for config in configs:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from irm_core.common.plurals import joined
+from irm_core.config.presets import ADAPTED
 from irm_core.results import slices
 from irm_core.results.groups import SeedGroup, erm_beside
 from irm_core.results.naming import phrase, short_label
 from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.headlines import Wording, fits, sentence
-from irm_core.scores.intervals import is_over
+from irm_core.scores.intervals import is_over, points
 from irm_core.scores.judgement import SLIGHT_LIMIT, VERDICT_MARGIN
 
 # Two accuracies closer than this print as the same whole percent, or nearly.
@@ -68,7 +69,7 @@ def least_distance(groups: Sequence[SeedGroup]) -> str:
     )
 
 
-def of_batch_sizes(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> str:
+def of_batch_sizes(groups: Sequence[SeedGroup], hold: str, grid: Grid = DEFAULT_GRID) -> str:
     """Whether batch size matters, told by the method that it moves most."""
     measure = catalogue.ranking(score for group in groups for score in group.scores)
     lines = {
@@ -83,14 +84,16 @@ def of_batch_sizes(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> st
     if not moved:
         return "Results at two batch sizes will show whether batch size matters."
     label, name = max(moved, key=moved.__getitem__), measure.name.lower()
+    opening = "With adapted settings" if hold == ADAPTED else f"At fixed {hold}"
     if not is_over(moved[label], VERDICT_MARGIN):
+        every = [accuracy for line in lines.values() for accuracy, _ in line]
         return (
-            f"Batch size barely matters here: no method's {name} moves by more than "
-            f"{100 * moved[label]:.1f} points."
+            f"{opening}, batch size barely matters: {name} stays between {min(every):.0%} and "
+            f"{max(every):.0%}, and no method moves by more than {points(moved[label])} points."
         )
     (least, worst_size), *_, (most, best_size) = lines[label]
     return (
-        f"Batch size matters here: the {name} of {short_label(label)} is {most:.0%} at "
+        f"{opening}, batch size matters: {short_label(label)}'s {name} is {most:.0%} at "
         f"{best_size}, but {least:.0%} at {worst_size}."
     ).replace("at full", "at the full")
 

@@ -93,9 +93,9 @@ def varied(groups: Sequence[SeedGroup]) -> list[str]:
                 own = tuple(value) if isinstance(value, list) else value
                 values.setdefault((group.config.method, name), set()).add(own)
     names = list(dict.fromkeys(name for (_, name), found in values.items() if len(found) > 1))
-    if "train_betas" not in names:
+    if not {"train_betas", "batch_size"} & set(names):
         return names
-    # Defaults that merely followed the training β values are no axes of their own.
+    # Defaults that merely followed one of these two are no axes of their own.
     chosen = {name for group in groups for name in naming.chosen_values(group.config)}
     return [name for name in names if name in chosen]
 

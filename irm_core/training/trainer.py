@@ -22,6 +22,7 @@ from irm_core.methods.outputs import Outputs
 from irm_core.methods.plan import Plan
 from irm_core.models import building
 from irm_core.models.kinds import Architecture
+from irm_core.penalties import Running, as_it_is
 
 
 class Trainer:
@@ -60,6 +61,8 @@ class Trainer:
                 f"{config.network} has no weights to train. Add a layer, or choose another method."
             )
         self._optimisers = [Adam(group.parameters) for group in self.groups]
+        is_running = config.estimator == "running"
+        self._running = Running(float(config.settings.get("memory", 0))) if is_running else None
         self._noise_source = generator(config.seed, f"{phase}/noise", device)
         self._draw_batches = partial(
             batches,
@@ -86,11 +89,15 @@ class Trainer:
         others = [p for group, _ in moving if not group.is_weights for p in group.parameters]
         batch = next(self._batches)
         noise = self.method.noise(index, batch.sizes, self._noise_source)
-        loss, objective, gradients = self._differentiate(batch, noise, weights, others)
+        before = self._running and self._running.copy()
+        loss, objective, gradients = self._differentiate(
+            batch, noise, weights, others, self._running
+        )
 
         def recompute() -> list[Tensor]:
             with torch.enable_grad(), _buffers_kept(self.method.network):
-                return self._differentiate(batch, noise, weights, others)[2]
+                running = before and before.copy()  # the averages advance once a step
+                return self._differentiate(batch, noise, weights, others, running)[2]
 
         rate = (self.config.lr or 0.0) * self.plan.decay(index) * self.recipe.rate_factor(index)
         with torch.no_grad():
@@ -113,14 +120,20 @@ class Trainer:
             return bool(model(environment.inputs(environment.all_indices()[:8])).isfinite().all())
 
     def _differentiate(
-        self, batch: Batch, noise: Any, weights: list[Tensor], others: list[Tensor]
+        self,
+        batch: Batch,
+        noise: Any,
+        weights: list[Tensor],
+        others: list[Tensor],
+        running: Running | None,
     ) -> tuple[Tensor, Objective, list[Tensor]]:
         index = self.steps_done
         body, head = self.method.parts(index, noise)
         passed = batch.through(self._at_precision(body), head.__call__)
         outputs = list(map(Outputs, *passed, batch.labels, batch.weights, batch.indices))
         warming_up = index < self.plan.warmup_steps
-        objective = self.method.objective(Step(outputs, head, index, warming_up, noise))
+        steady = running.in_turn() if running else as_it_is
+        objective = self.method.objective(Step(outputs, head, index, warming_up, noise, steady))
 
         loss = objective.risks.mean() if objective.risk is None else objective.risk
         if objective.penalty is not None:

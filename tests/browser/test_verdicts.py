@@ -65,7 +65,7 @@ def test_batch_size_opens_full_and_names_no_winner_among_ties(server, visit):
     expect(rows).to_have_count(lines.count() * len(BATCH_SIZES))
 
     page.goto(server.url("batch_size", methods="erm", batch_sizes="8,16", seeds="0"))
-    expect(headline(page)).to_contain_text("Batch size barely matters")
+    expect(headline(page)).to_contain_text("batch size barely matters")
 
 
 def test_the_first_lesson_has_answers_without_label_noise(server, visit):

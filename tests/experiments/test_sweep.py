@@ -62,7 +62,7 @@ def test_the_count_comes_first_and_finished_runs_are_skipped(store):
     assert dry.err.startswith("4 runs, 0 done, about")
     assert (len(dry.json), store.runs()) == (4, [])
 
-    irm_lab("train", *TINY, "--method", "rex", "--batch-size", 64)
+    irm_lab("train", *TINY, "--method", "rex", "--batch-size", 64, "--preset", "quick")
     result = irm_lab(*sweep, "--json")
     assert result.err.startswith("4 runs, 1 done, about")
     assert [run["id"] for run in result.json] == [run["id"] for run in dry.json]

@@ -13,6 +13,8 @@ from tests.pages import open_page
 from tests.released import surface
 
 RELEASES = [json.loads(path.read_bytes()) for path in sorted(Path(__file__).parent.glob("*.json"))]
+# CHANGELOG.md gives the upgrade step for each.
+CHANGED = {"preset KEYWORD_ONLY 'quick'": "preset KEYWORD_ONLY 'adapted'"}
 
 
 def pinned(kind):
@@ -29,6 +31,7 @@ def test_a_name_keeps_its_members_and_their_arguments():
         today = surface.members(surface.named(path))
         for member, released in members.items():
             where = f"{path}: {member}"
+            released = [CHANGED.get(argument, argument) for argument in released]
             assert set(released) <= set(today[member]), where
             kept = positional(today[member])[: len(positional(released))]
             assert kept == positional(released), where

@@ -104,13 +104,15 @@ def test_the_winner_depends_on_the_test():
 def test_the_batch_size_headline_says_whether_it_matters():
     def headline(*accuracies):
         pairs = zip(accuracies, (8, 64, "full"), strict=False)
-        return overviews.of_batch_sizes([group(record(a, a, batch_size=n)) for a, n in pairs])
+        return overviews.of_batch_sizes(
+            [group(record(a, a, batch_size=n)) for a, n in pairs], "steps"
+        )
 
     assert headline(0.6, 0.7, 0.5) == (
-        "Batch size matters here: the average accuracy of BLOC-IRM is 70% at batch 64, but 50% "
-        "at the full batch."
+        "At fixed steps, batch size matters: BLOC-IRM's average accuracy is 70% at batch 64, but "
+        "50% at the full batch."
     )
-    assert headline(0.7, 0.72).endswith("accuracy moves by more than 2.0 points.")
+    assert headline(0.7, 0.72).endswith("and 72%, and no method moves by more than 2.0 points.")
     assert headline(0.7).startswith("Results at two batch sizes will show")
 
 

@@ -203,3 +203,9 @@ def test_no_sentence_contradicts_the_badge_beside_it(name, parameters, phrase, l
     assert phrase in words(page)
     assert re.search(rf"-badge\[({badge})", line), line
     assert "ignores" not in words(page)
+
+
+def test_with_adapted_settings_the_shipped_runs_hold_at_every_batch_size():
+    for group in shipped("batch-size-adapted"):
+        assert group.average().mean > 0.64 and group.gap().mean < 0.1, group.title
+    assert "With adapted settings, batch size barely matters" in words(open_page("batch_size"))

@@ -161,7 +161,7 @@ def test_a_browser_that_missed_one_drawing_still_starts_each_control_at_its_valu
     page = redrawn("batch_size", methods="rex", hold="steps")
     chosen, hold = page.multiselect("url:methods").proto, page.get("button_group")[0].proto
     assert [chosen.options[place] for place in chosen.default] == ["REx"]
-    assert [hold.options[place].content for place in hold.default] == ["Steps"]
+    assert [hold.options[place].content for place in hold.default] == ["Fixed steps"]
     assert redrawn("invariance").toggle("url:baseline").proto.default
 
 

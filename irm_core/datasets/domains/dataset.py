@@ -40,7 +40,7 @@ class DomainDataset(Photographs):
 
     def task(self, config: Task) -> dict[str, Any]:
         values = holding_out.task(self.found(config).splits, config)
-        if config.preset == "quick" and self.network_of(config).frozen:
+        if config.base_preset == "quick" and self.network_of(config).frozen:
             values |= {"batch_size": 256, "steps": 400, "l2": 1e-3, "loss_gain": 1.0}
         return values
 

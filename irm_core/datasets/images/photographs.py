@@ -54,8 +54,8 @@ class Photographs(Dataset):
     def defaults(self, config: Task) -> dict[str, Any]:
         network = self.network_of(config)
         # A user's network gets whole photographs, of which the usual batch would take gigabytes.
-        usual = NETWORKS["resnet18"].defaults(config.preset) if network.factory else {}
-        return usual | network.defaults(config.preset) | self.task(config)
+        usual = NETWORKS["resnet18"].defaults(config.base_preset) if network.factory else {}
+        return usual | network.defaults(config.base_preset) | self.task(config)
 
     def files_fingerprint(self, config: Task) -> str:
         return self.found(config).fingerprint

@@ -43,7 +43,7 @@ class BundledDataset(Dataset):
 
     def defaults(self, config: Task) -> dict[str, Any]:
         task = {"train_betas": (0.1, 0.2), "label_noise": 0.25}
-        return self.network_of(config).defaults(config.preset) | task
+        return self.network_of(config).defaults(config.base_preset) | task
 
     def files_fingerprint(self, config: Task) -> str:
         return file_hash(ASSETS / self.file)[:16]

@@ -40,6 +40,7 @@ _DECIDE_THE_PRESET = (
     *DATA_FIELDS,
     *DATASET_OPTIONS,
     "backbone",
+    "batch_size",
     "dataset",
     "held_out",
     "network",
@@ -171,7 +172,7 @@ def has_betas(values: Values) -> bool:
 
 def _preset_and_recipe(leave_out: Collection[str]) -> Values:
     menus = {
-        "preset": {name: name for name in presets.PRESETS},
+        "preset": {name: name for name in presets.NAMES},
         "recipe": {name: recipe.title for name, recipe in recipes.RECIPES.items()},
     }
     names = [name for name in menus if name not in leave_out]

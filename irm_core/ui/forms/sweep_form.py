@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import streamlit as st
-
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
@@ -70,13 +68,8 @@ def draw() -> SweepChoice:
         texts[second] = _values(second, titles[second], suggested[second])
     names = list(texts)
 
-    left, right = st.columns([4, 5])
-    with left:
-        seeds = form.seeds("0-2")
-    hold = None
-    if "batch_size" in names and "steps" not in names:
-        with right:
-            hold = batch_size.hold()
+    seeds = form.seeds("0-2")
+    hold = batch_size.hold() if "batch_size" in names and "steps" not in names else None
     values |= form.train_betas(values, leave_out=names)
     if "batch_size" not in names:
         values |= form.batch_size(values, method_names)

@@ -10,6 +10,7 @@ from irm_core import methods
 from irm_core.common import checks
 from irm_core.config import parsing
 from irm_core.experiments import shipped
+from irm_core.experiments.grid import HOLDS
 from irm_core.figures import style
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.schematics import schematic
@@ -103,17 +104,18 @@ def batches() -> None:
             "Hold the epochs fixed, and the full batch gets so few steps that IRMv1 never leaves "
             "the shortcut. Give every size the same steps, and the full batch drops most of it, "
             "at a far higher cost.\n\n"
-            "Tiny batches do worse either way. The settings were tuned at batch 1,024."
+            "Tiny batches do worse either way, because the settings were tuned at batch 1,024. "
+            "Adapt the settings to each size, and batch size hardly matters."
         )
         with _try_it():
-            hold = batch_size.hold()
+            hold = batch_size.hold(HOLDS)
             shell.link("batch_size", "Sweep other methods", icon="stacks", hold=hold)
     with view:
-        if groups := results.prepared(f"batch-size-{hold}"):
+        if groups := _only(results.prepared(f"batch-size-{hold}"), "irmv1"):
             batch_size.charts(groups, shipped.BATCH_SIZES)
     if groups:
         with top:
-            answer.headline(overviews.of_batch_sizes(groups))
+            answer.headline(overviews.of_batch_sizes(groups, hold))
     results.details(groups, with_length=True)
 
 

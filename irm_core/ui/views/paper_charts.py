@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from irm_core.config.run_config import ESTIMATORS
+from irm_core.experiments.grid import LENGTHS
 from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.setting import setting_figure
@@ -28,8 +28,8 @@ def _groups(results: Results, *start: str) -> list[SeedGroup]:
 
 def _figure1(results: Results) -> None:
     with st.container(horizontal=True, gap="large"):
-        hold = batch_size.hold()
-        titles = {name: name.capitalize() for name in ESTIMATORS}
+        hold = batch_size.hold(LENGTHS)
+        titles = {name: name.capitalize() for name in designs.FIGURE1_ESTIMATORS}
         estimator = controls.segments(
             "Estimator", "estimator", titles, help=FIELD_HELP["estimator"]
         )

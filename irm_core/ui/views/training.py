@@ -12,6 +12,7 @@ from irm_core.config import RunConfig
 from irm_core.experiments.grid import Sweep
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, beta_traces, domain_bars, series_of
+from irm_core.results import naming
 from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.runs import run_id
 from irm_core.scores.betas import Grid
@@ -50,18 +51,29 @@ def button(sweep: Sweep) -> None:
             cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in unasked)
             st.caption("Cancelled. " * cancelled + sweeps.cost(unasked, len(missing)))
 
+    if adapted := naming.adaptation(_first(sweep)):
+        st.caption(display.plain(adapted))
 
-def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
-    """The finished seeds and those in training, beside ERM."""
+
+def headline(sweep: Sweep) -> None:
+    """Of the finished seeds, or else of ERM. It does not follow the test range."""
+    own, beside = _groups(sweep)
+    if leading := next(iter(own + beside), None):
+        answer.of_group(leading)
+
+
+def _groups(sweep: Sweep) -> tuple[list[SeedGroup], list[SeedGroup]]:
+    """The sweep's finished seeds, and ERM's if those are others."""
     library = state.library()
-    own = group_by_seed(run for key in sweep.configs if (run := library.store.get(key)))
-    own = results.opened(own)
+    own = results.opened(group_by_seed(r for key in sweep.configs if (r := library.store.get(key))))
     baseline = library.baseline(_first(sweep))
-    beside = [baseline] if baseline and baseline.key not in [group.key for group in own] else []
+    return own, [baseline] if baseline and baseline.key not in [g.key for g in own] else []
+
+
+def outcome(sweep: Sweep, grid: Grid) -> None:
+    """The finished seeds and those in training, beside ERM."""
+    own, beside = _groups(sweep)
     finished = series_of(beside + own)
-    with top:
-        if leading := next(iter(own + beside), None):
-            answer.of_group(leading)
 
     def chart() -> None:
         moving = _in_training(sweep)
@@ -78,7 +90,7 @@ def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
         _summary(own[0], beside, grid)
     results.details(beside + own, grid)
     shortcuts.side_by_side({group.title: group for group in own})
-    if not baseline and _first(sweep).method != "erm":
+    if not beside and _first(sweep).method != "erm":
         sweeps.offer_baseline(_first(sweep))
 
 
