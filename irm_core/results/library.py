@@ -1,6 +1,7 @@
 """The user's runs and the shipped ones, seen as one collection."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -40,8 +41,18 @@ class Library:
         return [run for run_id in run_ids if (run := self.get(run_id))]
 
     def groups_of(self, run_ids: Iterable[str]) -> list[SeedGroup]:
-        """Those of the runs that have been trained, in the order of their ids."""
-        return group_by_seed(self.found(run_ids))
+        """Those of the runs that have been trained, in the order of their ids.
+
+        Two presets can give one run. Given configs by id, it goes by the preset that is asked for.
+        """
+        runs = self.found(run_ids)
+        if isinstance(run_ids, Mapping):
+            runs = [
+                run if run.config.preset == asked.preset else replace(run, config=asked)
+                for run in runs
+                for asked in [run_ids[run.id]]
+            ]
+        return group_by_seed(runs)
 
     def baseline(self, config: RunConfig) -> SeedGroup | None:
         """Every seed of plain ERM on the same task, trained by today's code on today's data."""

@@ -59,8 +59,8 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
     click_table(page, 16, 4)
     press(page, "Delete 2 runs")
     expect(dialog.get_by_role("listitem")).to_have_count(2)
-    expect(dialog).to_contain_text("b (IRMv1 · batch 32 · seed 0)")
-    expect(dialog).to_contain_text(f"{AWKWARD} (IRMv1 · batch 16 · seed 0)")
+    expect(dialog).to_contain_text("b (IRMv1 · adapted · batch 32 · seed 0)")
+    expect(dialog).to_contain_text(f"{AWKWARD} (IRMv1 · adapted · batch 16 · seed 0)")
     press(page, "Keep")
     expect(dialog).to_have_count(0)
     assert len(store.runs()) == 4

@@ -209,3 +209,9 @@ def test_with_adapted_settings_the_shipped_runs_hold_at_every_batch_size():
     for group in shipped("batch-size-adapted"):
         assert group.average().mean > 0.64 and group.gap().mean < 0.1, group.title
     assert "With adapted settings, batch size barely matters" in words(open_page("batch_size"))
+
+
+@pytest.mark.parametrize("hold", ["adapted", "epochs", "steps"])
+def test_a_run_that_two_views_share_stays_on_its_line_in_both(hold):
+    (line,) = charts(open_page("lessons", lesson="batch-size", hold=hold))[0]["data"]
+    assert line["name"] == "IRMv1" and None not in line["y"]
