@@ -2,65 +2,51 @@
 
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
 
 import psutil
 import torch
 
-from benchmarks import (
-    accuracy,
-    audit,
-    classroom,
-    dashboard,
-    gpu,
-    kills,
-    listing,
-    own_data,
-    playground,
-    shortcuts,
-    training,
-    verdicts,
-)
-from benchmarks.measuring import Figure
 from irm_core.common import devices
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
-    "steps": training.steps,
-    "runs": training.quick_runs,
-    "workers": training.workers,
-    "memory": training.memory,
-    "commands": listing.commands,
-    "first-page": dashboard.first_page,
-    "redraw": dashboard.redraw,
-    "large-store": dashboard.large_store,
-    "server-memory": dashboard.server_memory,
-    "class": classroom.classroom,
-    "playground": playground.playground,
-    "audit": audit.auditing,
-    "scan": audit.scanning,
-    "tables": own_data.tables,
-    "photographs": own_data.photographs,
-    "stress": shortcuts.stress_time,
-    "kills": kills.kills,
+# By name, so that a machine with no browser tools, such as a GPU node, can run the others.
+BENCHMARKS = {
+    "steps": "training:steps",
+    "runs": "training:quick_runs",
+    "workers": "training:workers",
+    "memory": "training:memory",
+    "commands": "listing:commands",
+    "first-page": "dashboard:first_page",
+    "redraw": "dashboard:redraw",
+    "large-store": "dashboard:large_store",
+    "server-memory": "dashboard:server_memory",
+    "class": "classroom:classroom",
+    "playground": "playground:playground",
+    "audit": "audit:auditing",
+    "scan": "audit:scanning",
+    "tables": "own_data:tables",
+    "photographs": "own_data:photographs",
+    "stress": "shortcuts:stress_time",
+    "kills": "kills:kills",
 }
-ON_REQUEST: dict[str, Callable[[], Iterator[Figure]]] = {
-    "gpu": gpu.gpu,
-    "small-step": training.small_steps,
-    "against": training.against,
-    "accuracy": accuracy.accuracy,
-    "batch-sizes": accuracy.batch_sizes,
-    "batch-sizes-elsewhere": accuracy.batch_sizes_elsewhere,
-    "datasets": accuracy.other_datasets,
-    "heart": own_data.heart,
-    "dinov2": own_data.dinov2,
-    "caveats": accuracy.caveats,
-    "later-methods": accuracy.later_methods,
-    "xrm": accuracy.xrm_elsewhere,
-    "uneven": verdicts.uneven,
-    "badges": verdicts.badges,
-    "calibration": verdicts.calibration,
-    "marked": shortcuts.marked,
-    "scan-errors": audit.scan_errors,
+ON_REQUEST = {
+    "gpu": "gpu:gpu",
+    "small-step": "training:small_steps",
+    "against": "training:against",
+    "accuracy": "accuracy:accuracy",
+    "batch-sizes": "accuracy:batch_sizes",
+    "batch-sizes-elsewhere": "accuracy:batch_sizes_elsewhere",
+    "datasets": "accuracy:other_datasets",
+    "heart": "own_data:heart",
+    "dinov2": "own_data:dinov2",
+    "caveats": "accuracy:caveats",
+    "later-methods": "accuracy:later_methods",
+    "xrm": "accuracy:xrm_elsewhere",
+    "uneven": "verdicts:uneven",
+    "badges": "verdicts:badges",
+    "calibration": "verdicts:calibration",
+    "marked": "shortcuts:marked",
+    "scan-errors": "audit:scan_errors",
 }
 
 
@@ -75,7 +61,7 @@ def main(names: list[str]) -> int:
     )
     missed = 0
     for name in names or BENCHMARKS:
-        for figure in known[name]():
+        for figure in resolve_name(f"benchmarks.{known[name]}")():
             print(figure, flush=True)
             missed += figure.misses_target
     print(f"Targets missed: {missed}")

@@ -38,9 +38,10 @@ def test_losses_and_gradients_equal_the_cpus(method, recipe, device):
     replay.compare(config, replay.digits_for(config), device, FLOAT32)
 
 
+@pytest.mark.parametrize("estimator", ["unbiased", "running"])
 @pytest.mark.parametrize("method", ["irmv1", "irmv0", "rex", "birm", "fishr", "bloc-irm"])
-def test_with_three_classes_unequal_environments_and_the_unbiased_estimator(method, device):
-    config = toy.config(method, estimator="unbiased", reset_optimiser=True)
+def test_with_three_classes_unequal_environments_and_each_estimator(method, estimator, device):
+    config = toy.config(method, estimator=estimator, reset_optimiser=True)
     replay.compare(config, lambda where: toy.data(3, (8, 12, 10), where), device, FLOAT32)
 
 
