@@ -146,4 +146,5 @@ def batch_sizes_elsewhere() -> Iterator[Figure]:
     tasks += [("colored-mnist", m) for m in ("irmv0", "birm", "sparse-irm", "fishr", "eqrm")]
     for (dataset, method), size, preset in product(tasks, (128, 4_096), ("adapted", "quick")):
         runs = _runs(dataset=dataset, method=method, batch_size=size, preset=preset)
-        yield from _figures(f"{method} on {dataset}, batch {size}, {preset}", runs)
+        yield from _figures(name := f"{method} on {dataset}, batch {size}, {preset}", runs)
+        yield Figure(f"{name}: worst", 100 * fmean(run.worst_acc for run in runs), "%")

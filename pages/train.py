@@ -25,7 +25,7 @@ with settings:
         values |= form.batch_size(values, [method])
     with right:
         seeds = form.seeds()
-    slider = st.container()
+    adapted, slider = st.container(), st.container()
     values |= form.more_settings(values, [method])
 
 
@@ -36,8 +36,11 @@ def results(grid: Grid) -> None:
 
 
 plan = cache(partial(form.plan, values, [method], seeds))
-with top, suppress(IrmLabError):  # the view says why
-    training.headline(plan())
+with suppress(IrmLabError):  # the view says why
+    with top:
+        training.headline(plan())
+    with adapted:
+        training.adaptation(plan())
 with view:
     controls.following_grid(slider, results, has_betas=form.has_betas(values))
 

@@ -71,13 +71,14 @@ def filled(config: Config) -> dict[str, Any]:
                 _say_rescaled(method.name, config.train_betas, factor)
             values |= scaled
         values |= method.for_environments(values, len(config.train_betas))
-    if config.estimator == "running" and "memory" in own:
+    can_run = methods.has_running_estimator(method)
+    if can_run and config.estimator == "running":
         values["settings"]["memory"] = _USUAL_MEMORY
     values = merged(values, fitted := _for_batch_size(config, values))
     preset, values = values["settings"], merged(values, config.to_dict())
     # So a copy of a resolved config with another batch size changes in nothing else.
     values["preset"] = ADAPTED if fitted else config.base_preset
-    if "memory" in own and own["memory"].optional and values["estimator"] != "running":
+    if can_run and own["memory"].optional and values["estimator"] != "running":
         values["settings"]["memory"] = preset["memory"] = own["memory"].default
     for name, setting in own.items():
         # Against a preset that turns it on, "off" must stay, or resolving again would undo it.
@@ -88,12 +89,12 @@ def filled(config: Config) -> dict[str, Any]:
 
 
 def _for_batch_size(config: Config, quick: Mapping[str, Any]) -> dict[str, Any]:
-    if config.preset != ADAPTED or config.batch_size in (None, quick["batch_size"]):
+    size = config.batch_size
+    if config.preset != ADAPTED or size is None or size == quick["batch_size"]:
         return {}
     unadapted = config.with_values(preset="quick").resolve()
     sizes = datasets.get(config.dataset).environment_sizes(unadapted)
-    size, method = config.batch_size or quick["batch_size"], methods.get(config.method)
-    return adapting.fitted(quick, method, size, max(sizes))
+    return adapting.fitted(quick, methods.get(config.method), size, max(sizes))
 
 
 @cache

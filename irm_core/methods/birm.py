@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Step
+from irm_core.methods.batch_rule import BatchRule
 from irm_core.penalties import scale_gradients, squared_mean
 
 
@@ -22,6 +23,7 @@ class Birm(Method):
 
     squares_batch_mean = True
     running_estimator = True
+    batch_rule = BatchRule(larger={"steps": -0.5})
     cost = 1.15
 
     noise_sd = Setting(

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from irm_core import InputError, Method, RunConfig, methods, penalties, register
+from irm_core.common.settings import Setting
 from irm_core.methods.irmv1 import IrmV1
 from tests import toy
 
@@ -108,3 +109,13 @@ def test_a_plugin_has_it_only_if_it_opts_in():
     heir, willing = (RunConfig(method=m, batch_size=64).resolve() for m in ("heir", "willing"))
     assert (heir.estimator, "memory" in heir.settings) == ("plain", False)
     assert (willing.estimator, willing.settings["memory"]) == ("running", 0.9375)
+
+
+def test_a_plugins_own_setting_called_memory_is_left_alone():
+    @register
+    class Mindful(IrmV1):
+        name = "mindful"
+        memory = Setting(0.0, "Its own.", high=1, optional=True)
+
+    config = RunConfig(method="mindful", settings={"memory": 0.5}).resolve()
+    assert config.settings["memory"] == 0.5

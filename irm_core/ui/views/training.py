@@ -51,6 +51,8 @@ def button(sweep: Sweep) -> None:
             cancelled = any((job := queue.get(key)) and job.state == "cancelled" for key in unasked)
             st.caption("Cancelled. " * cancelled + sweeps.cost(unasked, len(missing)))
 
+
+def adaptation(sweep: Sweep) -> None:
     if adapted := naming.adaptation(_first(sweep)):
         st.caption(display.plain(adapted))
 
