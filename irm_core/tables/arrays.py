@@ -5,8 +5,10 @@ import io
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import IO, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +16,8 @@ from numpy.typing import NDArray
 from irm_core.common import InputError, checks
 from irm_core.tables import layout
 from irm_core.tables.cells import header_key
-from irm_core.tables.limits import MAX_LIST_LENGTH
-from irm_core.tables.table import Table, listed
+from irm_core.tables.limits import MAX_COLUMNS, MAX_LIST_LENGTH
+from irm_core.tables.table import Table
 
 START = b"\x93NUMPY"
 
@@ -28,26 +30,40 @@ def holds_arrays(archive: zipfile.ZipFile) -> bool:
 
 def read_archive(source: str, archive: zipfile.ZipFile, expected: Collection[str]) -> Table:
     names = [name for name in archive.namelist() if name.endswith(".npy")]
-    try:
-        arrays = {n.removesuffix(".npy"): _load(source, archive.read(n)) for n in names}
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{source} is damaged ({error}).") from error
-    return _table(source, arrays, expected)
+    files = {name.removesuffix(".npy"): partial(archive.open, name) for name in names}
+    return _read(source, files, expected)
 
 
 def read_array(source: str, contents: bytes, unnamed: Sequence[str]) -> Table:
     name = unnamed[0] if len(unnamed) == 1 else "array"
-    return _table(source, {name: _load(source, contents)}, ())
+    return _read(source, {name: partial(io.BytesIO, contents)}, ())
 
 
-def _load(source: str, contents: bytes) -> Array | None:
-    """None for Python objects: unpickling them could run code."""
+def _read(
+    source: str, files: Mapping[str, Callable[[], IO[bytes]]], expected: Collection[str]
+) -> Table:
     try:
-        return np.lib.format.read_array(io.BytesIO(contents), allow_pickle=False)
-    except (ValueError, MemoryError) as error:
-        if "allow_pickle" in str(error):
-            return None
+        arrays = {name: _outline(file()) for name, file in files.items()}
+        _table(source, arrays, expected)  # refuses what it can before anything is unpacked
+        for name, outline in arrays.items():
+            if outline is not None and _is_tabular(outline):
+                arrays[name] = np.lib.format.read_array(files[name](), allow_pickle=False)
+    except InputError:
+        raise
+    except (ValueError, MemoryError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(f"{source} is damaged ({error}).") from error
+    return _table(source, arrays, expected)
+
+
+def _outline(file: IO[bytes]) -> Array | None:
+    """Zeros of the array's shape and type, which take no memory.
+
+    None for Python objects: unpickling them could run code.
+    """
+    npy = np.lib.format
+    is_first = npy.read_magic(file) == (1, 0)
+    shape, _, kind = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    return None if kind.hasobject else np.broadcast_to(np.zeros((), kind), shape)
 
 
 def _table(source: str, arrays: dict[str, Array | None], expected: Collection[str]) -> Table:
@@ -56,7 +72,9 @@ def _table(source: str, arrays: dict[str, Array | None], expected: Collection[st
     if not usable:
         if pickled:
             _refuse_pickled(source, pickled[0])
-        raise InputError(f"{source} holds no array with a value, or a few, for each row.")
+        raise InputError(
+            f"{source} holds no array with a value, or up to {MAX_LIST_LENGTH:,}, for each row."
+        )
     keys = set(map(header_key, expected))
     known = {name: len(array) for name, array in usable.items() if header_key(name) in keys}
     if len(set(known.values())) > 1:
@@ -66,7 +84,8 @@ def _table(source: str, arrays: dict[str, Array | None], expected: Collection[st
     rows = max(lengths_seen, key=lambda length: (lengths_seen[length], length))
 
     kept = {name: array for name, array in usable.items() if len(array) == rows}
-    columns = [column for name, array in kept.items() for column in _columns(name, array)]
+    found = (column for name, array in kept.items() for column in _columns(name, array))
+    columns = list(islice(found, MAX_COLUMNS + 1))
     names = [*(name for name, _ in columns), *pickled]
 
     def cells_of(place: int) -> list[str]:
@@ -77,9 +96,9 @@ def _table(source: str, arrays: dict[str, Array | None], expected: Collection[st
             values = np.char.decode(values, "utf-8", "replace")
         return values.astype(str).tolist()
 
-    others = [name for name in arrays if name not in kept and name not in pickled]
-    notes = [f"Left out {listed(others)} of {source}: not one value, or a few, for each row."]
-    table = layout.of_columns(source, names, range(rows), cells_of, notes * bool(others))
+    others = [name for name, array in arrays.items() if name not in kept and array is not None]
+    others += [f for a in kept.values() for f in a.dtype.names or () if not _is_tabular(a[f])]
+    table = layout.of_columns(source, names, range(rows), cells_of, layout.left_out(source, others))
     return dataclasses.replace(table, array_of=dict(enumerate(a for _, a in columns)).get)
 
 

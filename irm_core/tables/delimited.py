@@ -1,55 +1,64 @@
-"""Text files: their encoding and their separator are found."""
+"""Text files: their kind and their separator are found."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TextIO
 
-from charset_normalizer import from_bytes
-
-from irm_core.common import InputError, checks
-from irm_core.tables import layout, records
+from irm_core.common import InputError
+from irm_core.tables import arff, layout, records, text
 from irm_core.tables.table import Table
 
 # On a tie the earlier wins: a file with semicolons may have a decimal comma in every row.
 _SEPARATORS = "\t;,| "
-# Left free, the detector takes Spanish and Portuguese for other alphabets.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _CHUNK = 1 << 20
 _PATH_AND_LABEL = re.compile(rf"{layout.FILE_NAME.pattern} +[^\s,;|]+\s*", re.IGNORECASE)
+_QUOTED_LINE = re.compile(r'"((?:[^"]++|"")*+)"(\s*)')
 # A cell of another column may hold a whole document; the default stops at 128 kB.
 csv.field_size_limit(max(csv.field_size_limit(), 16 * _CHUNK))
 
 
 def read(source: str, contents: bytes, hints: layout.Hints) -> Table:
-    # Blank lines count here, so this is only the quick check of a file far past the limit.
-    lines = max(contents.count(b"\n"), contents.count(b"\r"))
-    layout.check_size(source, (lines - layout.HEAD_ROWS) // 2, 0)
-    encoding = hints.encoding or _detected(contents)
-    text = _as_text(source, contents, encoding)
-    start = text.read(_CHUNK)
-    text.seek(0)
-    notes = [
-        f"{source} is not UTF-8; it was read as Windows-1252. If its names look wrong, give its "
-        "encoding, such as cp1251 for Cyrillic (--encoding NAME)."
-    ] * (not hints.encoding and encoding == "cp1252")
-    if records.START.match(start):
-        return records.read(source, text, notes)
+    file, notes = text.opened(source, contents, hints.encoding)
+    start = file.read(_CHUNK)
+    if reader := next((own for own in (records, arff) if own.START.match(start)), None):
+        text.rewind(file)
+        return reader.read(source, file, notes)
+    start += file.readline()
+    text.rewind(file)
+    lines: Iterator[str] = file
+    if _is_quoted_whole(start):
+        start = "".join(map(_unquoted, io.StringIO(start, newline="")))
+        lines = map(_unquoted, file)
     first_line = start.lstrip()[:1000].partition("\n")[0]
     if len(hints.unnamed) == 2 and _PATH_AND_LABEL.fullmatch(first_line):
         # A path may have spaces in it.
-        rows = enumerate((line.strip().rsplit(None, 1) for line in text), 1)
+        rows = enumerate((line.strip().rsplit(None, 1) for line in lines), 1)
         return layout.gather(source, layout.Header(list(hints.unnamed), 0, 0, 0), rows, notes)
     headers = {s: layout.find_header(_head(start, s), hints) for s in _SEPARATORS}
     separator = max(headers, key=lambda s: (headers[s].known, _fit(headers[s], s)))
     header = headers[separator]
 
-    above = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for _ in islice(above, header.rows_taken):
         pass
-    return layout.gather(source, header, _rows(source, text, separator, header.rows_taken), notes)
+    return layout.gather(source, header, _rows(source, lines, separator, header.rows_taken), notes)
+
+
+def _is_quoted_whole(start: str) -> bool:
+    """As a spreadsheet saves a file that it opened with the wrong separator, all in one column."""
+    lines = list(islice(filter(str.strip, io.StringIO(start, newline="")), layout.HEAD_ROWS))
+    return (
+        all(map(_QUOTED_LINE.fullmatch, lines))
+        and any(all(mark in line for line in lines) for mark in _SEPARATORS.strip(" "))
+        and any(map(str.isalpha, "".join(lines[:1])))  # not one column with decimal commas
+    )
+
+
+def _unquoted(line: str) -> str:
+    found = _QUOTED_LINE.fullmatch(line)
+    return found[1].replace('""', '"') + found[2] if found else line
 
 
 def _fit(header: layout.Header, separator: str) -> float:
@@ -60,45 +69,22 @@ def _fit(header: layout.Header, separator: str) -> float:
 def _head(start: str, separator: str) -> list[layout.Row]:
     reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
     rows = list(islice(reader, layout.HEAD_ROWS))
-    if len(start) == _CHUNK and 1 < len(rows) < layout.HEAD_ROWS:
-        rows.pop()  # it was cut off
+    if len(start) >= _CHUNK and 1 < len(rows) < layout.HEAD_ROWS:
+        rows.pop()  # it may be cut off
     return [row[:-1] if separator == " " and row[-1:] == [""] else row for row in rows]
 
 
 def _rows(
-    source: str, text: TextIO, separator: str, taken: int
+    source: str, lines: Iterable[str], separator: str, taken: int
 ) -> Iterator[tuple[int, layout.Row]]:
     number = taken
     try:
         # Without strict, a quote that is never closed swallows the rows after it.
-        for row in csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True):
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
             number += 1
             yield number, row
     except csv.Error as error:
         raise InputError(
             f"{source}: row {number + 1} has a quotation mark that is not closed, or text after "
             f"a closing one ({error})."
-        ) from error
-
-
-def _detected(contents: bytes) -> str:
-    found = from_bytes(contents, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    # A table has lines and no NUL. Valid UTF-8 stays UTF-8, however odd it looks to the detector.
-    tables = [m for m in found if "\0" not in str(m) and ("\n" in str(m) or "\r" in str(m))]
-    names = [name for match in tables for name in match.could_be_from_charset]
-    return names[0] if names and "utf_8" not in names else "utf_8"
-
-
-def _as_text(source: str, contents: bytes, encoding: str) -> TextIO:
-    try:
-        text = contents.decode(encoding).removeprefix("\ufeff")
-        if "\0" in text:
-            raise UnicodeError
-        return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    except LookupError as error:
-        raise InputError(f"Unknown encoding {checks.shown(encoding)}. Try cp1250.") from error
-    except UnicodeError as error:
-        raise InputError(
-            f"{source} is not text in {encoding}, nor an Excel workbook. It may be damaged. "
-            "Name its encoding (--encoding NAME), or save it again as CSV in UTF-8."
         ) from error

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from irm_core.common import InputError
-from irm_core.tables import arrays, delimited, workbook
-from irm_core.tables.layout import Hints
-from irm_core.tables.limits import MAX_BYTES, MAX_MEGABYTES
+from irm_core.tables import arrays, delimited, frames, workbook
+from irm_core.tables.layout import Hints, check_bytes
+from irm_core.tables.limits import MAX_BYTES
 from irm_core.tables.table import Table
 
 if TYPE_CHECKING:
@@ -26,6 +26,10 @@ _OTHER_FORMATS = {
     b"ARROW1": "an Arrow or Feather file. Save it as Parquet",
     b"\x80\x04": "a pickle, which is never loaded because it can run code. Save it as Parquet",
     b"\x80\x05": "a pickle, which is never loaded because it can run code. Save it as Parquet",
+    b"$FL2": "an SPSS file. Save it as CSV",
+    b"$FL3": "an SPSS file. Save it as CSV",
+    bytes(12) + b"\xc2\xea\x81\x60": "a SAS file. Save it as CSV",
+    b"HEADER RECORD*******LIB": "a SAS transport file. Save it as CSV",
     b"%PDF": "a PDF document. Save the table as CSV",
     b"<!DOCTYPE": "a web page. Download the table itself",
 }
@@ -56,12 +60,12 @@ def read_table(
     if isinstance(source, bytes):
         return _from_bytes(name, source, Hints(expected, unnamed, sheet, encoding))
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
-        return _from_frame(name, source)
+        return frames.read(name, source)
     raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")
 
 
 def _from_bytes(name: str, contents: bytes, hints: Hints) -> Table:
-    _check_size(name, len(contents))
+    check_bytes(name, len(contents))
     archive = _archive(name, contents) if contents.startswith(workbook.ZIP_START) else None
     if contents.startswith(workbook.STARTS) and not (archive and arrays.holds_arrays(archive)):
         return workbook.read(name, contents, archive, hints)
@@ -77,45 +81,23 @@ def _from_bytes(name: str, contents: bytes, hints: Hints) -> Table:
     if contents.startswith(b"PAR1") and b"\0" in contents:  # PAR1 is also a gene's name
         from irm_core.tables import parquet
 
-        return parquet.read(name, contents)
+        return parquet.read(name, contents, hints.expected)
+    if header := frames.STATA.match(contents):
+        return frames.read_stata(name, contents, header)
     return delimited.read(name, contents, hints)
 
 
 def _archive(name: str, contents: bytes) -> zipfile.ZipFile:
     with workbook.opening(name):
         archive = zipfile.ZipFile(io.BytesIO(contents))
-    _check_size(f"{name}, once unpacked,", sum(part.file_size for part in archive.infolist()))
+    check_bytes(f"{name}, once unpacked,", sum(part.file_size for part in archive.infolist()))
     return archive
 
 
 def _contents(path: Path) -> bytes:
     try:
-        _check_size(path.name, path.stat().st_size)
+        check_bytes(path.name, path.stat().st_size)
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)  # a pipe does not tell its size
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{name} is larger than {MAX_MEGABYTES} MB, which is the limit. "
-            "Leave out the columns that are not needed, or take a sample of the rows."
-        )
-
-
-def _from_frame(name: str, frame: pd.DataFrame) -> Table:
-    """Rows are numbered from 0, as `iloc` does."""
-    if frame.empty:
-        raise InputError(f"{name} is empty.")
-    if any(level is not None for level in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-
-    def cells_of(place: int) -> list[str]:
-        column = frame.iloc[:, place]
-        pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-        return ["" if missing else str(cell) for cell, missing in pairs]
-
-    names, rows = tuple(map(str, frame.columns)), range(len(frame))
-    return Table(name, names, rows, cells_of, array_of=lambda at: frame.iloc[:, at].to_numpy())

@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element, iterparse
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from irm_core.tables.cells import as_text
-from irm_core.tables.layout import Row
+from irm_core.tables.layout import Row, check_bytes, check_size
 from irm_core.tables.limits import MAX_COLUMNS
 
 Rows = Iterator[tuple[int, Row]]
@@ -32,22 +32,23 @@ _TABLE, _OFFICE, _TEXT = (
 _VALUES = [f"{_OFFICE}{kind}value" for kind in ("", "boolean-", "date-", "time-", "string-")]
 
 
-def of_workbook(contents: bytes, archive: zipfile.ZipFile | None) -> Sheets:
+def of_workbook(source: str, contents: bytes, archive: zipfile.ZipFile | None) -> Sheets:
     if archive and "content.xml" in archive.namelist():
-        return _open_document(archive)
+        return _open_document(source, archive)
     parts = (
         [n for n in archive.namelist() if re.search(r"sheets/[^/]+\.xml$", n)] if archive else []
     )
-    if archive and not all(_is_compact(archive.read(part)) for part in parts):
+    if archive and not all(_is_compact(source, archive.read(part)) for part in parts):
         return _streamed(contents)
     return _laid_out(contents)
 
 
-def _is_compact(xml: bytes) -> bool:
+def _is_compact(source: str, xml: bytes) -> bool:
     cells = width = height = 0
     for start in range(0, len(xml), _PIECE):
         if found := _FILLED_CELL.findall(xml, start, start + _PIECE + 256):
             letters, numbers = zip(*found, strict=True)
+            check_size(source, columns=len(set(letters)))
             cells += len(found)
             width = max(width, *map(_column_number, set(letters)))
             height = max(height, *map(int, set(numbers)))
@@ -80,16 +81,17 @@ def _streamed(contents: bytes) -> Sheets:
         book[name].reset_dimensions()
         for number, row in enumerate(book[name].iter_rows(values_only=True), 1):
             if row:
-                yield number, ["" if cell is None else as_text(cell) for cell in row[:MAX_COLUMNS]]
+                cells = row[: MAX_COLUMNS + 1]
+                yield number, ["" if cell is None else as_text(cell) for cell in cells]
 
     return {sheet.title: partial(rows, sheet.title) for sheet in book.worksheets}
 
 
-def _open_document(archive: zipfile.ZipFile) -> Sheets:
+def _open_document(source: str, archive: zipfile.ZipFile) -> Sheets:
     # For each row that is not empty: its number, how often it is repeated, and its runs of cells.
     runs: list[tuple[int, int, list[tuple[str, int]]]] = []
     sheets: Sheets = {}
-    number = 1
+    number, rows, size = 1, 0, 0
     for _, element in iterparse(archive.open("content.xml")):
         if element.tag == f"{_TABLE}table-row":
             times = int(element.get(f"{_TABLE}number-rows-repeated", 1))
@@ -101,11 +103,16 @@ def _open_document(archive: zipfile.ZipFile) -> Sheets:
                 cells.pop()
             if cells:
                 runs.append((number, times, cells))
+                rows += times
+                size += times * sum(len(text) * count for text, count in cells)
+                check_size(source, rows - 1)
+                check_size(source, columns=sum(count for text, count in cells if text))
+                check_bytes(f"{source}, once unpacked,", size)
             number += times
             element.clear()
         elif element.tag == f"{_TABLE}table":
             sheets[element.get(f"{_TABLE}name", "")] = partial(_repeated, runs)
-            runs, number = [], 1
+            runs, number, rows = [], 1, 0
     return sheets
 
 

@@ -34,7 +34,7 @@ def read(
     source: str, contents: bytes, archive: zipfile.ZipFile | None, hints: layout.Hints
 ) -> Table:
     with opening(source):
-        book = sheets.of_workbook(contents, archive)
+        book = sheets.of_workbook(source, contents, archive)
         names = list(book) if hints.sheet is None else [checks.choice("sheet", hints.sheet, book)]
         found = [_candidate(name, book[name](), hints) for name in names]
         if not (found := [candidate for candidate in found if candidate.header.names]):
@@ -52,7 +52,7 @@ def read(
     notes = [f"Read the sheet {checks.shown(chosen.name)} of {source}."] * (len(found) > 1)
     if aside:
         notes.append(f"Left out what stands to the right of the table, as in row {aside[0]}.")
-    return dataclasses.replace(table, notes=tuple(notes))
+    return dataclasses.replace(table, notes=(*notes, *table.notes))
 
 
 @contextmanager

@@ -49,6 +49,23 @@ def ods(rows, after=""):
     return buffer.getvalue()
 
 
+def stata(version, **how):
+    FRAME.to_stata(buffer := io.BytesIO(), write_index=False, version=version, **how)
+    return buffer.getvalue()
+
+
+ARFF = """% By hand
+@RELATION results
+@attribute 'file' string
+@attribute label{0, 1}
+@ATTRIBUTE score real
+
+@data
+'é 1.png',1,0.25
+% checked
+"b.png", 0, 0.5
+c.png,1,1
+"""
 ARRAYS = {"file": np.array(FRAME.file.tolist()), "label": FRAME.label, "score": FRAME.score}
 SAVED = {
     "parquet": FRAME.to_parquet(),
@@ -63,6 +80,12 @@ SAVED = {
     "npz of bytes": npz(**ARRAYS | {"file": np.char.encode(ARRAYS["file"], "utf-8")}),
     "npz of columns": npz(**ARRAYS | {"score": FRAME[["score"]].to_numpy("float32")}),
     "npy of records": npy(np.rec.fromarrays(list(ARRAYS.values()), names=EXPECTED)),
+    "parquet of delta-coded text": FRAME.to_parquet(
+        use_dictionary=False, column_encoding={"file": "DELTA_BYTE_ARRAY"}
+    ),
+    "stata 10": stata(114),
+    "stata 14": stata(118, byteorder=">"),
+    "arff": ARFF.encode(),
     "ods": ods([["Results"], *ROWS]),
 }
 
@@ -85,6 +108,31 @@ def test_lists_and_objects_in_cells_become_columns(saved):
     assert table.names == ("logits_0", "logits_1", "meta.site")
     assert table.column("logits_1").numbers().tolist() == [-2, 3]
     assert table.column("meta.site").cells == ["a", ""]
+
+
+def test_a_list_of_words_becomes_columns():
+    frame = pd.DataFrame({"top": [["cat", "dog"], None, ["ox", "cat"]]})
+    table = read_table(frame.to_parquet(row_group_size=2))
+    assert table.column("top_1").cells == ["dog", "", "cat"]
+
+
+@pytest.mark.parametrize("form", ["parquet", "json", "npz"])
+def test_an_embedding_becomes_columns_and_a_longer_list_is_named(form):
+    arrays = {"e": np.arange(2 * 4096).reshape(2, -1), "long": np.ones((2, 4097), int)}
+    frame = pd.DataFrame({name: list(array) for name, array in arrays.items()})
+    lines = frame.to_json(orient="records", lines=True).encode()
+    table = read_table({"parquet": frame.to_parquet(), "json": lines, "npz": npz(**arrays)}[form])
+    assert (len(table.names), table.column("e_4095").cells) == (4096, ["4095", "8191"])
+    assert table.notes[0].startswith("Left out 'long'")
+    assert form == "json" or table.stored_numbers("e_7").tolist() == [7, 4103]
+
+
+def test_the_index_of_a_parquet_file_is_a_column_only_if_it_is_named_or_expected():
+    saved = FRAME.set_axis([7, 2, 5]).to_parquet()
+    assert read_table(saved).names == tuple(EXPECTED)
+    assert read_table(saved, ["__index_level_0__"]).cells_of(3) == ["7", "2", "5"]
+    counted = FRAME.set_axis(pd.RangeIndex(9, 6, -1, name="id")).to_parquet()
+    assert read_table(counted).column("id").cells == ["9", "8", "7"]
 
 
 def test_a_key_that_only_some_lines_have_is_empty_in_the_others():
@@ -118,6 +166,13 @@ def test_pickles_are_never_loaded():
         (FRAME.to_json().encode(), "a single object"),
         (npz(**ARRAYS | {"label": [1, 0]}), "differ in length: 'file' has 3, 'label' has 2"),
         (npy(np.arange(9))[:-8], "damaged"),
+        (SAVED["json list"][:-1] + b"{}]", "Expecting a comma"),
+        (b"// epoch 3\n" + SAVED["json list"], "line 2 is not valid JSON"),
+        (SAVED["stata 14"][:400], "cannot be opened as a Stata file"),
+        (f"{ARFF}{{0 d.png, 1 1, 2 1}}".encode(), "line 12 .* sparse ARFF"),
+        (b"$FL2@(#) IBM SPSS\0", "an SPSS file"),
+        (bytes(12) + b"\xc2\xea\x81\x60\xb3", "a SAS file"),
+        (b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!", "a SAS transport file"),
         (ods(ROWS, "<open>"), "cannot be opened as a workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

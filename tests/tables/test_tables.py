@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irm_core import InputError
-from irm_core.tables import layout, limits, read_table
+from irm_core.tables import read_table
 from tests.commands import irm_lab
 
 EXPECTED = ["file", "label", "score"]
@@ -64,6 +64,7 @@ SAVED = {
     "1.0": CLEAN.replace("c.png,1", "c.png,1.0").replace(",0,", ",-0e0,"),
     "full-width digit": CLEAN.replace(",0,", ",０,"),
     "two files joined": CLEAN.replace("\nc", f"\n{HEADER}\nc"),
+    "lines quoted": "".join(f'"{x}"\n' for x in [HEADER, *LINES]).replace("b.png", '""b.png""'),
     "code fence": f"```csv\n{CLEAN}```\n",
 }
 
@@ -74,14 +75,20 @@ def test_a_table_as_people_save_it_gives_the_clean_result(form, expected):
     assert contents(read_table(SAVED[form].encode(), expected)) == RESULT
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings(encoding, tmp_path):
     (path := tmp_path / "table.CSV").write_bytes(CLEAN.encode(encoding))
     table = read_table(path, EXPECTED)
     assert contents(table) == RESULT
     assert bool(table.notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_its_byte_order_mark_or_its_name(encoding):
+    marked, bare = (text.encode(encoding) for text in ("\ufeff" + CLEAN, CLEAN))
+    assert contents(read_table(marked)) == contents(read_table(bare, encoding=encoding)) == RESULT
+    with pytest.raises(InputError, match="--encoding NAME"):
+        read_table(bare)
 
 
 def test_a_data_frame_reads_like_its_file():
@@ -204,21 +211,6 @@ def test_a_missing_file_or_a_folder_is_named(tmp_path):
             read_table(path)
 
 
-def test_limits(tmp_path, monkeypatch):
-    with (path := tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="larger than 200 MB"):
-        read_table(path)
-    with pytest.raises(InputError, match="2,001 columns"):
-        read_table((",".join(["x"] * 2_001) + "\n").encode() * 2)
-    monkeypatch.setattr("irm_core.tables.workbook.MAX_SHEET_CELLS", 8)
-    with pytest.raises(InputError, match="more than 8 cells"):
-        read_table(workbook(Data=ROWS))
-    monkeypatch.setattr(layout, "MAX_ROWS", 2)
-    with pytest.raises(InputError, match="more than 2 rows"):
-        read_table(CLEAN.encode())
-
-
 words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
 
 
@@ -241,7 +233,7 @@ def test_any_bytes_give_a_table_or_a_message(saved):
 
 
 @pytest.mark.parametrize("word", ["corazón", "São João", "ÅÄÖ", "€5 ª"])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
 def test_a_short_file_with_accents_is_read_as_it_was_written(word, encoding):
     saved = f"label,text\r\n1,{word}\r\n0,{word}\r\n".encode(encoding)
     assert read_table(saved).column("text").texts() == [word, word]

@@ -38,6 +38,40 @@ def test_a_list_of_paths_and_labels_needs_no_header(text, files, labels):
     assert (table.column("file").texts(), table.column("label").texts()) == (files, labels)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "39, State-gov, ?, <=50K\n50, Private, Cuba, >50K\n38, Private, Peru, <=50K",
+        "p,x,y,a\ne,x,y,a\np,b,s,n",
+        "63.0,1.0,4,0\n67.0,0.0,3,0\n1,2,3,4",
+    ],
+)
+@pytest.mark.parametrize("title", ["", "|1x3 Cross validator\n"])
+def test_columns_without_a_header_are_called_by_position(title, rows):
+    table = read_table((title + rows).encode(), ["4", *USUAL])
+    assert table.column("4").texts() == [row.split(",")[3].strip() for row in rows.splitlines()]
+    assert "no header" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,2\n0,1,1\n1,0,2",
+        "400.5,410,425\n0.3,0.1,0.2\n0.4,0.6,0.1",
+        "2020,2019,country\n3,4,Peru\n5,6,Cuba",
+        "name,smoker\nAnn,smoker\nBo,never",
+        "7,3,target\n1,2,target\n2,1,source",
+    ],
+)
+def test_a_header_may_have_numbers_and_values_as_names(text):
+    assert read_table(text.encode(), USUAL).names == tuple(text.split()[0].split(","))
+
+
+def test_a_single_quoted_column_is_not_split():
+    assert read_table(b'"0,5"\n"0,7"\n', unnamed=["p"]).column("p").cells == ["0,5", "0,7"]
+    assert read_table(b'"text"\n"yes, good"\n"no, bad"\n').names == ("text",)
+
+
 def test_spellings_of_a_fraction_stay_apart_and_those_of_a_whole_number_do_not():
     found = column("1.10", "1.1", "1.2", "2", "2.0").categories()
     assert (found.names, found.codes.tolist()) == (("1.1", "1.10", "1.2", "2"), [1, 0, 2, 3, 3])
