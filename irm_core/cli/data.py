@@ -15,7 +15,6 @@ from irm_core.config import RunConfig
 from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.datasets.table import SUFFIXES
 from irm_core.models import backbones
 from irm_core.models.kinds import NETWORKS
 
@@ -80,10 +79,10 @@ def _dataset_at(path: Path, fields: dict[str, Any]) -> str:
     with suppress(OSError):
         if (path / INDEX_FILE).is_file():
             return "table"
-        if path.suffix.lower() in SUFFIXES and path.stem.lower() != "metadata" and path.is_file():
+        if path.stem.lower() != "metadata" and path.is_file():
             with suppress(InputError):
                 how: dict[str, Any] = {name: fields.get(name) for name in ("sheet", "encoding")}
-                if read_table(path, roles.FILE, **how).find(*roles.FILE):
+                if read_table(path, roles.FILE, unnamed=("file", "label"), **how).find(*roles.FILE):
                     return "folder"
             return "table"
     return "folder"

@@ -18,7 +18,11 @@ from irm_core.progress import Observer
 if TYPE_CHECKING:
     from irm_core.datasets.tabular.prepared import Prepared
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
+SUFFIXES = (
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".json"),
+    *(".data", ".test", ".dat", ".txt", ".dta", ".arff"),
+)
+"""The dashboard lists such files as tables. The reader itself goes by the contents."""
 
 BATCH_SIZE = 256
 LEAST_STEPS, MOST_STEPS, PASSES = 300, 10_000, 10

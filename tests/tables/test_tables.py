@@ -246,3 +246,9 @@ def test_a_named_encoding_overrules_the_detected_one(tmp_path):
     assert {point["environment"] for point in curve} == {"Łódź", "Plzeň"}
     assert "Unknown encoding 'polish'" in irm_lab("audit", file, "--encoding", "polish").err
     assert "not text in utf-8" in irm_lab("audit", file, "--encoding", "utf-8").err
+
+
+def test_a_file_is_a_table_whatever_its_suffix_unless_it_lists_pictures(tmp_path):
+    for name, text, dataset in (("t.data", "x,y\n1,0", "table"), ("t.txt", "a b.jpg 0", "folder")):
+        (file := tmp_path / name).write_text(text, encoding="utf-8")
+        assert irm_lab("data", "--data", file, "--json").json[0]["name"] == dataset

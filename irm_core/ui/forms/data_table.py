@@ -63,7 +63,6 @@ def file() -> Values:
     if not access.why_not_manage():
         upload = st.file_uploader(
             "Or upload one",
-            [suffix[1:] for suffix in SUFFIXES],
             help="It is kept in the data folder, where every visitor can train on it.",
         )
         if upload:
