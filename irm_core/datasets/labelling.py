@@ -9,7 +9,7 @@ import numpy as np
 from irm_core.common import InputError, checks, plurals
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.tree import MAX_CLASSES, MAX_DOMAINS
-from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, TRAIN
 from irm_core.datasets.images.photographs import some_of
 from irm_core.tables import Categories, Column, Table, roles, value_key
 
@@ -122,10 +122,9 @@ def categories(column: Column, least: int, most: int) -> Categories:
 
 def _splits(column: Column) -> list[str]:
     splits = column.decoded(SPLIT_NAMES, "but a split is train, val or test (or 0, 1 or 2).")
-    for needed in (TRAIN, TEST):
-        if needed not in splits:
-            raise InputError(
-                f"{column.table.source}: column {column.name!r} marks no row as {needed}. "
-                "Mark some, or remove the column to have the rows split for you."
-            )
+    if TRAIN not in splits:
+        raise InputError(
+            f"{column.table.source}: column {column.name!r} marks no row as {TRAIN}. "
+            "Mark some, or remove the column to have the rows split for you."
+        )
     return splits

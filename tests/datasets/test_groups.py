@@ -168,7 +168,7 @@ def test_absent_unreadable_and_outside_files_are_named(root, rows, tmp_path):
             lambda rows: [[*rows[0], "split"], *([*r, "fit"] for r in rows[1:])],
             "train, val or test",
         ),
-        (lambda rows: [[*rows[0], "split"], *([*r, 0] for r in rows[1:])], "marks no row as test"),
+        (lambda rows: [[*rows[0], "split"], *([*r, 2] for r in rows[1:])], "no row as train"),
         (lambda rows: [rows[0], *([f"{f}x", y, a] for f, y, a in rows[1:])], "None of the files"),
     ],
 )

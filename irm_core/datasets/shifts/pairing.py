@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TypeVar
 
-from irm_core.datasets.images.arrangement import SPLITS, TRAIN, VALIDATION, completed
+from irm_core.datasets.images.arrangement import SPLITS, TRAIN, completed
 from irm_core.datasets.images.photographs import some_of
 from irm_core.datasets.labelling import Labelling
 from irm_core.datasets.shifts.groups import GroupKey, Groups
@@ -34,10 +34,9 @@ def grouping(labelling: Labelling, rows: Mapping[T, int], noun: str) -> Groups[T
         files[splits[row]][GroupKey(labels[row], attributes[row] == paired[labels[row]])].append(
             item
         )
-    if not any(files[VALIDATION].values()):
+    if lacking := [split for split in SPLITS[1:] if not any(files[split].values())]:
         for group in titles:
             given = {split: files[split][group] for split in SPLITS}
-            lacking = [VALIDATION] if labelling.splits else SPLITS[1:]
             for split, part in completed(given, lacking).items():
                 files[split][group] = part
 
