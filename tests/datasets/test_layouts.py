@@ -39,21 +39,12 @@ def test_splits_are_not_taken_for_domains_unless_the_user_says_so(tmp_path):
     assert found(root, "--levels", "domain/class").startswith("30 images")
 
 
-@pytest.mark.parametrize("above", [("train", "val", "test"), ("0", "1", "2")])
-def test_split_or_batch_folders_above_the_domains_are_merged(tmp_path, above):
-    for name in above:
+def test_numbered_folders_above_the_domains_are_merged(tmp_path):
+    for name in "012":
         made_up.tree(tmp_path / "set" / name, count=2)
     assert found(tmp_path / "set").startswith("36 images of 2 classes: art (12), photo (12), sk")
     data = load(root=tmp_path / "set")
-    assert [set(numbers(part, 1).tolist()) for part in data.train] == [{0}, {1}]
-
-
-def test_a_level_named_split_is_followed(tmp_path):
-    for name, count in (("train", 3), ("val", 1), ("test", 2)):
-        made_up.tree(tmp_path / "set" / name, count=count)
-    data = load(root=tmp_path / "set", levels="split/domain/class")
-    parts = [data.train[0], data.validation.domains["art"], *data.test.domains.values()]
-    assert list(map(len, parts)) == [6, 2, 4, 4, 12]
+    assert [numbers(part, 1).tolist() for part in data.train] == [[0] * 8, [1] * 8]
 
 
 def test_classes_may_be_above_their_contexts(tmp_path):

@@ -52,7 +52,8 @@ class DomainDataset(Photographs):
         sizes = [f"{domain} ({len(files):,})" for domain, files in tree.domains.items()]
         summary = f"{len(tree.names):,} images of {len(tree.classes)} classes: {some_of(sizes)}."
         official = self.official_size or len(tree.names)
-        return Contents(summary, partial_copy(self.title, len(tree.names), official) + tree.notes)
+        notes = partial_copy(self.title, len(tree.names), official) + tree.split_notes + tree.notes
+        return Contents(summary, notes)
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         tree, samples = self.found(config), {}

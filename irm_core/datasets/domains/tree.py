@@ -9,10 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from irm_core.common import InputError, plurals
 from irm_core.datasets.domains.holding_out import split_up
-from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, scrambled
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, TEST, TRAIN, scrambled
 from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
@@ -20,11 +21,21 @@ from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 MAX_DOMAINS = 17
 MAX_CLASSES = 1_000
 
-_SPLIT_FOLDERS = {*filter(str.isalpha, SPLIT_NAMES), "full"}
+_FULL = "full"
+_SPLIT_FOLDERS = {name: split for name, split in SPLIT_NAMES.items() if name.isalpha()} | {
+    _FULL: _FULL
+}
 _KEY_AND_VALUE = re.compile(r"(?:^|_)([a-z][a-z_]*)-([^_]+)")
 
 Labelled = list[tuple[str, int]]
 """File names with their labels."""
+
+
+class _Place(NamedTuple):
+    domain: str
+    path: tuple[str, ...]
+    """From the class's folder to the file."""
+    split: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +77,26 @@ class Tree(FileSet):
         dealt = (files for splits in self.splits.values() for files in splits.values())
         return self._by_contents([n for files in dealt for n, _ in files], self.classes, places)
 
+    @cached_property
+    def stamped_fingerprint(self) -> str:
+        """That version merged split folders, so none of its runs had these marks."""
+        return self._by_size_and_time(*self.marks)
+
+    @property
+    def split_notes(self) -> tuple[str, ...]:
+        if not self.marks:
+            return ()
+        counts = Counter(map(self.marks.__getitem__, self.names))
+        sizes = ", ".join(f"{split} ({counts[split]:,})" for split in SPLITS)
+        note, lacking = f"Your own split is kept: {sizes}.", []
+        for split in SPLITS[1:]:
+            firsts = {domain: own[split][0][0] for domain, own in self.splits.items() if own[split]}
+            if dealt := [domain for domain, name in firsts.items() if self.marks[name] != split]:
+                lacking.append(f"{split} ({some_of(dealt)})")
+        if lacking:
+            note += f" Training images stand in for what it lacks: {', '.join(lacking)}."
+        return (note,)
+
     def own_name(self, name: str) -> str:
         return name.removeprefix(self.top)
 
@@ -84,11 +115,15 @@ def name_key(name: str) -> str:
 
 @lru_cache(maxsize=8)
 def read_tree(listing: FileList, known_domains: tuple[str, ...] = ()) -> Tree:
-    """`known_domains` only helps to find the tree among other folders."""
+    """`known_domains` mark a benchmark. They find it, and its protocol merges split folders."""
     top, above = _top(listing, known_domains)
     below = [name for name in listing.marks if name.startswith(top)]
     images = [name for name in listing.photographs if name.startswith(top)]
-    found, misplaced, notes = _by_domain_and_class(images, top, above)
+    places = {name: _place(name.removeprefix(top), above) for name in images}
+    misplaced = [name for name, place in places.items() if not place]
+    placed = {name: place for name, place in places.items() if place}
+    kept = _merged(placed) if known_domains else _as_given(placed)
+    found = _by_domain_and_class(kept)
     _check_names(listing, found)
     strays = _stray_domains(found)
     misplaced += [
@@ -99,6 +134,19 @@ def read_tree(listing: FileList, known_domains: tuple[str, ...] = ()) -> Tree:
     labels = {key: label for label, key in enumerate(sorted(spellings))}
     _check_counts(listing.root / top, list(found), list(spellings.values()))
     domains: dict[str, Labelled] = {}
+    notes: tuple[str, ...] = ()
+    marks = {name: place.split or TRAIN for name, place in kept.items()}
+    if len(set(marks.values())) < 2:
+        marks = {}
+    elif known_domains:
+        marks, notes = {}, ("The split folders are merged, as in the published protocol.",)
+    elif TRAIN not in marks.values():
+        raise InputError(
+            f"{listing.root} has validation and test folders, but no images to train on. "
+            "Put those in a folder called train."
+        )
+    if repeats := len(placed) - len(kept):
+        notes += (f"Left out {plurals.count(repeats, 'image')} that the folders full repeat.",)
     notes += masks_note(listing) + skipped(misplaced, "outside the domains' class folders")
     others = [name for name in below if not is_image(name) and "/" in name.removeprefix(top)]
     notes += skipped(others, "of no known image format")
@@ -113,7 +161,7 @@ def read_tree(listing: FileList, known_domains: tuple[str, ...] = ()) -> Tree:
         present = set(map(name_key, classes))
         if lacking := [spellings[key] for key in labels if key not in present]:
             notes += (f"{some_of([domain])} has no images of {some_of(lacking)}.",)
-    return Tree(listing, top, tuple(spellings[key] for key in labels), domains, notes)
+    return Tree(listing, top, tuple(spellings[key] for key in labels), domains, notes, marks)
 
 
 def _top(listing: FileList, known_domains: Sequence[str]) -> tuple[str, bool]:
@@ -134,7 +182,7 @@ def _top(listing: FileList, known_domains: Sequence[str]) -> tuple[str, bool]:
         )
     depth = depths.most_common(1)[0][0]
     usual = [path for path in paths if len(path) == depth]
-    own_levels = 3 if depth > 2 and _has_split_folders(usual) else 2
+    own_levels = 3 if depth > 2 and _has_split_folders(paths, depth) else 2
     tops = sorted({"".join(f"{part}/" for part in path[: depth - own_levels]) for path in usual})
     parents = {top[:-1].rpartition("/")[0] for top in tops}
     lasts = [top[:-1].rpartition("/")[2].lower() for top in tops]
@@ -149,45 +197,52 @@ def _top(listing: FileList, known_domains: Sequence[str]) -> tuple[str, bool]:
     return tops[0], False
 
 
-def _has_split_folders(paths: Sequence[Sequence[str]]) -> bool:
-    """Some copies of VLCS have domain/split/class."""
-    in_splits = all(path[-2].lower() in _SPLIT_FOLDERS for path in paths)
-    return in_splits and len({path[-3] for path in paths}) > 1
+def _has_split_folders(paths: Sequence[Sequence[str]], depth: int) -> bool:
+    """Whether it is domain/split/class. Some of the domains may have no splits."""
+    in_splits = all(path[-2].lower() in _SPLIT_FOLDERS for path in paths if len(path) == depth)
+    return in_splits and len({path[depth - 3] for path in paths if len(path) >= depth - 1}) > 1
 
 
-def _by_domain_and_class(
-    images: Sequence[str], top: str, above: bool
-) -> tuple[dict[str, dict[str, list[str]]], list[str], tuple[str, ...]]:
-    """The images in their places, those that have none, and notes."""
-    paths = {name: name.removeprefix(top).split("/") for name in images}
-    merged = {path.pop(0) for path in paths.values() if above and len(path) > 3}
-    in_full = {
-        (path[0], *path[2:])
-        for path in paths.values()
-        if len(path) > 3 and path[1].lower() == "full"
+def _place(name: str, above: bool) -> _Place | None:
+    path, split = name.split("/"), None
+    if above:
+        split = _SPLIT_FOLDERS.get(path.pop(0).lower())
+    if len(path) > 3 and path[1].lower() in _SPLIT_FOLDERS:
+        split = _SPLIT_FOLDERS[path.pop(1).lower()]
+    if len(path) < 3:
+        return None
+    return _Place(unicodedata.normalize("NFC", path[0]), tuple(path[1:]), split)
+
+
+def _merged(places: Mapping[str, _Place]) -> dict[str, _Place]:
+    """In VLCS, a folder called full repeats the training and validation images."""
+    in_full = {place[:2] for place in places.values() if place.split == _FULL}
+    has_full = {domain for domain, _ in in_full}
+    return {
+        name: place
+        for name, place in places.items()
+        if place.domain not in has_full
+        or place.split in (None, _FULL)
+        or (place.split == TEST and place[:2] not in in_full)
     }
-    has_full = {path[0] for path in in_full}
+
+
+def _as_given(places: Mapping[str, _Place]) -> dict[str, _Place]:
+    """A folder called full may repeat test images, so it only stands in for a lacking train."""
+    in_splits = {place[:2] for place in places.values() if place.split in SPLITS}
+    has_train = {place.domain for place in places.values() if place.split == TRAIN}
+    return {
+        name: place._replace(split=TRAIN) if place.split == _FULL else place
+        for name, place in places.items()
+        if place.split != _FULL or not (place.domain in has_train or place[:2] in in_splits)
+    }
+
+
+def _by_domain_and_class(places: Mapping[str, _Place]) -> dict[str, dict[str, list[str]]]:
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    misplaced, repeats = [], 0
-    for name, (domain, *rest) in paths.items():
-        if len(rest) > 2 and (split := rest[0].lower()) in _SPLIT_FOLDERS:
-            folder, *rest = rest
-            # A folder called full repeats the training and validation images, but not the rest.
-            is_beside_full = domain in has_full and split != "full"
-            if is_beside_full and (split != "test" or (domain, *rest) in in_full):
-                repeats += 1
-                continue
-            merged.add(folder)
-        if len(rest) < 2 or (above and name.removeprefix(top).count("/") < 3):
-            misplaced.append(name)
-        else:
-            found[unicodedata.normalize("NFC", domain)][rest[0]].append(name)
-    notes = []
-    if len(merged) > 1:
-        notes.append(f"Each domain's folders {some_of(sorted(merged))} are merged, and split anew.")
-    if repeats:
-        notes.append(f"Left out {plurals.count(repeats, 'image')} that the folders full repeat.")
-    return dict(sorted(found.items())), misplaced, tuple(notes)
+    for name, place in places.items():
+        found[place.domain][place.path[0]].append(name)
+    return dict(sorted(found.items()))
 
 
 def _check_names(listing: FileList, found: Mapping[str, Mapping[str, Sequence[str]]]) -> None:

@@ -102,7 +102,7 @@ def from_lists(listing: FileList, names: tuple[str, ...], encoding: str | None) 
     # A test list often repeats its whole domain, for when that domain is held out.
     listed = {(row["domain"], row["file"]) for row in rows if row["split"] != TEST}
     rows = [r for r in rows if r["split"] != TEST or (r["domain"], r["file"]) not in listed]
-    if not {TRAIN, TEST} <= {row["split"] for row in rows}:
+    if len({row["split"] for row in rows}) < 2:
         rows = [{name: row[name] for name in ("file", "label", "domain")} for row in rows]
     note = f"Read as lines of path and label, with no header: {some_of(names)}."
     return from_table(listing, _table(some_of(names), rows, (note,)), Reading(), least_domains=1)
