@@ -106,3 +106,5 @@ class Data:
     """A few inputs, whose answers every checkpoint records for the pages. They steer nothing."""
     encoder: str = ""
     """For a table: how its columns became inputs, as JSON. It is stored with the weights."""
+    pixel_range: tuple[float, float] | None = None
+    """For pictures of more than 8 bits: the values that became black and white."""
