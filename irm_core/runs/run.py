@@ -94,6 +94,8 @@ class Run(Judged):
     created: str = ""
     drawn_betas: tuple[float, ...] | None = None
     """Where environments are drawn from groups: each one's β, after rounding to whole examples."""
+    pixel_range: tuple[float, float] | None = None
+    """For pictures of more than 8 bits: the values that became black and white."""
     revisions: Mapping[str, Any] = field(default_factory=dict, hash=False)
     architecture: Mapping[str, Any] = field(default_factory=dict, hash=False)
     machine: Mapping[str, Any] = field(default_factory=dict, hash=False)

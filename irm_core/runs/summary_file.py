@@ -41,7 +41,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "counts": counts.to_dict() if counts else None,
         "drawn_betas": run.drawn_betas,
         "digests": run.digests,
-    }
+    } | ({"pixel_range": run.pixel_range} if run.pixel_range else {})
 
 
 def parse(contents: bytes) -> Any:
@@ -80,6 +80,7 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
         config=config,
         score=score,
         drawn_betas=_checked_betas(summary.get("drawn_betas")),
+        pixel_range=_checked_range(summary.get("pixel_range")),
         digests=_checked_digests(summary.get("digests")),
         folder=folder,
         cached=True,
@@ -89,6 +90,15 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
 
 def _checked_betas(betas: Any) -> tuple[float, ...] | None:
     return tuple(checks.number("Each drawn β", beta, 0, 1) for beta in betas) if betas else None
+
+
+def _checked_range(ends: Any) -> tuple[float, float] | None:
+    if ends is None:
+        return None
+    black, white = (checks.number("Each end of pixel_range", end, -1e38, 1e38) for end in ends)
+    if black >= white:
+        raise ValueError(f"pixel_range in {SUMMARY_FILE} does not rise")
+    return black, white
 
 
 def _checked_digests(digests: Any) -> dict[str, str] | None:

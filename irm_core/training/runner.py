@@ -68,6 +68,7 @@ def _train_and_store(
         train_seconds=result.seconds,
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
         drawn_betas=data.drawn_betas,
+        pixel_range=data.pixel_range,
         revisions=current_revisions(config),
         architecture=result.architecture.to_dict(),
         machine=choice.describe(),

@@ -80,6 +80,7 @@ def test_no_edit_of_the_new_keys_breaks_a_listing(store):
     run = train(CONFIG)
     summary = json.loads((run.folder / "run.json").read_text())
     new = {"counts": summary.pop("counts"), "digests": summary.pop("digests"), "drawn_betas": [0]}
+    new["pixel_range"] = [0, 4095]
     del summary["drawn_betas"]
     for edited in edits(new):
         (run.folder / "run.json").write_text(json.dumps(summary | edited))

@@ -56,20 +56,24 @@ class DomainDataset(Photographs):
         return Contents(summary, notes)
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
-        tree, samples = self.found(config), {}
+        tree, parts = self.found(config), {}
         for domain, splits in tree.splits.items():
             classes = groupby(splits[TRAIN], lambda file: tree.classes[file[1]])
             if captions := [[(name, title) for name, _ in files] for title, files in classes]:
-                samples[domain] = self.read_samples(tree.listing.root, in_turn(captions), count)
-        return samples
+                parts[domain] = in_turn(captions)
+        training = tree.training(config.held_out or holding_out.usual_held_out(tree.splits))
+        return self.read_samples(tree.listing, training, parts, count)
 
     def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
-        from irm_core.datasets.images.inspection import FilePictures, inspect
+        from irm_core.datasets.images.inspection import inspect
 
         tree = self.found(config)
         hashes, unreadable = inspect(tree.listing, tree.names, observer)
         notes = self.contents(config).notes + report_unreadable(unreadable)
         tree = tree.without(unreadable)
+        training = tree.training(config.held_out)
+        pictures, contrast = self.pictures_of(tree.listing.root, hashes, training, size, observer)
+        notes += contrast
         row_of = {name: row for row, name in enumerate(hashes)}
         arrangement = holding_out.arrangement(
             tree.splits,
@@ -78,4 +82,4 @@ class DomainDataset(Photographs):
             tree.classes,
             notes,
         )
-        return FilePictures(tree.listing.root, hashes, size, self.crop), arrangement
+        return pictures, arrangement

@@ -100,6 +100,10 @@ class Tree(FileSet):
     def own_name(self, name: str) -> str:
         return name.removeprefix(self.top)
 
+    def training(self, held_out: str | None) -> list[str]:
+        parts = (own[TRAIN] for domain, own in self.splits.items() if domain != held_out)
+        return [name for files in parts for name, _ in files]
+
     def without(self, names: Collection[str]) -> Tree:
         kept = {
             domain: [(name, label) for name, label in files if name not in names]

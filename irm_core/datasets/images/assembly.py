@@ -57,7 +57,7 @@ def assemble(
 
     data = data_of(config, arrangement, environment, (3, *pictures.size))
     notes = data.notes + (weights_notes(config.backbone) if kind.pretrained else ())
-    return replace(data, notes=notes, scaling=scaling)
+    return replace(data, notes=notes, scaling=scaling, pixel_range=pictures.pixel_range)
 
 
 def data_of(

@@ -1,7 +1,7 @@
 """Hashes of files' contents. Each file is read once, and again whenever it is written to."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +14,13 @@ from irm_core.datasets.images.listing import FileList
 
 # After this many files the hashes are stored, so that stopping half-way loses little.
 FILES_AT_ONCE = 20_000
+DEEP = "-deep"
+"""It ends the hash of a picture of more than 8 bits, whose pixels depend on its dataset's range."""
 
 
 def hashes_of(listing: FileList, names: Sequence[str]) -> dict[str, str]:
     """A file that cannot be opened has an empty hash, and is later named as unreadable."""
-    record = f"hashes-{digest(str(listing.root))}"
+    record = f"files-{digest(str(listing.root))}"
     known = recalled(record, lambda kept: {n: [mark, own] for n, (mark, own) in kept.items()}) or {}
     unknown = [name for name in names if known.get(name, [None])[0] != listing.marks[name]]
     for start in range(0, len(unknown), FILES_AT_ONCE):
@@ -28,6 +30,10 @@ def hashes_of(listing: FileList, names: Sequence[str]) -> dict[str, str]:
         known |= {name: [listing.marks[name], own] for name, own in zip(part, found, strict=True)}
         keep(record, {name: entry for name, entry in known.items() if entry[1]})
     return {name: known[name][1] for name in names}
+
+
+def deep_among(hashes: Mapping[str, str]) -> list[str]:
+    return [name for name, own in hashes.items() if own.endswith(DEEP)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +65,15 @@ class FileSet(ABC):
 
     def _by_size_and_time(self, *rest: object) -> str:
         marks = self.listing.marks
+        # That version gave deep pictures another contrast, so none of its runs had these.
+        rest += tuple(deep_among(hashes_of(self.listing, self.names)))
         return digest(*rest, [(self.own_name(n), marks[n].rpartition(":")[0]) for n in self.names])
 
 
 def _hash(path: Path) -> str:
+    from irm_core.datasets.decoding import is_deep
+
     with suppress(OSError):
         if path.is_file():  # a pipe would never end
-            return sha256(path)[:16]
+            return sha256(path)[:16] + DEEP * is_deep(path)
     return ""

@@ -7,8 +7,8 @@ from PIL import Image
 
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, keep, recalled
-from irm_core.datasets.decoding import UnreadableImage, open_image, read_image
-from irm_core.datasets.images.hashing import hashes_of
+from irm_core.datasets.decoding import PixelRange, UnreadableImage, open_image, read_image
+from irm_core.datasets.images.hashing import DEEP, hashes_of
 from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
@@ -40,16 +40,26 @@ def inspect(
 
 
 class FilePictures(Pictures):
-    def __init__(self, root: Path, hashes: Mapping[str, str], size: Size, crop: bool) -> None:
+    def __init__(
+        self,
+        root: Path,
+        hashes: Mapping[str, str],
+        size: Size,
+        crop: bool,
+        pixel_range: PixelRange | None,
+    ) -> None:
         """One picture for each of the files whose hashes are given, in their order."""
-        self.size, self._root, self._crop = size, root, crop
+        self.size, self._root, self._crop, self.pixel_range = size, root, crop, pixel_range
         self._names, self._hashes = list(hashes), list(hashes.values())
 
     def read(self, row: int) -> Pixels:
-        return read_image(self._root / self._names[row], self.size, crop=self._crop)
+        path = self._root / self._names[row]
+        return read_image(path, self.size, crop=self._crop, pixel_range=self.pixel_range)
 
     def original(self, row: int) -> Image.Image:
-        return open_image(self._root / self._names[row], at_least=LARGEST_BACKBONE_SIDE)
+        path = self._root / self._names[row]
+        return open_image(path, at_least=LARGEST_BACKBONE_SIDE, pixel_range=self.pixel_range)
 
     def key(self, row: int) -> str:
-        return self._hashes[row] + "c" * self._crop
+        own = self._hashes[row]
+        return own + "c" * self._crop + (str(self.pixel_range) if own.endswith(DEEP) else "")

@@ -6,6 +6,7 @@ import contextlib
 import logging
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,7 +17,7 @@ from irm_core.common.paths import data_folder
 from irm_core.datasets.base import Dataset, Sample, Task
 from irm_core.datasets.environments import Data
 from irm_core.datasets.images.arrangement import Arrangement
-from irm_core.datasets.images.hashing import FileSet
+from irm_core.datasets.images.hashing import FileSet, deep_among, hashes_of
 from irm_core.datasets.images.listing import FileList, list_files
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import NETWORKS, Size
@@ -98,18 +99,55 @@ class Photographs(Dataset):
             raise InputError(f"{location} is a file. Give a folder, after unpacking any archive.")
         return list_files(location.parent if is_file else location)
 
-    def read_samples(
-        self, root: Path, captions: Iterable[tuple[str, str]], count: int
-    ) -> list[Sample]:
-        """The first readable images among these (file, caption) pairs."""
-        from irm_core.datasets.decoding import read_image
+    def pictures_of(
+        self,
+        root: Path,
+        hashes: Mapping[str, str],
+        training: Sequence[str],
+        size: Size,
+        observer: Observer,
+    ) -> tuple[Pictures, tuple[str, ...]]:
+        """These files in the range of the training ones, and a note if any has more than 8 bits."""
+        from irm_core.datasets.images.contrast import nearly_blank, range_of
+        from irm_core.datasets.images.inspection import FilePictures
 
-        samples: list[Sample] = []
-        for name, caption in islice(captions, 2 * count):
-            if len(samples) < count:
-                with contextlib.suppress(InputError):
-                    pixels = read_image(root / name, self.image_size, crop=self.crop)
-                    samples.append(Sample(pixels, caption))
+        pixel_range = range_of(root, hashes, training, observer)
+        pictures = FilePictures(root, hashes, size, self.crop, pixel_range)
+        if not (deep := deep_among(hashes)):
+            return pictures, ()
+        if pixel_range:
+            note = (
+                f"Images of more than 8 bits are read from {pixel_range[0]:,.6g} (black) to "
+                f"{pixel_range[1]:,.6g} (white), the range of the training images."
+            )
+            if blank := nearly_blank(root, hashes, pixel_range, observer):
+                note += f" Some are nearly blank in it: {some_of(blank)}."
+        else:
+            note = (
+                "The training images give no range for images of more than 8 bits, so these may "
+                f"lose their contrast: {some_of(deep)}."
+            )
+        return pictures, (note,)
+
+    def read_samples(
+        self,
+        listing: FileList,
+        training: Sequence[str],
+        parts: Mapping[str, Iterable[tuple[str, str]]],
+        count: int,
+    ) -> dict[str, list[Sample]]:
+        """The first readable images among each part's (file, caption) pairs, as a run sees them."""
+        from irm_core.datasets.decoding import read_image
+        from irm_core.datasets.images.contrast import range_of
+
+        pixel_range = range_of(listing.root, hashes_of(listing, training), training)
+        read = partial(read_image, size=self.image_size, crop=self.crop, pixel_range=pixel_range)
+        samples: dict[str, list[Sample]] = {part: [] for part in parts}
+        for part, captions in parts.items():
+            for name, caption in islice(captions, 2 * count):
+                if len(samples[part]) < count:
+                    with contextlib.suppress(InputError):
+                        samples[part].append(Sample(read(listing.root / name), caption))
         return samples
 
 

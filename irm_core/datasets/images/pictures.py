@@ -13,9 +13,12 @@ from irm_core.models.kinds import Size
 if TYPE_CHECKING:
     from PIL import Image
 
+    from irm_core.datasets.decoding import PixelRange
+
 
 class Pictures(ABC):
     size: Size
+    pixel_range: PixelRange | None = None
 
     @abstractmethod
     def read(self, row: int) -> Pixels: ...

@@ -41,18 +41,18 @@ class GroupedDataset(Photographs):
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         groups = self.found(config)
-        samples = {}
+        parts = {}
         for part, agrees in training_sets.PARTS.items():
             by_label = [
                 [(name, groups.titles[group]) for name in names[: 2 * count]]
                 for group, names in groups.files[TRAIN].items()
                 if group.agrees == agrees
             ]
-            samples[part] = self.read_samples(groups.listing.root, in_turn(by_label), count)
-        return samples
+            parts[part] = in_turn(by_label)
+        return self.read_samples(groups.listing, groups.training, parts, count)
 
     def arrange(self, config: Task, size: Size, observer: Observer) -> tuple[Pictures, Arrangement]:
-        from irm_core.datasets.images.inspection import FilePictures, inspect
+        from irm_core.datasets.images.inspection import inspect
 
         # Of a large set, only the images that might be drawn are opened.
         in_reach = sum(self.environment_sizes(config)) if self.usual_size else None
@@ -61,9 +61,12 @@ class GroupedDataset(Photographs):
         hashes, unreadable = inspect(groups.listing, groups.names, observer)
         notes = groups.notes + report_unreadable(unreadable)
         groups = groups.keeping(lambda _, names: [name for name in names if name in hashes])
+        root = groups.listing.root
+        pictures, contrast = self.pictures_of(root, hashes, groups.training, size, observer)
+        notes += contrast
         row_of = {name: row for row, name in enumerate(hashes)}
         attributes = [groups.attribute_of[name] for name in hashes]
         arrangement = training_sets.arrangement(
             groups, config, row_of.__getitem__, attributes, notes, self.usual_size
         )
-        return FilePictures(groups.listing.root, hashes, size, self.crop), arrangement
+        return pictures, arrangement

@@ -95,6 +95,10 @@ class ImageGroups(Groups[str], FileSet):
     def stamped_fingerprint(self) -> str:
         return self._by_size_and_time(self.sizes)
 
+    @property
+    def training(self) -> list[str]:
+        return [name for names in self.files[TRAIN].values() for name in names]
+
     def keeping(self, kept: Callable[[str, list[str]], list[str]]) -> ImageGroups:
         """With the files that `kept` leaves of each group, given its split and its files."""
         files = {
