@@ -17,6 +17,7 @@ LAYOUTS = {
     "below": (BELOW, {}),
     "levels": ("{label}/{split}/{domain}", {"levels": "class/split/domain"}),
     "table": ("{split}/{domain}-{label}", {}),
+    "table without splits": ("{split}/{domain}-{label}", {}),
     "lists": ("{split}-{domain}-{label}", {}),
     "groups": (BELOW, {"levels": "attribute/split/class", "whole_split": True}),
 }
@@ -32,6 +33,8 @@ def write(root, counts, layout="below", domains=("day", "night"), shade=0):
             picture(root / rows[-1][0], red + shade * (split == "test"), GREEN[split], (4, 4))
     if layout == "table":
         write_rows(root / "metadata.csv", [["file", "label", "domain", "split"], *rows])
+    if layout == "table without splits":
+        write_rows(root / "metadata.csv", [["file", "label", "domain"], *(r[:3] for r in rows)])
     for domain, split in product(domains, counts) if layout == "lists" else ():
         lines = [row[:2] for row in rows if row[2:] == [domain, split]]
         write_rows(root / f"{domain}_{split}.txt", lines, " ")
@@ -106,6 +109,11 @@ def test_a_folder_called_full_brings_no_test_picture_into_training(tmp_path, lay
     for folder in list(root.rglob("train")):
         shutil.rmtree(folder)
     assert by_split(load(root=root)) == [[0] * 4, [1] * 2, [2] * 2]
+
+
+def test_a_level_called_any_merges_split_folders(tmp_path):
+    root = write(tmp_path / "set", {"train": 1, "test": 4})
+    assert by_split(load(root=root, levels="domain/any/class"))[0].count(2) >= 5
 
 
 def test_a_split_with_no_training_pictures_is_refused(tmp_path):

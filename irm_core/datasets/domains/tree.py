@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from irm_core.common import InputError, plurals
 from irm_core.datasets.domains.holding_out import split_up
-from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, TEST, TRAIN, scrambled
+from irm_core.datasets.images.arrangement import FOLDER_SPLITS, SPLITS, TEST, TRAIN, scrambled
 from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
@@ -22,9 +22,7 @@ MAX_DOMAINS = 17
 MAX_CLASSES = 1_000
 
 _FULL = "full"
-_SPLIT_FOLDERS = {name: split for name, split in SPLIT_NAMES.items() if name.isalpha()} | {
-    _FULL: _FULL
-}
+_SPLIT_FOLDERS = FOLDER_SPLITS | {_FULL: _FULL}
 _KEY_AND_VALUE = re.compile(r"(?:^|_)([a-z][a-z_]*)-([^_]+)")
 
 Labelled = list[tuple[str, int]]

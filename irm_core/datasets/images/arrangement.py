@@ -15,6 +15,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["1", "val", "valid", "validation", "dev", "crossval"], VALIDATION),
     **dict.fromkeys(["2", "test", "testing"], TEST),
 }
+FOLDER_SPLITS = {name: split for name, split in SPLIT_NAMES.items() if name.isalpha()}
 # By whether validation is lacking, and whether testing is.
 _DEALS = {
     # 70 / 10 / 20%, in an order that gives the first three images one split each.

@@ -45,7 +45,9 @@ def from_levels(listing: FileList, levels: str) -> Metadata:
             rows[-1] |= found.groupdict()
     notes = masks_note(listing) + skipped([n for n in paths if n not in usual], "at another depth")
     table = _table(f"The folders of {listing.root.name}", rows, notes)
-    return from_table(listing, table, Reading(), tops[0] + "/" if tops[0] else "")
+    return from_table(
+        listing, table, Reading(), tops[0] + "/" if tops[0] else "", split_folders=False
+    )
 
 
 def _patterns(levels: str) -> list[tuple[str, re.Pattern[str]]]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from irm_core.common import InputError
 from irm_core.datasets.domains.tree import Labelled, Tree, name_key
-from irm_core.datasets.images.arrangement import scrambled
+from irm_core.datasets.images.arrangement import FOLDER_SPLITS, TRAIN, scrambled
 from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.photographs import skipped, some_of
 from irm_core.datasets.labelling import Labelling, Reading, read_labelling
@@ -29,11 +29,19 @@ def read_metadata(listing: FileList, name: str, _mark: str, reading: Reading) ->
 
 
 def from_table(
-    listing: FileList, table: Table, reading: Reading, folder: str = "", least_domains: int = 2
+    listing: FileList,
+    table: Table,
+    reading: Reading,
+    folder: str = "",
+    least_domains: int = 2,
+    *,
+    split_folders: bool = True,
 ) -> Metadata:
     """`folder` is where the table's paths start."""
     table, labelling = read_labelling(table, reading, roles.OF_IMAGES, least_domains)
     found, file_notes = _rows(listing, folder, table.column(*roles.FILE_OR_ID), labelling)
+    if split_folders and not labelling.splits:
+        labelling = _split_by_folders(labelling, found, folder)
     own_names = {file.removeprefix(folder): file for file in found}
     rows = {own_names[name]: found[own_names[name]] for name in scrambled(own_names)}
     notes = labelling.notes + file_notes
@@ -41,6 +49,21 @@ def from_table(
         return _tree(listing, folder, labelling, rows, notes)
     groups = grouping(labelling, rows, "image")
     return ImageGroups(listing, **vars(replace(groups, notes=notes + groups.notes)))
+
+
+def _split_by_folders(labelling: Labelling, rows: dict[str, int], top: str) -> Labelling:
+    """Only if every file is in such a folder, since a class may be called train or valid too."""
+    splits = {}
+    for file, row in rows.items():
+        folders = file.removeprefix(top).lower().split("/")
+        if not (named := [FOLDER_SPLITS[name] for name in folders if name in FOLDER_SPLITS]):
+            return labelling
+        splits[row] = named[0]
+    if not {TRAIN} < set(splits.values()):
+        return labelling
+    by_row = [splits.get(row, TRAIN) for row in range(len(labelling.labels.codes))]
+    notes = (*labelling.notes, "The table has no split column, so the folders give the split.")
+    return replace(labelling, splits=by_row, notes=notes)
 
 
 def _tree(
