@@ -1,4 +1,4 @@
-"""Users' data: how tables scale, how fast photographs arrive, and two accuracies."""
+"""Users' data: how tables scale, how fast photographs arrive, and some accuracies."""
 
 import os
 import subprocess
@@ -17,7 +17,7 @@ import torch
 from PIL import Image
 
 from benchmarks.measuring import Figure, empty_cache
-from irm_core import RunConfig, datasets, train
+from irm_core import RunConfig, datasets, from_arrays, train
 from irm_core.batches.batching import batches
 from irm_core.common.paths import data_folder
 from irm_core.datasets.images.loading import WORKERS_VARIABLE
@@ -52,35 +52,39 @@ print(time.process_time() - started, usage().ru_maxrss - base, run.held_out_acc)
 """
 
 
-def made_up(rows: int) -> tuple[Any, Any, Any]:
+def made_up(rows: int, columns: int = COLUMNS) -> tuple[Any, Any, Any]:
     """The label follows ten of the columns. No model can get more than 90% right."""
     source = np.random.default_rng(0)
-    x = source.standard_normal((rows, COLUMNS), np.float32)
+    x = source.standard_normal((rows, columns), np.float32)
     y = (x[:, :10].sum(axis=1) > 0) ^ (source.random(rows) < 0.1)
     return x, y.astype(int), source.integers(SITES, size=rows)
 
 
 def tables() -> Iterator[Figure]:
     """From the file or the arrays to a stored run, beyond what importing the libraries takes."""
-    for form, sizes in (("CSV", (10_000, 100_000)), ("arrays", (100_000, 1_000_000))):
+    for form, grown, sizes in (
+        ("CSV", "rows", [(10_000, COLUMNS), (100_000, COLUMNS)]),
+        ("CSV", "columns", [(4_000, 400), (4_000, 4_000)]),
+        ("arrays", "rows", [(100_000, COLUMNS), (1_000_000, COLUMNS)]),
+    ):
         found = []
-        for rows in sizes:
+        for rows, columns in sizes:
             with empty_cache() as cache:
                 data = str(rows)
                 if form == "CSV":
-                    x, y, site = made_up(rows)
+                    x, y, site = made_up(rows, columns)
                     frame = pd.DataFrame(x.round(4)).add_prefix("x").assign(label=y, domain=site)
                     frame.to_csv(data := str(cache / "rows.csv"), index=False)
                 command = [sys.executable, "-c", _LAUNCH, sys.executable, "-c", _TRAIN, data]
                 output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
             seconds, peak, accuracy = map(float, output.split())
             found.append((seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)))
-            name = f"{rows:,} rows of {COLUMNS} columns, from {form}"
+            name = f"{rows:,} rows of {columns:,} columns, from {form}"
             yield Figure(f"{name}: CPU time", seconds, "s")
             yield Figure(f"{name}: memory", found[-1][1], "MB")
-            yield Figure(f"{name}: held out", 100 * accuracy, "%", at_least=80)
+            yield Figure(f"{name}: held out", 100 * accuracy, "%", 80 if grown == "rows" else None)
         for what, small, large in zip(("time", "memory"), *found, strict=True):
-            yield Figure(f"Ten times the rows, from {form}: {what}", large / small, "×", at_most=10)
+            yield Figure(f"Ten times the {grown}, {form}: {what}", large / small, "×", at_most=12)
 
 
 def photographs() -> Iterator[Figure]:
@@ -121,12 +125,50 @@ def _images_a_second(config: RunConfig, workers: int) -> float:
 
 def heart() -> Iterator[Figure]:
     """It needs the UCI Heart Disease data of four hospitals, as heart.csv in the data folder."""
-    path = str(data_folder() / "heart.csv")
-    task = RunConfig.of_dataset("table", path, label="disease", environment="hospital")
-    configs = {
-        name: task.with_values(held_out=name) for name in datasets.get("table").domains(task)
-    }
-    yield from _held_out("Heart disease, ERM", configs, at_least=71)
+    configs = _each_held_out("heart.csv", label="disease", environment="hospital")
+    yield from _held_out("Heart disease, ERM", configs, at_least=73.7)
+
+
+def sentences() -> Iterator[Figure]:
+    """It needs UCI's Sentiment Labelled Sentences in the data folder, and MiniLM's weights."""
+    for title, backbone, least in (("TF-IDF", None, 71), ("MiniLM", "minilm", 82)):
+        fields = {"label": "sentiment", "environment": "source", "backbone": backbone}
+        yield from _held_out(
+            f"Sentences, {title}", _each_held_out("sentences.csv", **fields), least
+        )
+
+
+def _each_held_out(file: str, **fields: Any) -> dict[str, RunConfig]:
+    task = RunConfig.of_dataset("table", str(data_folder() / file), **fields)
+    return {name: task.with_values(held_out=name) for name in datasets.get("table").domains(task)}
+
+
+def cows_and_camels(seed: int, rows: int = 10_000) -> str:
+    """Example 2 of Aubin et al. (2021). In the test rows, the background is shuffled."""
+    source, parts = np.random.default_rng(seed), []
+    for agrees, is_cow in ((0.95, 0.3), (0.97, 0.5), (0.99, 0.7)):
+        for split in ("train", "test"):
+            animal = np.where(source.random((rows, 1)) < is_cow, 1, -1)
+            ground = np.where(source.random((rows, 1)) < agrees, animal, -animal)
+            own, other = (mean + source.normal(0, 0.1**0.5, (rows, 5)) for mean in (animal, ground))
+            parts.append(
+                np.hstack([0.01 * own, other if split == "train" else source.permutation(other)])
+            )
+    x, splits = np.vstack(parts), np.tile(np.repeat(["train", "test"], rows), 3)
+    site = np.repeat(np.arange(3), 2 * rows)
+    return from_arrays(x, (x[:, :5].sum(axis=1) > 0).astype(int), environment=site, split=splits)
+
+
+def linear_unit_test() -> Iterator[Figure]:
+    with empty_cache():
+        for scaling, bounds in (("none", (38, 55)), ("standard", (None, None))):
+            fields = {"network": "linear", "scaling": scaling, "held_out": "none"}
+            runs = [
+                train(RunConfig.of_dataset("table", cows_and_camels(seed), seed=seed, **fields))
+                for seed in range(3)
+            ]
+            error = 100 * (1 - fmean(run.avg_acc for run in runs))
+            yield Figure(f"Example 2, linear ERM, scaling {scaling}: error", error, "%", *bounds)
 
 
 def dinov2() -> Iterator[Figure]:

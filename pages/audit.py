@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from irm_core.auditing.from_table import audit_parts, audit_table
+from irm_core.auditing.from_table import audit_parts
 from irm_core.ui import controls, display, shell
 from irm_core.ui.forms import audit_files, audit_form
 from irm_core.ui.views import audit_view, picker
@@ -27,11 +27,10 @@ with view, display.problems():
         st.caption("This is a made-up example: cows and camels, on grass or on sand.")
     table, inputs = upload.table, (upload.table, options, each)
     scan = audit_files.scanner(*inputs)
+    audit = partial(audit_parts, table, each, options, scan)
+    each, parts = audit_files.remembered("audit", inputs, audit)
     if each:
-        audit_each = partial(audit_parts, table, each, options, scan)
-        parts = audit_files.remembered("audit", inputs, audit_each)
         draw = partial(audit_view.draw_parts, each, parts, beside)
     else:
-        found = audit_files.remembered("audit", inputs, partial(audit_table, table, options, scan))
-        draw = partial(audit_view.draw, found, beside, top)
+        draw = partial(audit_view.draw, parts[""], beside, top)
     controls.following_grid(slider, draw, has_betas=options.environment is None)

@@ -32,6 +32,7 @@ def audit(
     `scan` ranks the other columns by how clearly accuracy depends on them. `bins` holds the edges
     for a column of numbers. `train_shares` maps (label, group) to its share of the training rows.
     `metadata` is a second table with the labels and attributes, joined by `key` or by row.
+    Rows with one value in the column `unit` are one person or case.
     """
     checked = Options(**options)
     if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
@@ -61,7 +62,7 @@ def audit_each(table: Source, column: str, **options: Any) -> dict[str, Audit]:
     """An audit for each value of a column, such as a model's name. The options are `audit`'s."""
     from irm_core.auditing.from_table import audit_parts
 
-    return audit_parts(table, column, Options(**options))
+    return audit_parts(table, column, Options(**options))[1]
 
 
 def predictions(model: nn.Module, dataset: str | RunConfig | None = None) -> pd.DataFrame:

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 from irm_core.auditing.options import ROLES, Options
 from irm_core.common import checks
-from irm_core.tables import Table, header_key
+from irm_core.tables import Table, header_key, ids
 from irm_core.tables.roles import OF_PREDICTIONS
 
 
 def expected(options: Options) -> list[str]:
     usual = [name for role in ROLES for name in _names_for(role, options)]
-    return [*usual, *filter(None, [options.second_attribute])]
+    return [*usual, ids.PANDAS_INDEX, *filter(None, [options.second_attribute])]
+
+
+def given(table: Table, options: Options) -> list[str | None]:
+    names = (getattr(options, role) for role in (*ROLES, "second_attribute", "unit"))
+    return [table.find(name) for name in names if name]
 
 
 def _names_for(role: str, options: Options) -> Sequence[str]:
@@ -44,13 +49,6 @@ def guess_notes(table: Table, role: str, name: str, options: Options) -> list[st
     """What to say about a column that was chosen by its name."""
     if getattr(options, role) is not None:
         return []
-    shown = checks.shown(name)
-    notes = [f"Column {shown} is taken as the {role}."] * (header_key(name) != role)
-    kin = {"label": ["label"], "prediction": []}.get(role, ["attribute", "environment"])
-    rivals = {table.find(usual) for other in kin for usual in getattr(OF_PREDICTIONS, other)}
-    rivals -= {None, name, options.second_attribute and table.find(options.second_attribute)}
-    return notes + [
-        f"Column {checks.shown(rival)} is not used: {shown} comes first."
-        for rival in table.names
-        if rival in rivals
-    ]
+    second = options.second_attribute and table.find(options.second_attribute)
+    plain = [f"Column {checks.shown(name)} is taken as the {role}."] * (header_key(name) != role)
+    return list(OF_PREDICTIONS.doubts(role, name, table.names, [second])) or plain

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Audit, Group
 from irm_core.common import InputError, checks, plurals
 from irm_core.scores import cells as sums
@@ -13,6 +14,7 @@ from irm_core.scores.cells import Cell
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score, ShiftScore
 from irm_core.scores.uncertainty import DomainUncertainty
+from irm_core.scores.units import design_effects
 from irm_core.tables import Categories
 
 Marks = NDArray[np.bool_]
@@ -38,10 +40,15 @@ def cross_table(rows: Categories, columns: Categories, where: Marks | None = Non
 
 
 def cells_of(
-    labels: Categories, groups: Categories, correct: Marks, agrees: Marks | None = None
+    predictions: Predictions, groups: Categories, agrees: Marks | None = None
 ) -> tuple[Cell, ...]:
     """Those that have rows, by label and then by group. `agrees` is the same within a cell."""
+    labels, correct = predictions.labels, predictions.correct
     rows, right = cross_table(labels, groups), cross_table(labels, groups, correct)
+    effects = np.ones(rows.size)
+    if predictions.units is not None:
+        places = labels.codes * len(groups.names) + groups.codes
+        effects[: places.max() + 1] = design_effects(places, predictions.units, correct)
     sides = None if agrees is None else cross_table(labels, groups, agrees)
     return tuple(
         Cell(
@@ -50,6 +57,7 @@ def cells_of(
             int(right[label, group]),
             int(rows[label, group]),
             None if sides is None else bool(sides[label, group]),
+            float(effects[label * len(groups.names) + group]),
         )
         for label, group in np.argwhere(rows).tolist()
     )

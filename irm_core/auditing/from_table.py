@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from irm_core.auditing import columns, counting, grouping, weighting
+from irm_core.auditing import columns, counting, grouping, results_within, weighting
 from irm_core.auditing.grouping import MAX_ENVIRONMENTS, Grouping
 from irm_core.auditing.options import Options
 from irm_core.auditing.pairing import BY_ANSWERS, choose_pairing
@@ -14,9 +14,8 @@ from irm_core.auditing.result import Audit, Scan
 from irm_core.common import InputError, checks, plurals
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import DomainScore, Score, Shortcut
-from irm_core.tables import Categories, Column, Source, Table, header_key, roles
+from irm_core.tables import Categories, Column, Source, Table, roles
 
-MAX_PARTS = 100
 ALL_ROWS = "all rows"
 
 Scanner = Callable[[Predictions], Scan]
@@ -29,31 +28,38 @@ def scan_of(predictions: Predictions) -> Scan:
     return scan(predictions)
 
 
-def audit_table(source: Source, options: Options, scan: Scanner = scan_of) -> Audit:
-    predictions = read_predictions(table_of(source, options), options)
-    return _audit(predictions, _groupings(predictions, options), options, scan)
+def audit_table(source: Source, options: Options) -> Audit:
+    column, found = audit_parts(source, None, options)
+    if column:
+        raise InputError(
+            f"The table holds {len(found)} results, by its column {checks.shown(column)}, and they "
+            f"are never pooled. Call audit_each(table, {checks.shown(column)}), or give one's rows."
+        )
+    return found[""]
 
 
 def audit_parts(
-    source: Source, column: str, options: Options, scan: Scanner = scan_of
-) -> dict[str, Audit]:
-    """All parts share their bins and their pairing, so that they can be compared."""
-    predictions = read_predictions(table_of(source, options), options)
-    groupings, by = _groupings(predictions, options), predictions.table.column(column)
-    if by.name in (*predictions.columns, *(groups.column for groups in groupings)):
-        raise InputError(f"Column {checks.shown(by.name)} has another role in this audit.")
-    parts = by.categories()
-    if len(parts.names) > MAX_PARTS:
-        raise InputError(
-            f"Column {checks.shown(by.name)} has {len(parts.names):,} different values. "
-            f"At most {MAX_PARTS} can each have a result."
-        )
+    source: Source, column: str | None, options: Options, scan: Scanner = scan_of
+) -> tuple[str | None, dict[str, Audit]]:
+    """The column that parts the table, and an audit for each part. A whole table's has no name.
+
+    All parts share their bins and their pairing, so that they can be compared.
+    """
+    table = table_of(source, options)
+    by = [table.column(column).name] if column else []
+    used = [*by, *columns.given(table, options)]
+    predictions = read_predictions(results_within.test_rows(table, used), options, used)
+    groupings = _groupings(predictions, options)
+    if by and by[0] in (*predictions.columns, *(groups.column for groups in groupings)):
+        raise InputError(f"Column {checks.shown(by[0])} has another role in this audit.")
+    if not (by := by + results_within.dividing(predictions.table, used)):
+        return None, {"": _audit(predictions, groupings, options, scan)}
     found = {}
-    for code, name in enumerate(parts.names):
-        rows = np.flatnonzero(parts.codes == code)
-        part = predictions.take(rows, f"{predictions.table.source} ({by.name} {name})")
+    for name, own in results_within.parts(predictions.table, by).items():
+        rows = np.array(own)
+        part = predictions.take(rows, f"{predictions.table.source} ({by[0]} {name})")
         found[name] = _audit(part, [groups.take(rows) for groups in groupings], options, scan)
-    return found
+    return by[0], found
 
 
 def _groupings(predictions: Predictions, options: Options) -> list[Grouping]:
@@ -121,13 +127,13 @@ def _audit(
         groupings = groupings or _clearest(predictions, scanned, options)
     if not groupings:
         everything = Categories((ALL_ROWS,), np.zeros(len(table), np.int64))
-        counts = Counts(counting.cells_of(predictions.labels, everything, predictions.correct))
+        counts = Counts(counting.cells_of(predictions, everything))
         found = counting.audit_of(table.source, DomainScore.of_counts(counts))
     else:
         found = _by_groups(predictions, groupings, options)
     notes = (*predictions.notes, *(note for own in groupings for note in own.notes), *found.notes)
     names = tuple(groups.column for groups in groupings)
-    warnings = (*predictions.answers.warnings, *_pooled(table, (*predictions.columns, *names)))
+    warnings = (*predictions.answers.warnings, *_unused_weights(table, names))
     return dataclasses.replace(
         found, notes=notes, warnings=warnings, columns=names, scanned=scanned
     )
@@ -182,7 +188,7 @@ def _counts(predictions: Predictions, groups: Grouping, noise: float, cells: Cat
     labels, agrees = predictions.labels, None
     if groups.paired:
         agrees = np.array(groups.paired)[labels.codes] == groups.values.codes
-    return Counts(counting.cells_of(labels, cells, predictions.correct, agrees), noise)
+    return Counts(counting.cells_of(predictions, cells, agrees), noise)
 
 
 def _score(
@@ -210,14 +216,10 @@ def _crossed(first: Categories, second: Categories) -> Categories:
     return Categories(tuple(names), codes)
 
 
-def _pooled(table: Table, used: Sequence[str]) -> list[str]:
-    names = [
-        name for name in table.names if header_key(name) in roles.NOT_TO_POOL and name not in used
-    ]
-    counts = {name: len(set(table.cells_of(table.names.index(name)))) for name in names}
+def _unused_weights(table: Table, used: Sequence[str]) -> list[str]:
+    found = (table.column(name) for name in roles.WEIGHT if table.find(name))
     return [
-        f"Column {checks.shown(name)} has {count:,} values, and this result pools them. "
-        "You can ask for a result for each (--each COLUMN)."
-        for name, count in counts.items()
-        if count > 1
+        f"Column {checks.shown(column.name)} is not used as a weight: every row counts once."
+        for column in found
+        if column.name not in used and column.is_mostly_numbers() and len(column.counts) > 1
     ]

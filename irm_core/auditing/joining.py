@@ -10,7 +10,6 @@ from irm_core.auditing import columns
 from irm_core.auditing.options import Options
 from irm_core.common import InputError, checks
 from irm_core.tables import Column, Table, header_key, ids, roles
-from irm_core.tables.cells import plain_number, tidy
 
 Match = tuple[Sequence[int], str]
 """For each prediction its row of the metadata, and how that was found."""
@@ -49,9 +48,17 @@ def _found(table: Table, metadata: Table) -> Match:
     """Rows are matched by their order only if nothing else says how they belong together."""
     files = [own.find(*roles.FILE) for own in (table, metadata)]
     shared = [(n, n) for n in table.names if ids.may_be_key(n) and metadata.find(n)]
-    for own, theirs in [*shared, files]:
-        if own and theirs and len(set(cells := metadata.column(theirs).cells)) == len(cells):
+    pairs = [(own, theirs) for own, theirs in [*shared, files] if own and theirs]
+    for own, theirs in pairs:
+        if len(set(cells := metadata.column(theirs).cells)) == len(cells):
             return _by_key(table.column(own), metadata.column(theirs))
+    rows, how = _by_place(table, metadata)
+    for own, theirs in pairs:
+        _check_ids(table.column(own), metadata.column(theirs), rows, how)
+    return rows, how
+
+
+def _by_place(table: Table, metadata: Table) -> Match:
     for name in sorted(filter(ids.may_be_positions, table.names), key=ids.FIRST_UNNAMED.__eq__):
         column = table.column(name)
         # Rows that merely count themselves, from 0 or from 1, say nothing.
@@ -60,19 +67,27 @@ def _found(table: Table, metadata: Table) -> Match:
     return _by_order(table, metadata)
 
 
+def _check_ids(own: Column, theirs: Column, rows: Sequence[int], how: str) -> None:
+    """Ids that repeat cannot join the rows, but they show whether those belong together."""
+    if ids.may_be_positions(own.name):
+        return
+    for row, (cell, other) in enumerate(zip(own.cells, rows, strict=True)):
+        if ids.key_of(cell) != ids.key_of(met := theirs.cells[other]):
+            own.refuse(
+                row,
+                f"but joined {how}, it meets {checks.shown(met)} in {theirs.table.source}. The ids "
+                "do not line up, and they repeat, so they cannot join the rows either. Name a "
+                "column that says which row is which (--key COLUMN).",
+            )
+
+
 def _counts_itself(column: Column) -> bool:
     numbers = column.numbers()
     return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _keys(column: Column) -> list[str]:
-    """A whole number is the same key as 7, 7.0 or 007."""
-    texts = map(tidy, column.texts())
-    return [t.lstrip("0") or "0" if t.isdecimal() else _whole(t) or t for t in texts]
-
-
-def _whole(text: str) -> str | None:
-    return plain_number(text) if text.endswith((".0", ",0")) else None
+    return list(map(ids.key_of, column.texts()))
 
 
 def _by_key(own: Column, theirs: Column) -> Match:

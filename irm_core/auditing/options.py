@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from irm_core.auditing import typed
 from irm_core.common import InputError, checks
 from irm_core.config import FIELDS, parsing
-from irm_core.config.fields import COLUMN, NAME, ValueType, check_all, declare, number
+from irm_core.config.fields import COLUMN, NAME, SWITCH, ValueType, check_all, declare, number
 
 if TYPE_CHECKING:
     from irm_core.tables import Source
@@ -64,6 +64,7 @@ class Options:
     attribute: str | None = declare(COLUMN, "The spurious attribute: a β curve.")
     environment: str | None = declare(COLUMN, "The domain: a bar for each.")
     second_attribute: str | None = declare(COLUMN, "Another possible shortcut.")
+    unit: str | None = declare(COLUMN, "One value is one person or case; or none.")
     scan: bool = declare(
         _FLAG, "Rank the columns that accuracy depends on.", default=False, title="Scan all columns"
     )
@@ -77,6 +78,11 @@ class Options:
         "Rows with no attribute form a group.",
         default=False,
         title="Allow rows without a value",
+    )
+    skip_incomplete: bool | None = declare(
+        SWITCH,
+        "Leave out rows that lack a needed value.",
+        title=FIELDS["skip_incomplete"].title,
     )
     train_shares: Mapping[Any, float] | None = declare(
         _SHARES,

@@ -13,6 +13,7 @@ from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Finding, Scan
 from irm_core.common import InputError
 from irm_core.scores import contrasts
+from irm_core.scores.units import effects_between
 from irm_core.tables import ids, roles
 
 FALSE_ALARMS = 0.05
@@ -56,6 +57,8 @@ def _grouped(name: str, predictions: Predictions) -> Grouping | str:
     """Or else why the column is left out."""
     if roles.is_model_output(name):
         return "an output of the model"
+    if name == predictions.unit_column:
+        return "the unit"
     table = predictions.table
     most = grouping.most_values("attribute", len(predictions.labels.names))
     numbers = None if ids.holds_codes(name) else table.stored_numbers(name)
@@ -84,13 +87,16 @@ def _tried(name: str, predictions: Predictions) -> tuple[Evidence, Finding] | st
     if not ((rows > 0).sum(axis=1) > 1).any():
         return "one value" if len(values.names) == 1 else "one value for each label"
     wrong = counting.cross_table(labels, values, ~predictions.correct)
-    cells = counting.cells_of(labels, values, predictions.correct)
-    found = evidence(rows, wrong)
+    effects = np.ones(len(values.names))
+    if predictions.units is not None:
+        coded = values.codes, labels.codes, predictions.units
+        effects[: values.codes.max() + 1] = effects_between(*coded, predictions.correct)
+    found = evidence(rows / effects, wrong / effects)
     # A shortcut helps one label where it hurts another, and its curve needs every cell.
     is_shortcut = not found.is_throughout and rows.shape[0] == rows.shape[1] and rows.all()
     finding = Finding(
         column=name,
-        spread=contrasts.spread(cells),
+        spread=contrasts.spread(counting.cells_of(predictions, values)),
         groups=len(values.names),
         role="attribute" if groups.is_binned or is_shortcut else "environment",
         has_missing=len(values.names) > len(groups.values.names),
@@ -107,7 +113,7 @@ def _decides_the_answer(numbers: Floats, predictions: Predictions) -> bool:
     return bool(first.max() <= second.min() or second.max() <= first.min())
 
 
-def evidence(rows: NDArray[np.int64], wrong: NDArray[np.int64]) -> Evidence:
+def evidence(rows: Floats, wrong: Floats) -> Evidence:
     """Against "within each label, errors fall on the groups by chance".
 
     The tables are labels × groups. Each cell is tested against the rest of its label, which finds

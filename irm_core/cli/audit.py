@@ -50,9 +50,9 @@ def audit(
     grid, groups = parsing.grid(test_betas), _stored(beside or [])
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html; got {checks.shown(report.name)}.")
-    by_value = (
-        auditing.audit_each(file, each, **fields) if each else {"": auditing.audit(file, **fields)}
-    )
+    from irm_core.auditing.from_table import audit_parts
+
+    each, by_value = audit_parts(file, each, auditing.Options(**fields))
     for note in dict.fromkeys(note for found in by_value.values() for note in found.notes):
         output.note(note)
     for value, found in by_value.items():

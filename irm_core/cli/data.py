@@ -89,7 +89,8 @@ def _dataset_at(path: Path, fields: dict[str, Any]) -> str:
 
 
 def _backbone(name: str, fields: dict[str, Any]) -> dict[str, Any]:
-    return fields if NETWORKS[datasets.get(name).networks[0]].frozen else {}
+    is_frozen = NETWORKS[datasets.get(name).networks[0]].frozen
+    return fields if is_frozen and fields.get("backbone") not in backbones.OF_TEXT else {}
 
 
 def _lines(name: str, state: Readiness) -> list[str]:

@@ -2,7 +2,7 @@
 
 import csv
 import dataclasses
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
@@ -13,9 +13,10 @@ from typing import Any
 
 from irm_core.common import InputError, checks
 from irm_core.config import parsing
+from irm_core.datasets.base import MAX_BETAS
 
 MAX_BATCH_SIZE = 1_000_000
-MAX_ENVIRONMENTS = 16
+COLUMN_TYPES = ("number", "code", "date", "text", "id")
 
 
 class Scope(Enum):
@@ -113,8 +114,8 @@ def _betas(name: str, values: object) -> tuple[float, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list such as [0.1, 0.2]; got {checks.shown(values)}.")
     betas = tuple(checks.number("Each training β", beta, 0, 1) for beta in values)
-    if not 1 <= len(betas) <= MAX_ENVIRONMENTS:
-        raise InputError(f"Give 1 to {MAX_ENVIRONMENTS} training β values; got {len(betas)}.")
+    if not 1 <= len(betas) <= MAX_BETAS:
+        raise InputError(f"Give 1 to {MAX_BETAS} training β values; got {len(betas)}.")
     return betas
 
 
@@ -127,6 +128,22 @@ def _batch_size(name: str, value: object) -> int | str:
 def _columns(name: str, values: object) -> tuple[str, ...] | None:
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return tuple(sorted({_text(f"Each column to {name}", value) for value in listed})) or None
+
+
+def _types(name: str, values: object) -> tuple[str, ...] | None:
+    """As entries such as "zip=code", which unlike a mapping can key a cache."""
+    if isinstance(values, Mapping):
+        values = [f"{column}={kind}" for column, kind in values.items()]
+    entries = _names([values]) if isinstance(values, str) else values
+    found: dict[str, str] = {}
+    for entry in entries if isinstance(entries, Iterable) else [entries]:
+        column, _, kind = (part.strip() for part in str(entry).rpartition("="))
+        if not column or found.setdefault(column, kind) != kind:
+            raise InputError(
+                f"Give {name} once for each column, as COLUMN=TYPE; got {checks.shown(entry)}."
+            )
+        checks.choice("type of column", kind, COLUMN_TYPES)
+    return tuple(sorted(f"{column}={kind}" for column, kind in found.items())) or None
 
 
 def _names(texts: list[str]) -> list[str]:
@@ -149,6 +166,7 @@ def _path(name: str, value: object) -> str:
 NAME, COLUMN = name_of("NAME"), name_of("COLUMN")
 # A second flag must not replace the first, which would put its column back unnoticed.
 COLUMNS = ValueType("COLUMN,...", _columns, _names, list, repeats=True)
+TYPES = ValueType("COLUMN=TYPE,...", _types, _names, list, repeats=True)
 DOMAIN, PATH = ValueType("DOMAIN", _domain), ValueType("PATH", _path)
 SWITCH = ValueType("true|false", checks.switch, parsing.value, bool, ("true", "false"))
 BETAS = ValueType("B,B,...", _betas, parsing.betas, list)

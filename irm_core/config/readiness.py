@@ -58,7 +58,7 @@ def readiness(name: str, data: str | None = None, **fields: Any) -> Readiness:
     found = Readiness(True, contents.summary, contents.notes, "", tuned, untuned, contents.columns)
     try:
         dataset.environment_sizes(config.resolve())
-        if dataset.network_of(config).pretrained:
+        if dataset.needs_weights(config):
             weights_hash(config.backbone)
     except InputError as error:
         return dataclasses.replace(found, problem=str(error))

@@ -22,6 +22,7 @@ from irm_core.config.fields import (
     NAME,
     PATH,
     SWITCH,
+    TYPES,
     Scope,
     ValueType,
     check_all,
@@ -101,6 +102,24 @@ class RunConfig:
     split: str | None = declare(
         COLUMN, "The table's column that says train, validation or test.", Scope.READING
     )
+    unit: str | None = declare(
+        COLUMN,
+        "Rows with one value in this column are one person or case. Splits keep them together, "
+        "and intervals count people. It is guessed unless you give it, or none.",
+        Scope.READING,
+    )
+    types: tuple[str, ...] | None = declare(
+        TYPES,
+        "Overrules the guess of what columns hold: number, code, date, text or id.",
+        Scope.READING,
+        title="Column types",
+    )
+    scaling: str | None = declare(
+        one_of("standard", "none"),
+        "standard gives each column of numbers a mean of 0 and a deviation of 1.",
+        Scope.READING,
+        neutral="standard",
+    )
     drop: tuple[str, ...] | None = declare(
         COLUMNS,
         "Columns of the table that the model must not see.",
@@ -115,7 +134,8 @@ class RunConfig:
     )
     skip_incomplete: bool | None = declare(
         SWITCH,
-        "Leave out rows that have no label, attribute, environment or split.",
+        "Leave out rows that have no label, attribute, environment or split, and environments of "
+        "under three rows.",
         Scope.READING,
         neutral=False,
         title="Skip incomplete rows",
@@ -158,7 +178,8 @@ class RunConfig:
     network: str | None = declare(NAME, "The kind of network.")
     backbone: str | None = declare(
         _BACKBONE,
-        "Whose features a frozen network gets: resnet18, resnet50, dinov2-small or timm/NAME.",
+        "Whose features a frozen network gets: resnet18, resnet50, dinov2-small or timm/NAME. "
+        "minilm reads the free text of a table.",
         neutral=DEFAULT_BACKBONE,
     )
     augment: bool | None = declare(

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 from irm_core.common import InputError, checks
 from irm_core.common.lazy import NDArray, np, torch
 from irm_core.datasets.environments import Data
-from irm_core.models.backbones import weights_hash
+from irm_core.models.backbones import OF_TEXT, weights_hash
 from irm_core.models.kinds import NETWORKS, Kind, Size
 from irm_core.progress import Observer
 
@@ -20,6 +20,8 @@ Pixels: TypeAlias = "NDArray[np.uint8]"
 AGREE, DISAGREE = "agree", "disagree"
 
 COLUMN_FIELDS = ("label", "attribute", "environment", "split")
+MAX_BETAS = 16
+"""Of one run's training environments."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,9 @@ class Task(Protocol):
     attribute: str | None
     environment: str | None
     split: str | None
+    unit: str | None
+    types: tuple[str, ...] | None
+    scaling: str | None
     drop: tuple[str, ...] | None
     levels: str | None
     skip_incomplete: bool | None
@@ -129,8 +134,11 @@ class Dataset(ABC):
     def fingerprint(self, config: Task) -> str:
         """A network's pretrained weights, or the code of a user's network, count as data too."""
         files, network = self.files_fingerprint(config), self.network_of(config)
-        own = weights_hash(config.backbone)[:8] if network.pretrained else network.revision
-        return f"{files}+{own}" if own else files
+        weights = weights_hash(config.backbone)[:8] if self.needs_weights(config) else ""
+        return "+".join(filter(None, [files, weights, network.revision]))
+
+    def needs_weights(self, config: Task) -> bool:
+        return bool(config.backbone) or self.network_of(config).pretrained
 
     def is_data_of(self, config: Task, fingerprint: str) -> bool:
         """Whether a stored run with this fingerprint had the data that is here."""
@@ -178,7 +186,13 @@ class Dataset(ABC):
                 "Frozen features are computed once, so their images cannot be augmented. "
                 "Choose a network that trains on pixels, such as resnet18-pretrained."
             )
-        if config.backbone and not (network := self.network_of(config)).frozen:
+        if config.backbone:
+            self.check_backbone(config)
+
+    def check_backbone(self, config: Task) -> None:
+        if config.backbone in OF_TEXT:
+            raise InputError(f"{config.backbone} reads a table's free text, and not {self.name}.")
+        if not (network := self.network_of(config)).frozen:
             raise InputError(
                 f"A backbone gives its features to a frozen network, and {network.name} is "
                 f"not one; got {checks.shown(config.backbone)}. Leave out one of the two."

@@ -14,6 +14,8 @@ class Environment(ABC):
     labels: Tensor
     attributes: Tensor | None = None
     """Each example's spurious attribute, as a number. Only methods that declare it may look."""
+    units: Tensor | None = None
+    """On the CPU, a number for each example's person or case, if some have several examples."""
     resident: bool = True
     """Whether all inputs fit on the device at once. Photographs stream instead."""
     rows_at_once: int = 2048

@@ -15,7 +15,7 @@ from irm_core.datasets.images.photographs import Photographs, some_of
 from irm_core.datasets.shifts.grouped import GroupedDataset
 from irm_core.datasets.shifts.groups import ImageGroups
 
-_OF_A_TABLE = (*COLUMN_FIELDS, "skip_incomplete", "sheet")
+_OF_A_TABLE = (*COLUMN_FIELDS, "unit", "skip_incomplete", "sheet")
 
 
 class _OwnImages(Photographs):

@@ -1,17 +1,20 @@
 """What a user's table says about each row: its label, its attribute or domain, and its split."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irm_core.common import InputError, checks, plurals
+from irm_core.datasets import splitting
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.tree import MAX_CLASSES, MAX_DOMAINS
-from irm_core.datasets.images.arrangement import SPLIT_NAMES, TRAIN
+from irm_core.datasets.images.arrangement import SPLIT_NAMES, SPLITS, TRAIN
 from irm_core.datasets.images.photographs import some_of
-from irm_core.tables import Categories, Column, Table, roles, value_key
+from irm_core.tables import Categories, Column, Table, roles, units, value_key
+from irm_core.tables.table import SKIP_ADVICE
+from irm_core.tables.units import Units
 
 
 class Reading(NamedTuple):
@@ -21,6 +24,8 @@ class Reading(NamedTuple):
     attribute: str | None = None
     environment: str | None = None
     split: str | None = None
+    unit: str | None = None
+    types: tuple[str, ...] | None = None
     drop: tuple[str, ...] | None = None
     skip_incomplete: bool | None = None
     encoding: str | None = None
@@ -38,37 +43,60 @@ class Reading(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Labelling:
     columns: dict[str, str]
-    """The column of each role: label, attribute or environment, and perhaps split."""
+    """The column of each role: label, attribute or environment, and perhaps split and unit."""
     labels: Categories
     groups: Categories
     """The attribute or the domain."""
     splits: list[str] | None
     notes: tuple[str, ...] = ()
+    units: Units | None = None
+    """If some people or cases have several rows."""
 
     @property
     def has_domains(self) -> bool:
         return "environment" in self.columns
 
+    def split_by_unit(self) -> Self:
+        """If it has units, then with every row in its final split."""
+        if not (people := self.units):
+            return self
+        coded = people.codes, self.labels.codes, self.groups.codes
+        splits = splitting.by_unit(*coded, self.splits, has_domains=self.has_domains)
+        straddling = splitting.straddling_note(people.codes, splits)
+        note = people.note(straddling or "Splits keep each together, and intervals count them.")
+        return replace(self, splits=splits, notes=(*self.notes, note))
+
 
 def read_labelling(
-    table: Table, reading: Reading, usual: roles.Usual, least_domains: int = 2
+    table: Table,
+    reading: Reading,
+    usual: roles.Usual,
+    least_domains: int = 2,
+    numbers: NDArray[Any] | None = None,
 ) -> tuple[Table, Labelling]:
-    """The table comes back without the rows that were skipped."""
+    """The table comes back without the rows that were skipped. `numbers` are more features."""
     columns = _columns(table, reading, usual)
-    read = {role: table.column(name) for role, name in columns.items()}
     notes = table.notes
-    if (lacking := np.any([column.missing() for column in read.values()], axis=0)).any():
-        table = _without(table, lacking.tolist(), list(read.values()), reading)
-        read = {role: table.column(name) for role, name in columns.items()}
-        what = " or ".join(columns)
-        notes += (f"Skipped {plurals.count(int(lacking.sum()), 'row')} with no {what}.",)
+    if not reading.label:
+        taken = [*columns.values(), *map(table.find, reading.drop or ())]
+        notes += usual.doubts("label", columns["label"], table.names, taken)
+    what = plurals.joined(columns, last=" or ")
+    table, skipped = table.complete(columns.values(), what, reading.skip_incomplete)
+    if "environment" in columns:
+        table, rare = _without_rare(table.column(columns["environment"]), reading)
+        skipped += rare
+    read = {role: table.column(name) for role, name in columns.items()}
     labels = categories(read["label"], 2, MAX_CLASSES)
     if "environment" in read:
         groups = categories(read["environment"], least_domains, MAX_DOMAINS)
     else:
         groups = categories(read["attribute"], 2, MAX_CLASSES)
     splits = _splits(read["split"]) if "split" in read else None
-    return table, Labelling(columns, labels, groups, splits, (*notes, *labels.notes, *groups.notes))
+    notes += (*skipped, *labels.notes, *groups.notes)
+    if people := units.find(table, reading.unit, columns.values(), numbers):
+        columns["unit"] = people.column
+    repeated = people if people and people.repeat else None
+    return table, Labelling(columns, labels, groups, splits, notes, repeated)
 
 
 def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, str]:
@@ -93,16 +121,20 @@ def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, st
     return columns
 
 
-def _without(
-    table: Table, lacking: Sequence[bool], columns: Sequence[Column], reading: Reading
-) -> Table:
-    if not reading.skip_incomplete or all(lacking):
-        try:
-            next(column for column in columns if column.missing().any()).categories()
-        except InputError as error:
-            hint = "" if all(lacking) else " You can skip such rows (--skip-incomplete true)."
-            raise InputError(f"{error}{hint}") from error
-    return table.take([row for row, lacks in enumerate(lacking) if not lacks])
+def _without_rare(column: Column, reading: Reading) -> tuple[Table, tuple[str, ...]]:
+    domains = column.categories()
+    sizes = np.bincount(domains.codes)
+    if len(sizes) > MAX_DOMAINS or not (rare := np.flatnonzero(sizes < len(SPLITS))).size:
+        return column.table, ()
+    names = some_of([domains.names[code] for code in rare])
+    if not reading.skip_incomplete or rare.size == len(sizes):
+        raise InputError(
+            f"The environment {names} has too few rows ({sizes[rare].max()}). It needs at least "
+            f"{len(SPLITS)}: for training, validation and testing.{SKIP_ADVICE}"
+        )
+    kept = np.flatnonzero(sizes[domains.codes] >= len(SPLITS)).tolist()
+    skipped = plurals.count(int(sizes[rare].sum()), "row")
+    return column.table.take(kept), (f"Skipped {skipped} of {names}: too few for an environment.",)
 
 
 def categories(column: Column, least: int, most: int) -> Categories:

@@ -6,13 +6,14 @@ import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from irm_core.common import InputError
+from irm_core.common import InputError, checks
 from irm_core.common.lazy import np, torch
 from irm_core.datasets.base import COLUMN_FIELDS, Contents, Dataset, Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.environments import Data
 from irm_core.datasets.images.photographs import some_of
 from irm_core.datasets.shifts import training_sets
+from irm_core.models.backbones import OF_TEXT
 from irm_core.progress import Observer
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ SUFFIXES = (
 )
 """The dashboard lists such files as tables. The reader itself goes by the contents."""
 
+IMAGE_NETWORKS = ("convnet", "resnet18", "resnet18-pretrained")
+
 BATCH_SIZE = 256
 LEAST_STEPS, MOST_STEPS, PASSES = 300, 10_000, 10
 # The L2 weight falls with the number of rows, as a fixed prior on the weights would have it.
@@ -32,18 +35,24 @@ L2_TIMES_ROWS, MOST_L2, LEAST_L2 = 100.0, 0.01, 1e-5
 
 
 def from_arrays(
-    x: Any, y: Any, *, environment: Any = None, attribute: Any = None, split: Any = None
+    x: Any,
+    y: Any,
+    *,
+    environment: Any = None,
+    attribute: Any = None,
+    split: Any = None,
+    unit: Any = None,
 ) -> str:
     """Keep arrays, tensors or a DataFrame in the cache, and return the `data` of a table config.
 
     `x` is N×d or N×C×H×W. `y`, and `environment` or `attribute`, have a value for each row.
-    `split` may say "train", "val" or "test" for each.
+    `split` may say "train", "val" or "test" for each, and `unit` whose row it is.
     """
     from irm_core.datasets.tabular import arrays
 
     if (environment is None) == (attribute is None):
         raise InputError("Give either environment or attribute, with a value for each row of x.")
-    given = {"environment": environment, "attribute": attribute, "split": split}
+    given = {"environment": environment, "attribute": attribute, "split": split, "unit": unit}
     return arrays.store(x, {"label": y} | {role: v for role, v in given.items() if v is not None})
 
 
@@ -54,8 +63,11 @@ class TableDataset(Dataset):
     spurious_feature = "what changes with the environment, or goes with the attribute"
     source = "Your own table. Put it in the data folder (--data FILE)."
     layout = "age,sex,hospital,disease\n63,male,Cleveland,no\n41,female,Budapest,yes"
-    networks = ("mlp", "convnet", "resnet18", "resnet18-pretrained")
-    options = (*COLUMN_FIELDS, "drop", "skip_incomplete", "whole_split", "sheet")
+    networks = ("mlp", "linear", *IMAGE_NETWORKS)
+    options = (
+        *(*COLUMN_FIELDS, "unit", "types", "scaling", "drop"),
+        *("skip_incomplete", "whole_split", "sheet"),
+    )
 
     def prepared(self, config: Task) -> Prepared:
         if config.data is None:
@@ -73,6 +85,9 @@ class TableDataset(Dataset):
                 "from the model, leave it out (--drop)."
             )
 
+    def check_backbone(self, config: Task) -> None:
+        checks.choice("backbone for a table", config.backbone, OF_TEXT)
+
     def has_betas(self, config: Task) -> bool:
         with contextlib.suppress(InputError):  # a stored run can be shown while its data is away
             return not self.prepared(config).rows.labelling.has_domains
@@ -83,6 +98,12 @@ class TableDataset(Dataset):
     def has_images(self, config: Task) -> bool:
         with contextlib.suppress(InputError):
             return self.prepared(config).rows.numbers.ndim == 4
+        return False
+
+    def has_text(self, config: Task) -> bool:
+        with contextlib.suppress(InputError):
+            table = self.prepared(config)
+            return bool(table.selection(table.held_out(config)).texts)
         return False
 
     def domains(self, config: Task) -> list[str]:
@@ -108,12 +129,12 @@ class TableDataset(Dataset):
     def _check_inputs(self, config: Task) -> None:
         network, shape = self.network_of(config), self.prepared(config).rows.numbers.shape[1:]
         fits = len(shape) == 3 and (network.name == "convnet" or shape[0] in (2, 3))
-        if network.name in self.networks[1:] and not fits:
+        if network.name in IMAGE_NETWORKS and not fits:
             kind = "images" if network.name == "convnet" else "RGB images"
             raise InputError(f"{network.name} takes {kind}. Choose mlp, or a network of your own.")
 
     def files_fingerprint(self, config: Task) -> str:
-        return self.prepared(config).rows.fingerprint
+        return self.prepared(config).fingerprint(config)
 
     def input_shape(self, config: Task) -> tuple[int, ...]:
         """Roughly, since the exact number of inputs takes scikit-learn."""
@@ -127,23 +148,21 @@ class TableDataset(Dataset):
         return training_sets.sizes(table.groups, config)
 
     def contents(self, config: Task) -> Contents:
-        table, held_out = self.prepared(config), None
-        labelling = table.rows.labelling
-        if labelling.has_domains:
-            held_out = config.held_out or holding_out.usual_held_out(table.domains)
-        fitted = table.fitted(held_out)
+        table = self.prepared(config)
+        labelling, fitted = table.rows.labelling, table.fitted(config)
+        grouped_by = "Environments" if labelling.has_domains else "Attribute values"
         labels, groups = (
             some_of([f"{n} ({c:,})" for n, c in zip(v.names, np.bincount(v.codes), strict=True)])
             for v in (labelling.labels, labelling.groups)
         )
         summary = (
             f"{len(table.rows):,} rows of {'×'.join(map(str, fitted.encoder.input_shape))} inputs. "
-            f"Labels: {labels}. {'Environments' if held_out else 'Attribute values'}: {groups}."
+            f"Labels: {labels}. {grouped_by}: {groups}."
         )
-        return Contents(summary, table.notes(held_out), tuple(fitted.treatments.items()))
+        return Contents(summary, table.notes(config), tuple(fitted.treatments.items()))
 
     def load(self, config: Task, device: torch.device, observer: Observer) -> Data:
-        return self.prepared(config).load(config, device)
+        return self.prepared(config).load(config, device, observer)
 
 
 def _asks_for_a_draw(config: Task) -> bool:

@@ -18,6 +18,7 @@ RESNET_FILE = "resnet18.safetensors"
 RESNET_SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 RESNET_BYTES = 46_807_446
 
+_TOKENIZER: tuple[str, ...] = ("tokenizer.json", "tokenizer_config.json")
 _TIMM_NAME = re.compile(r"timm/[A-Za-z0-9][\w-]*(\.[\w-]+)*", re.ASCII)
 
 
@@ -31,6 +32,8 @@ class HubBackbone:
     library: str = "timm"
     megabytes: int | None = None
     sha256: str | None = None
+    text_features: int = 0
+    """How many it gives for a text. It has none if it reads pictures."""
 
     @property
     def folder(self) -> Path:
@@ -38,7 +41,8 @@ class HubBackbone:
 
     @property
     def files(self) -> tuple[str, ...]:
-        own = ("preprocessor_config.json",) if self.library == "transformers" else ()
+        own = _TOKENIZER if self.text_features else ("preprocessor_config.json",)
+        own *= self.library == "transformers"
         return (WEIGHTS, "config.json", *own)
 
     @property
@@ -87,8 +91,18 @@ NAMED = {
             megabytes=88,
             sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
         ),
+        HubBackbone(
+            "minilm",
+            "MiniLM",
+            "sentence-transformers/all-MiniLM-L6-v2",
+            "transformers",
+            megabytes=91,
+            sha256="53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+            text_features=384,
+        ),
     )
 }
+OF_TEXT = {name: entry for name, entry in NAMED.items() if entry.text_features}
 TITLES = {DEFAULT_BACKBONE: "ResNet-18"} | {name: entry.title for name, entry in NAMED.items()}
 
 
@@ -106,11 +120,12 @@ def on_hub(name: str | None) -> HubBackbone | None:
 
 
 def offered() -> dict[str, str]:
-    """Titles by name: ours, and the timm models that have been downloaded."""
+    """For pictures, titles by name: ours, and the timm models that have been downloaded."""
     ours = {backbone.folder for backbone in NAMED.values()}
     folders = sorted(set((data_folder() / "backbones").glob("timm--*")) - ours)
     names = (folder.name.replace("--", "/", 1) for folder in folders)
-    return TITLES | {name: name for name in names if _TIMM_NAME.fullmatch(name)}
+    titles = {name: title for name, title in TITLES.items() if name not in OF_TEXT}
+    return titles | {name: name for name in names if _TIMM_NAME.fullmatch(name)}
 
 
 def at_hand() -> str:

@@ -15,13 +15,14 @@ from irm_core.models.convnet import ConvNet
 from irm_core.models.front import FrozenFeatures, Resize, Scale
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS, Architecture
 from irm_core.models.mlp import Mlp
-from irm_core.models.network import Body, Network, SideBySide, initialise
+from irm_core.models.network import Body, Inputs, Network, SideBySide, initialise
 from irm_core.models.own import OwnBody
 from irm_core.models.resnet import ResNet18
 
 logger = logging.getLogger(__name__)
 
 _BODIES: dict[str, Callable[[Architecture], Body]] = {
+    "none": Inputs,
     "mlp": Mlp,
     "convnet": ConvNet,
     "resnet18": ResNet18,

@@ -13,6 +13,8 @@ from irm_core.models.backbones import HubBackbone
 
 # Preprocessing enlarges the short side before it crops, which a thin strip would make enormous.
 MAX_ASPECT = 8
+# MiniLM's own library cuts a text off here too.
+MAX_TOKENS = 256
 
 
 class HubExtractor(nn.Module):
@@ -20,17 +22,8 @@ class HubExtractor(nn.Module):
 
     def __init__(self, backbone: HubBackbone) -> None:
         super().__init__()
-        backbone.check_library()
-        backbone.hash()  # says how to get the files, if they are missing
         load = _from_timm if backbone.library == "timm" else _from_transformers
-        try:
-            with torch.random.fork_rng(devices=[]):
-                self.model, transform = load(str(backbone.folder))
-        except Exception as error:  # each library has many errors for a damaged file
-            raise InputError(
-                f"Cannot load {backbone.name} from {backbone.folder}. {describe(error)} "
-                f"Update {backbone.library}, or delete that folder and download it again."
-            ) from error
+        self.model, transform = _loaded(backbone, load)
         self.prepare = partial(_prepared, transform)
         self.requires_grad_(False).eval()
 
@@ -42,6 +35,35 @@ class HubExtractor(nn.Module):
         pixels = (255 * images.detach().clamp(0, 1)).round().byte().permute(0, 2, 3, 1).cpu()
         prepared = [self.prepare(Image.fromarray(image)) for image in pixels.numpy()]
         return self.of_prepared(torch.stack(prepared))
+
+
+class TextExtractor(nn.Module):
+    """Texts go in. The mean of each one's tokens comes out, scaled to length 1."""
+
+    def __init__(self, backbone: HubBackbone) -> None:
+        super().__init__()
+        self.model, self.tokenizer = _loaded(backbone, partial(_pretrained, "AutoTokenizer"))
+        self.requires_grad_(False).eval()
+
+    def forward(self, texts: list[str]) -> Tensor:
+        tokens = self.tokenizer(
+            texts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        ).to(self.model.device)
+        states = self.model(**tokens).last_hidden_state * tokens.attention_mask[..., None]
+        return nn.functional.normalize(states.sum(dim=1))
+
+
+def _loaded(backbone: HubBackbone, load: Callable[[str], tuple[Any, Any]]) -> tuple[Any, Any]:
+    backbone.check_library()
+    backbone.hash()  # says how to get the files, if they are missing
+    try:
+        with torch.random.fork_rng(devices=[]):
+            return load(str(backbone.folder))
+    except Exception as error:  # each library has many errors for a damaged file
+        raise InputError(
+            f"Cannot load {backbone.name} from {backbone.folder}. {describe(error)} "
+            f"Update {backbone.library}, or delete that folder and download it again."
+        ) from error
 
 
 def _prepared(transform: Callable[[Image.Image], Tensor], image: Image.Image) -> Tensor:
@@ -59,13 +81,17 @@ def _from_timm(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]
 
 
 def _from_transformers(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]:
-    from transformers import AutoImageProcessor, AutoModel
-    from transformers.utils import logging
+    model, processor = _pretrained("AutoImageProcessor", folder)
+    return model, partial(_processed, processor)
 
-    logging.disable_progress_bar()
+
+def _pretrained(preparer: str, folder: str) -> tuple[nn.Module, Any]:
+    import transformers
+
+    transformers.utils.logging.disable_progress_bar()
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-    model = AutoModel.from_pretrained(folder, use_safetensors=True, **safely)
-    return model, partial(_processed, AutoImageProcessor.from_pretrained(folder, **safely))
+    model = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **safely)
+    return model, getattr(transformers, preparer).from_pretrained(folder, **safely)
 
 
 def _processed(processor: Any, image: Image.Image) -> Tensor:

@@ -150,6 +150,17 @@ NETWORKS = Registry(
         optimiser={"lr": 5e-5, "l2": 0.0},
         quick=_RESNET_RUN,
     ),
+    newer=[
+        Kind(
+            "linear",
+            "Linear",
+            "No hidden layer, as in logistic regression.",
+            "none",
+            has_hidden=False,
+            flops_per_pixel=4,
+            bytes_per_pixel=8,
+        )
+    ],
 )
 
 

@@ -1,5 +1,6 @@
 """A network is a body that makes features, and a linear head."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -10,6 +11,17 @@ from irm_core.models.kinds import Architecture
 
 class Body(nn.Module):
     width: int
+
+
+class Inputs(Body):
+    """With this as its body, a network is linear."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.width = math.prod(architecture.input_shape)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs.flatten(1)
 
 
 class SideBySide(Body):

@@ -140,7 +140,7 @@ def _replicates(run: Run) -> list[Score]:
         return []
     from irm_core.scores import marks
 
-    return marks.replicates(run.score, found)
+    return marks.replicates(run.score, found["marks"], found.get("units", ()))
 
 
 def headline(reference: str, pairings: Mapping[str, Pairing]) -> str:

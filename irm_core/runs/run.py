@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from torch import nn
 
 Status = Literal["finished", "diverged", "failed", "cancelled"]
+Marks = dict[str, list[int]]
+"""What ROWS_FILE holds: for each test row, its entry in `marks`, and perhaps in `units`."""
 
 SUMMARY_FILE = "run.json"
 HISTORY_FILE = "history.json"

@@ -15,7 +15,15 @@ from pathlib import Path
 from irm_core.common import InputError, IrmLabError, checks
 from irm_core.common.files import UNREADABLE, drafted, rename
 from irm_core.common.paths import ASSETS, cache_folder
-from irm_core.runs.run import HISTORY_FILE, NAME_FILE, ROWS_FILE, SUMMARY_FILE, WEIGHTS_FILE, Run
+from irm_core.runs.run import (
+    HISTORY_FILE,
+    NAME_FILE,
+    ROWS_FILE,
+    SUMMARY_FILE,
+    WEIGHTS_FILE,
+    Marks,
+    Run,
+)
 from irm_core.runs.summary_file import parse, run_from, summary_of
 from irm_core.scores.checkpoint import Checkpoint
 
@@ -80,7 +88,7 @@ class Store:
         run: Run,
         history: Sequence[Checkpoint],
         weights: bytes | None,
-        marks: Sequence[int] = (),
+        marks: Marks | None = None,
     ) -> Run:
         """Store the run. If another process got there first, its copy stays."""
         files = {HISTORY_FILE: _encode([checkpoint.to_dict() for checkpoint in history])}
@@ -88,7 +96,7 @@ class Store:
         digests = {name: hashlib.sha256(contents).hexdigest() for name, contents in files.items()}
         run = dataclasses.replace(run, digests=digests)
         # With no digest: they are checked against the counts, and can be made again.
-        files |= {ROWS_FILE: _encode({"marks": marks})} if marks else {}
+        files |= {ROWS_FILE: _encode(marks)} if marks else {}
         files[SUMMARY_FILE] = _encode(summary_of(run), indent=1)
         draft = None
         try:

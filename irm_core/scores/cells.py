@@ -18,6 +18,7 @@ class Cell(NamedTuple):
     rows: int
     agrees: bool | None = None
     """Whether the attribute value is the label's own. Environments have no such side."""
+    design_effect: float = 1.0
 
     @property
     def acc(self) -> float:
@@ -25,7 +26,7 @@ class Cell(NamedTuple):
 
     @property
     def tally(self) -> Tally:
-        return Tally(self.correct, self.rows)
+        return Tally(self.correct, self.rows, self.design_effect)
 
     @property
     def interval(self) -> Interval:
@@ -54,11 +55,12 @@ def by_group(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
 
 def pooled(cells: Sequence[Cell]) -> Tally:
     correct: float = 0
-    rows = 0
-    for cell in cells:  # thrice as fast as two sums, and a listing pools 50,000 times
+    rows, variance = 0, 0.0
+    for cell in cells:  # thrice as fast as sums, and a listing pools 50,000 times
         correct += cell.correct
         rows += cell.rows
-    return Tally(correct, rows)
+        variance += cell.rows * cell.design_effect
+    return Tally(correct, rows, variance / rows if rows else 1.0)
 
 
 def worst(cells: Iterable[Cell]) -> Cell:
@@ -97,7 +99,8 @@ def with_label_noise(cells: Sequence[Cell], noise: float) -> tuple[Cell, ...]:
             sway += weight**2 / source.rows
         # A small source that weighs much makes the cell less sure than its expected rows suggest.
         rows = max(round(min(expected, total**2 / sway)), 1)
-        noisy.append(Cell(cell.label, cell.group, right / total * rows, rows, cell.agrees))
+        effect = min(max(source.design_effect for source in groups[cell.group]), rows)
+        noisy.append(cell._replace(correct=right / total * rows, rows=rows, design_effect=effect))
     return tuple(noisy)
 
 
@@ -108,3 +111,8 @@ def mean_over(models: Sequence[Sequence[Cell]]) -> tuple[Cell, ...]:
         cells[0]._replace(correct=cells[0].rows * fmean(cell.acc for cell in cells))
         for cells in same.values()
     )
+
+
+def stored(values: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a cell or a domain for a record, which has a design effect only if needed."""
+    return {name: value for name, value in values.items() if (name, value) != ("design_effect", 1)}

@@ -48,16 +48,22 @@ def _contrasts(cells: Sequence[Cell], tail: float) -> Iterator[Contrast]:
     # There can be millions of pairs. Two cells whose intervals overlap at z / √2 are less than
     # z standard errors apart, so only the others are tested, the farthest apart first.
     z = -NormalDist().inv_cdf(tail) / math.sqrt(2)
-    distinct = {(cell.correct, cell.rows): cell for cell in reversed(cells)}.values()
+    distinct = {cell.tally: cell for cell in reversed(cells)}.values()
     bounded = [(_wilson(cell, z), cell) for cell in distinct]
     lowest_first = sorted(bounded, key=lambda item: item[0].high)
     for bounds, better in sorted(bounded, key=lambda item: -item[0].low):
         for other_bounds, worse in lowest_first:
             if other_bounds.high >= bounds.low:
                 break
-            counts = (round(better.correct), better.rows, round(worse.correct), worse.rows)
+            counts = (*_independent(better), *_independent(worse))
             if is_over(better.acc - worse.acc, UNEVEN_MARGIN) and fisher_tail(*counts) <= tail:
                 yield Contrast(better, worse)
+
+
+def _independent(cell: Cell) -> tuple[int, int]:
+    """The right answers and the rows that it is worth."""
+    rows = round(cell.tally.independent)
+    return round(cell.acc * rows), rows
 
 
 def _wilson(cell: Cell, z: float) -> Interval:

@@ -87,7 +87,7 @@ class Counts:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "cells": [cell._asdict() for cell in self.cells],
+            "cells": [sums.stored(cell._asdict()) for cell in self.cells],
             "label_noise": self.label_noise,
             "pairs": self.pairs and [self.pairs[outcome] for outcome in OUTCOMES],
             "flips": self.flips,
@@ -123,6 +123,7 @@ def _checked_cell(cell: Cell) -> Cell:
         raise InputError("a cell's label and group must be text")
     if not (cell.rows and _is_count(cell.rows) and _is_count(cell.correct, cell.rows)):
         raise InputError("a cell needs some rows, and at most as many right answers")
+    checks.number("design_effect", cell.design_effect, 1, cell.rows)
     return cell
 
 

@@ -30,7 +30,7 @@ from irm_core.scores.uncertainty import (
 def _weighted_by_class(tallies: Sequence[Tally], shares: Sequence[float]) -> tuple[float, float]:
     """Σ P(y)·acc(y), and its variance."""
     pairs = list(zip(shares, tallies, strict=True))
-    variance = sum(share**2 * t.acc * (1 - t.acc) / max(t.examples, 1) for share, t in pairs)
+    variance = sum(share**2 * t.acc * (1 - t.acc) / max(t.independent, 1) for share, t in pairs)
     return sum(share * tally.acc for share, tally in pairs), variance
 
 
@@ -257,10 +257,11 @@ class Domain:
     held_out: bool
     examples: int
     chance: float
+    design_effect: float = 1.0
 
     @property
     def tally(self) -> Tally:
-        return Tally(self.acc * self.examples, self.examples)
+        return Tally(self.acc * self.examples, self.examples, self.design_effect)
 
     @property
     def estimate(self) -> Estimate:
@@ -274,8 +275,9 @@ class Domain:
             name,
             checks.number("acc", values["acc"], 0, 1),
             checks.switch("held_out", values["held_out"]),
-            checks.whole("examples", values["examples"], 1, 10**12),
+            examples := checks.whole("examples", values["examples"], 1, 10**12),
             checks.number("chance", values["chance"], 0, 1),
+            checks.number("design_effect", values.get("design_effect", 1), 1, examples),
         )
 
 
@@ -293,8 +295,8 @@ class DomainScore(Score):
         domains = []
         for name, cells in cell_sums.by_group(counts.cells).items():
             tally, commonest = cell_sums.pooled(cells), max(cell.rows for cell in cells)
-            chance = commonest / tally.examples
-            domains.append(Domain(name, tally.acc, name == held_out, tally.examples, chance))
+            counted = tally.examples, commonest / tally.examples, tally.design_effect
+            domains.append(Domain(name, tally.acc, name == held_out, *counted))
         return cls(tuple(domains), counts=counts)
 
     def recounted(self, counts: Counts) -> DomainScore:
@@ -346,7 +348,7 @@ class DomainScore(Score):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"domains": [dataclasses.asdict(domain) for domain in self.domains]}
+        return {"domains": [cell_sums.stored(vars(domain)) for domain in self.domains]}
 
 
 def score_from_dict(

@@ -28,10 +28,16 @@ class Tally(NamedTuple):
 
     correct: float
     examples: int
+    design_effect: float = 1.0
+    """How many examples tell as much as one independent one. It is over 1 if people repeat."""
 
     @property
     def acc(self) -> float:
         return self.correct / max(self.examples, 1)
+
+    @property
+    def independent(self) -> float:
+        return self.examples / self.design_effect
 
 
 class Interval(NamedTuple):
@@ -66,8 +72,8 @@ def proportion(tally: Tally, tail: float = TAIL) -> Interval:
     """Agresti and Coull's interval, which unlike mean ± 2 errors has a width at 0 and at 100%."""
     # This is `weighted_sum` of one term, written out because an audit may have 100,000 cells.
     z = _z(tail)
-    padded = tally.examples + z**2
-    centre = (tally.correct + z**2 / 2) / padded
+    padded = tally.independent + z**2
+    centre = (tally.correct / tally.design_effect + z**2 / 2) / padded
     reach, acc = z * math.sqrt(centre * (1 - centre) / padded), tally.acc
     return Interval(max(min(centre - reach, acc), 0), min(max(centre + reach, acc), 1))
 
@@ -80,17 +86,17 @@ def weighted_sum(terms: Iterable[tuple[float, Tally]], tail: float = TAIL) -> In
     large ones is treated as if it stood alone.
     """
     z, terms = _z(tail), [(weight, tally) for weight, tally in terms if weight and tally.examples]
-    sways = [weight**2 / tally.examples for weight, tally in terms]
+    sways = [weight**2 / tally.independent for weight, tally in terms]
     total = sum(sways)
     estimate = centre = variance = 0.0
     for (weight, tally), sway in zip(terms, sways, strict=True):
         share = sway / total
         added = z**2 * share
-        acc = (tally.correct + added / 2) / (tally.examples + added)
+        acc = (tally.correct / tally.design_effect + added / 2) / (tally.independent + added)
         estimate += weight * tally.acc
         centre += weight * acc
         # With n for n − 1, many tiny groups would understate the variance.
-        variance += weight**2 * acc * (1 - acc) / (tally.examples - 1 + share + added)
+        variance += weight**2 * acc * (1 - acc) / (tally.independent - 1 + share + added)
     return _around(centre, z * math.sqrt(variance), estimate)
 
 

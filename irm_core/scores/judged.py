@@ -73,6 +73,7 @@ class Judged(Answered, Displayed):
         avg_acc: float
         acc_gap: float
         signed_gap: float
+        worst_acc: float
         held_out_acc: float | None
 
     @property

@@ -17,17 +17,19 @@ from irm_core.scores.intervals import student_quantile
 BLOCKS = 60
 
 
-def replicates(score: Score, marks: Sequence[int]) -> list[Score]:
-    """The score with each of BLOCKS random blocks of rows counted twice.
+def replicates(score: Score, marks: Sequence[int], units: Sequence[int] = ()) -> list[Score]:
+    """The score with each of up to BLOCKS random blocks of rows counted twice.
 
     A row's mark is twice the number of its cell, plus one if the answer is right. Its block
-    depends only on its place, so models that met the same rows share their blocks.
+    depends only on its unit, or else its place, so models that met the same rows share blocks.
     """
     assert score.counts
     cells = score.counts.cells
-    blocks = np.random.RandomState(0).permutation(len(marks)) % BLOCKS
+    distinct, unit = np.unique(units or range(len(marks)), return_inverse=True)
+    count = min(max(len(distinct), 2), BLOCKS)
+    blocks = np.random.RandomState(0).permutation(len(distinct))[unit] % count
     places = blocks * 2 * len(cells) + np.array(marks)
-    tallies = np.bincount(places, minlength=BLOCKS * 2 * len(cells)).reshape(BLOCKS, -1, 2)
+    tallies = np.bincount(places, minlength=count * 2 * len(cells)).reshape(count, -1, 2)
 
     def counted(outcomes: list[list[int]]) -> Counts:
         assert score.counts
@@ -49,5 +51,6 @@ def reach(
         np.mean([[measure.of(score, grid) or 0.0 for score in seed] for seed in side], axis=0)
         for side in (ours, theirs)
     )
-    variance = np.var(first - second, ddof=1) * BLOCKS * (1 + 1 / BLOCKS) ** 2
-    return student_quantile(BLOCKS - 1) * math.sqrt(variance)
+    blocks = len(first)
+    variance = np.var(first - second, ddof=1) * blocks * (1 + 1 / blocks) ** 2
+    return student_quantile(blocks - 1) * math.sqrt(variance)

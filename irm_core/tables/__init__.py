@@ -8,7 +8,7 @@
 Every fault is an InputError that names the file, the row and the column.
 """
 
-from irm_core.tables import ids, roles
+from irm_core.tables import ids, roles, units
 from irm_core.tables.cells import header_key, value_key
 from irm_core.tables.reading import Source, read_table
 from irm_core.tables.table import MISSING, Categories, Column, Table, listed
@@ -24,5 +24,6 @@ __all__ = [
     "listed",
     "read_table",
     "roles",
+    "units",
     "value_key",
 ]

@@ -69,6 +69,19 @@ def is_ambiguous(text: str) -> bool:
     return bool(_THOUSANDS_OR_DECIMAL.fullmatch(text))
 
 
+def show_decimal_commas(texts: Sequence[str]) -> bool:
+    """Whether these are numbers, of which one has a comma that can only be decimal."""
+    with_comma = [tidy(text) for text in texts if "," in text]
+    are_numbers = all(_NUMBER.fullmatch(text.replace(".", "")) for text in with_comma)
+    return are_numbers and any(plain_number(text) for text in with_comma)
+
+
+def are_two_letters(keys: Collection[str]) -> bool:
+    """Then their case means nothing, as in Y, y and N."""
+    are_letters = all(len(key) == 1 and key.isalpha() for key in keys)
+    return are_letters and len({key.lower() for key in keys}) == 2
+
+
 def missing_among(texts: Collection[str]) -> set[str]:
     """Which of a column's distinct tidy texts stand for no value: empty, NaN, NA, #DIV/0!."""
     missing = set(filter(_NO_VALUE.fullmatch, texts))

@@ -6,6 +6,7 @@ The columns that training finds are part of a run's id, so its lists keep their 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from irm_core.common import checks
 from irm_core.tables.cells import first_named, header_key, words_of
 
 FILE = ("file", "filename", "file_name", "img_filename", "filepath", "file_path", "path", "image")
@@ -26,8 +27,9 @@ SPLIT = ("split", "partition")
 NO_FEATURES = {"label", "target", "split", *ENVIRONMENT, *PLAIN_ATTRIBUTE}
 """A network never sees these, even where another column has their role."""
 NOT_TO_POOL = {"model", "model_id", "model_name", "method", "algorithm", "arch", "architecture"}
-NOT_TO_POOL |= {"run", "run_id", "seed", "checkpoint", "epoch", *SPLIT}
+NOT_TO_POOL |= {"run", "run_id", "seed", "fold", "cv_fold", "kfold", "checkpoint", "epoch", *SPLIT}
 """Predictions with several values in one of these hold several results."""
+WEIGHT = ("sample_weight", "sample_weights", "weight", "weights", "count")
 
 # Training scripts add the run and the epoch, as in y_pred_run_epoch_3_val.
 _STEMS = {"label": "y_true_", "prediction": "y_pred_"}
@@ -58,6 +60,19 @@ class Usual:
         stem = _STEMS.get(role) if self.prediction else None
         longer = [name for name in columns if stem and header_key(name).startswith(stem)]
         return longer[0] if len(longer) == 1 else None
+
+    def doubts(
+        self, role: str, name: str, columns: Sequence[str], taken: Collection[object] = ()
+    ) -> tuple[str, ...]:
+        """What to say about a column that was chosen by its name, if others could be meant."""
+        kin = {"label": ["label"], "prediction": []}.get(role, ["attribute", "environment"])
+        usual = {header_key(other) for own in kin for other in getattr(self, own)}
+        return tuple(
+            f"Column {checks.shown(name)} is taken as the {role}, but {checks.shown(rival)} could "
+            f"be meant (--{role} COLUMN)."
+            for rival in columns
+            if header_key(rival) in usual and rival != name and rival not in taken
+        )
 
     def grouping_role(self, columns: Sequence[str], taken: Collection[object] = ()) -> str:
         """Whether rows are grouped by "attribute" or by "environment"."""

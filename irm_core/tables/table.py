@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar
@@ -28,6 +28,7 @@ _NAMES_LISTED = 12
 _GLANCE = 100
 _MOSTLY = 0.9
 _FILL_IN = "Fill it in or remove the row."
+SKIP_ADVICE = " You can skip such rows (--skip-incomplete true)."
 
 
 def listed(names: Sequence[str]) -> str:
@@ -51,17 +52,26 @@ class Table:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(self.names):
+            places[cells.header_key(name)].append(place)
+        return dict(places)
+
     def find(self, *names: str) -> str | None:
         """The table's spelling of the first of these columns that it has."""
-        return cells.first_named(self.names, names)
+        for name in names:
+            if own := [self.names[place] for place in self._places.get(cells.header_key(name), ())]:
+                return name if name in own else own[0]
+        return None
 
     def column(self, *names: str) -> Column:
         """The first of these columns that the table has."""
         name = self.find(*names)
         if name is None:
             raise self.no_column(checks.shown(names[0]))
-        key = cells.header_key(name)
-        places = [place for place, own in enumerate(self.names) if cells.header_key(own) == key]
+        places = self._places[cells.header_key(name)]
         contents = self.cells_of(places[0])
         for other in places[1:]:
             if self.cells_of(other) != contents:
@@ -72,15 +82,22 @@ class Table:
         return Column(self, name, contents)
 
     def no_column(self, wanted: str, advice: str = "") -> InputError:
-        found = f"Its columns are {listed(self.names)}."
+        found = " ".join([f"Its columns are {listed(self.names)}.", *self.notes])
         return InputError(f"{self.source} has no column {wanted}. {found} {advice}".rstrip())
 
     def stored_numbers(self, name: str) -> NDArray[np.float64] | None:
         """The column's numbers without the way through text, if that gives the same ones."""
-        array = self.array_of(self.names.index(name)) if self.names.count(name) == 1 else None
+        place, *others = self._places[cells.header_key(name)]
+        array = None if others else self.array_of(place)
         if array is None or not (array.dtype.kind in "iu" or array.dtype == np.float64):
             return None
         return np.where(np.isfinite(array), array, np.nan)
+
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        """Whether some column starts with numbers such as 42,7."""
+        starts = (self.cells_of(place)[:_GLANCE] for place in range(len(self.names)))
+        return any(map(cells.show_decimal_commas, starts))
 
     def take(self, rows: Sequence[int]) -> Table:
         """These rows, counted from 0. Messages still give their numbers in the file."""
@@ -88,8 +105,25 @@ class Table:
         def cells_of(place: int) -> list[str]:
             return list(map(self.cells_of(place).__getitem__, rows))
 
+        def array_of(place: int) -> NDArray[Any] | None:
+            return None if (array := self.array_of(place)) is None else array[list(rows)]
+
         numbers = list(map(self.row_numbers.__getitem__, rows))
-        return Table(self.source, self.names, numbers, cells_of, self.notes)
+        return Table(self.source, self.names, numbers, cells_of, self.notes, array_of)
+
+    def complete(
+        self, names: Iterable[str], what: str, may_skip: bool | None
+    ) -> tuple[Table, tuple[str, ...]]:
+        """Its rows with a value in all of these columns, and a note on the others."""
+        columns = list(map(self.column, names))
+        lacking = np.any([column.missing() for column in columns], axis=0)
+        if not lacking.any():
+            return self, ()
+        if not may_skip or lacking.all():
+            for column in columns:
+                column.refuse_missing(_FILL_IN + SKIP_ADVICE * (not lacking.all()))
+        note = f"Skipped {plurals.count(int(lacking.sum()), 'row')} with no {what}."
+        return self.take(np.flatnonzero(~lacking).tolist()), (note,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +156,8 @@ class Categories:
         """
         exact = {cells.spelling_key(name): code for code, name in enumerate(self.names)}
         loose = {cells.value_key(name): code for code, name in enumerate(self.names)}
+        if cells.are_two_letters(exact):
+            exact = {key.swapcase(): code for key, code in exact.items()} | exact
         own, theirs = (Counter(map(cells.value_key, side)) for side in (self.names, texts))
         clear = {key: code for key, code in loose.items() if own[key] == theirs[key] == 1}
         return [
@@ -177,6 +213,8 @@ class Column:
         for cell in missing:
             del counts[cell]
         keys = {cell: cells.spelling_key(cell) for cell in counts}
+        if cells.are_two_letters(set(keys.values())):
+            keys = {cell: key.lower() for cell, key in keys.items()}
         words = [cell for cell in counts if cells.plain_number(keys[cell]) is None]
         in_words = sum(counts[word] for word in words)
         if 0 < in_words <= max(2, _STRAY_SHARE * len(self.cells)) and in_words * 4 < counts.total():
@@ -220,6 +258,11 @@ class Column:
                 self.cells.index(with_comma[0]),
                 "whose comma could be decimal or mark thousands. Write it with a point or without.",
             )
+        in_percent = np.array(["%" in cell for cell in self.cells])
+        if in_percent.any() and (bare := (np.abs(numbers) > 1) & ~in_percent).any():
+            other = checks.shown(self.cells[in_percent.argmax()])
+            reason = f"and other rows hold {other}. Write a percent sign in all rows, or in none."
+            self.refuse(int(bare.argmax()), reason)
         return numbers
 
     def missing(self) -> NDArray[np.bool_]:

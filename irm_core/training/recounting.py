@@ -14,7 +14,7 @@ from irm_core.common.files import UNREADABLE
 from irm_core.config import RunConfig
 from irm_core.datasets.caching import keep, recalled
 from irm_core.progress import Observer, ignore
-from irm_core.runs.run import ROWS_FILE, Run, short_hash
+from irm_core.runs.run import ROWS_FILE, Marks, Run, short_hash
 from irm_core.scores.cells import pooled
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score
@@ -38,34 +38,35 @@ def with_cells(run: Run, device: str = "cpu", observer: Observer = ignore) -> Ru
     return dataclasses.replace(run, score=dataclasses.replace(run.score, counts=counts))
 
 
-def marks_of(run: Run) -> list[int]:
+def marks_of(run: Run) -> Marks:
     """Those of `scoring.marks`. It is empty if they are neither stored nor can be made again."""
     counts = run.score and run.score.counts
     if not (counts and run.folder) or counts.pairs or counts.crossing:
-        return []
+        return {}
     name, check = f"rows/{short_hash(run.id, run.created)}", partial(_fitting, counts)
     with contextlib.suppress(*UNREADABLE):
         return check(json.loads((run.folder / ROWS_FILE).read_bytes()))
     if (kept := recalled(name, check)) or not run.has_weights:
-        return kept or []
+        return kept or {}
     with contextlib.suppress(*UNREADABLE):
-        kept = check({"marks": _from_weights(run, "cpu", ignore, "marks")})
-        keep(name, {"marks": kept})
-    return kept or []
+        kept = check(_from_weights(run, "cpu", ignore, "marks"))
+        keep(name, kept)
+    return kept or {}
 
 
-def _fitting(counts: Counts, rows: Mapping[str, Any]) -> list[int]:
-    marks = list(map(int, rows["marks"]))
+def _fitting(counts: Counts, rows: Mapping[str, Any]) -> Marks:
+    found = {name: list(map(int, rows[name])) for name in ("marks", "units") if name in rows}
+    marks = found["marks"]
     seen, cells = Counter(marks), list(enumerate(counts.cells))
     is_whole = all(seen[2 * n] + seen[2 * n + 1] == cell.rows for n, cell in cells)
     drift = sum(abs(seen[2 * n + 1] - cell.correct) for n, cell in cells)
     if (
         not is_whole
-        or len(marks) != pooled(counts.cells).examples
+        or set(map(len, found.values())) != {pooled(counts.cells).examples}
         or drift > MOST_DRIFT * len(marks)
     ):
         raise ValueError("these are not the rows that were counted")
-    return marks
+    return found
 
 
 def _from_weights(

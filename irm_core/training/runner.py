@@ -74,5 +74,5 @@ def _train_and_store(
         machine=choice.describe(),
     )
     weights = building.serialise(result.model, data.scaling, data.encoder) if result.model else None
-    rows = marks(result.model, data.test) if result.model else []
+    rows = marks(result.model, data.test) if result.model else None
     return store.save(run, result.history, weights, rows)

@@ -6,12 +6,20 @@ import torch
 from torch import Tensor, nn
 
 from irm_core.batches.predicting import predict
-from irm_core.datasets.environments import DomainSet, EvaluationSet, ShiftSet, TwoShortcutSet
+from irm_core.datasets.environments import (
+    DomainSet,
+    Environment,
+    EvaluationSet,
+    ShiftSet,
+    TwoShortcutSet,
+)
+from irm_core.runs.run import Marks
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import OUTCOMES, Counts
 from irm_core.scores.crossing import CORNERS, PATTERNS, Crossing
 from irm_core.scores.evaluation import DomainScore, Score, ShiftScore
 from irm_core.scores.shortcuts import SEPARATOR, TwoShortcutScore
+from irm_core.scores.units import design_effects
 
 
 def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
@@ -22,33 +30,55 @@ def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
     return ShiftScore.of_counts(_shift_counts(model, evaluation_set))
 
 
-def marks(model: nn.Module, test: EvaluationSet) -> list[int]:
-    """For each row, twice the number of its cell in the score, plus one if the answer is right.
+def marks(model: nn.Module, test: EvaluationSet) -> Marks:
+    """A row's mark is twice the number of its cell in the score, plus one if its answer is right.
 
     There are none for repainted images, which are not independent rows.
     """
     if isinstance(test, ShiftSet) and test.pairing:
-        return []
-    parts = [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
-    labels = [part.labels.cpu() for part in parts]
+        return {}
+    right = torch.cat([predict(model, part).cpu() == part.labels.cpu() for part in _parts(test)])
+    found = {"marks": 2 * _cell_numbers(test) + right, "units": _units(test)}
+    return {name: values.tolist() for name, values in found.items() if values is not None}
+
+
+def _parts(test: EvaluationSet) -> list[Environment]:
+    return [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
+
+
+def _cell_numbers(test: EvaluationSet) -> Tensor:
+    labels = [part.labels.cpu() for part in _parts(test)]
     if isinstance(test, DomainSet):
         keys = [[torch.full_like(own, place) for place, own in enumerate(labels)], labels]
     else:
         keys = [labels, [own.cpu() for own in test.attributes or _usual_attributes(*labels)]]
     major, minor = map(torch.cat, keys)
-    cells = (major * (minor.max() + 2) + minor).unique(return_inverse=True)[1]
-    right = torch.cat([predict(model, part).cpu() for part in parts]) == torch.cat(labels)
-    return (2 * cells + right).tolist()
+    return (major * (minor.max() + 2) + minor).unique(return_inverse=True)[1]
+
+
+def _units(test: EvaluationSet) -> Tensor | None:
+    known = [part.units for part in _parts(test) if part.units is not None]
+    return torch.cat(known) if known else None
+
+
+def _counting_units(
+    cells: Sequence[Cell], test: EvaluationSet, right: list[Tensor]
+) -> tuple[Cell, ...]:
+    if (units := _units(test)) is None:
+        return tuple(cells)
+    effects = design_effects(_cell_numbers(test).numpy(), units.numpy(), torch.cat(right).numpy())
+    pairs = zip(cells, effects.tolist(), strict=True)
+    return tuple(cell._replace(design_effect=effect) for cell, effect in pairs)
 
 
 def _domain_score(model: nn.Module, test: DomainSet) -> DomainScore:
-    cells = []
+    cells, right = [], []
     for domain, environment in test.domains.items():
         labels = environment.labels.cpu()
-        right = predict(model, environment).cpu() == labels
-        for label, _, correct, rows in _tallies(right, labels, torch.zeros_like(labels)):
+        right.append(predict(model, environment).cpu() == labels)
+        for label, _, correct, rows in _tallies(right[-1], labels, torch.zeros_like(labels)):
             cells.append(Cell(_name(test.label_names, label), domain, correct, rows))
-    return DomainScore.of_counts(Counts(tuple(cells)), test.held_out)
+    return DomainScore.of_counts(Counts(_counting_units(cells, test, right)), test.held_out)
 
 
 def _shift_counts(model: nn.Module, test: ShiftSet) -> Counts:
@@ -66,7 +96,7 @@ def _shift_counts(model: nn.Module, test: ShiftSet) -> Counts:
         for label, a, correct, rows, agrees in found
     )
     if not test.pairing:
-        return Counts(cells, test.label_noise, even_sides=True)
+        return Counts(_counting_units(cells, test, right), test.label_noise, even_sides=True)
     first, second = (order.cpu() for order in test.pairing)
     outcomes = (2 * right[0][first] + right[1][second]).bincount(minlength=len(OUTCOMES))
     pairs = dict(zip(OUTCOMES, outcomes.tolist(), strict=True))

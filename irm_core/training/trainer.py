@@ -58,7 +58,8 @@ class Trainer:
         if not all(group.parameters for group in self.groups):
             raise InputError(
                 f"{config.method} trains the network's body apart from its head, and "
-                f"{config.network} has no weights to train. Add a layer, or choose another method."
+                f"{config.network} has no weights to train. Choose a network with a hidden "
+                "layer, or another method."
             )
         self._optimisers = [Adam(group.parameters) for group in self.groups]
         is_running = config.estimator == "running"

@@ -51,7 +51,7 @@ def test_the_figures_are_those_worked_out_by_hand():
     assert found.acc_gap == found.signed_gap == pytest.approx(0.9 * (AGREE - DISAGREE))
     assert found.worst_acc == pytest.approx(0.05 * AGREE + 0.95 * DISAGREE)
     assert (found.verdict, found.score.chance) == ("follows-shortcut", 0.75)
-    assert [group.tally for group in found.groups] == [(90, 100), (10, 50), (32, 40), (4, 10)]
+    assert [group.tally[:2] for group in found.groups] == [(90, 100), (10, 50), (32, 40), (4, 10)]
     assert all(i.low < getattr(found, name) < i.high for name, i in found.intervals().items())
     assert found.cautions() == ["The smallest group has only 10 rows: label '1' with '0'."]
 
@@ -106,7 +106,7 @@ def test_an_answer_that_is_no_label_is_wrong_and_reported():
     frame = recoded(label=WORDS, prediction=WORDS)
     frame.loc[0, "prediction"] = "plane"
     found = audit(frame)
-    assert found.groups[0].tally == (89, 100)
+    assert found.groups[0].tally[:2] == (89, 100)
     assert "No row is labelled 'plane', so those predictions (1) count as wrong." in found.notes
 
 

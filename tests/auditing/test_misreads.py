@@ -96,7 +96,7 @@ def test_a_vague_column_name_yields_to_a_plain_one():
     frame = FRAME.set_axis(["y_true", "y_pred", "env"], axis=1).assign(y=range(120), place="x")
     found = audit(frame)
     assert (accs(found), found.columns) == (USUAL_CELLS, ("env",))
-    assert "Column 'place' is not used: 'env' comes first." in found.notes
+    assert "'env' is taken as the environment, but 'place' could be" in " ".join(found.notes)
 
 
 def test_codes_that_are_equal_as_numbers_stay_different_classes():

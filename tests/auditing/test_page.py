@@ -94,8 +94,6 @@ def test_a_sheet_of_notes_is_passed_over():
 
 def test_each_model_gets_a_row_and_can_be_looked_at():
     page = upload(open_page("audit"), csv(two_models()))
-    assert "(see “A result for each”)" in words(page)
-    page.selectbox("url:each").select("model_id").run()
     assert (len(page.table[0].value), figures(page)) == (2, USUAL)
     page.selectbox("url:part").select("2").run()
     assert figures(page)["Accuracy"] == "50.0%"

@@ -171,9 +171,8 @@ def two_models():
     return pd.concat([of_cells().assign(model_id=1), of_cells(guessing).assign(model_id=2)])
 
 
-def test_several_models_get_a_result_each_or_a_warning(tmp_path):
+def test_several_models_get_a_result_each(tmp_path):
     frame = two_models()
-    assert "'model_id' has 2 values, and this result pools them" in audit(frame).cautions()[0]
     each = audit_each(frame, "model_id")
     assert {name: found.accuracy for name, found in each.items()} == {"1": 0.8, "2": 0.5}
     assert (accs(each["1"]), each["1"].warnings) == (USUAL_CELLS, ())

@@ -7,6 +7,7 @@ import torch
 
 from irm_core import train
 from irm_core.common.errors import InputError, IrmLabError
+from irm_core.datasets import feature_cache
 from irm_core.datasets.images import features
 from irm_core.progress import Cancelled
 from tests.datasets import made_up
@@ -46,7 +47,7 @@ def test_a_painted_set_is_computed_once_for_every_beta_and_seed(data, weights):
 
 
 def test_stopped_or_damaged_work_is_resumed(root, cache, monkeypatch):
-    monkeypatch.setattr(features, "PART_ROWS", 10)
+    monkeypatch.setattr(feature_cache, "PART_ROWS", 10)
     monkeypatch.setitem(features.BATCH_PIXELS, "cpu", 5 * 32 * 32)
     monkeypatch.setattr("irm_core.progress.REPORT_SECONDS", 0)
 

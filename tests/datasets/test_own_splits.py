@@ -132,3 +132,19 @@ def test_a_run_that_merged_the_splits_is_not_scored_on_them(tmp_path):
     statuses = {name: (root / name).stat() for name in folder.found(config(root=root)).names}
     released = digest([(n, f"{own.st_size}:{own.st_mtime_ns}") for n, own in statuses.items()])
     assert not folder.is_data_of(config(root=root), released)
+
+
+@pytest.mark.parametrize("grouping", ["domain", "attribute"])
+def test_a_persons_pictures_stay_together(tmp_path, grouping):
+    """Red and green tell the person."""
+    rows = [[f"{n}.png", n // 3 % 2, n // 6 % 2, n // 3] for n in range(36)]
+    for file, _, _, person in rows:
+        picture(tmp_path / "set" / file, person % 4, person // 4, (4, 4))
+    write_rows(tmp_path / "set/metadata.csv", [["file", "label", grouping, "patient_id"], *rows])
+    fields = {"held_out": "none"} if grouping == "domain" else {"whole_split": True}
+    data = load(root=tmp_path / "set", **fields)
+    tested = data.test.domains.values() if grouping == "domain" else [data.test.agree]
+    people = {part: numbers(part, 0) + 4 * numbers(part, 1) for part in (*data.train, *tested)}
+    trained = {person for part in data.train for person in people[part].tolist()}
+    for part in tested:
+        assert part.units.equal(people[part]) and trained.isdisjoint(part.units.tolist())

@@ -49,9 +49,9 @@ def runs(request, tmp_path):
 
 def test_a_run_on_a_table_keeps_its_rows_and_an_older_one_makes_them_from_its_weights(runs):
     run, path = runs[0], runs[0].folder / "rows.json"
-    kept = json.loads(path.read_text("utf-8"))["marks"]
+    kept = json.loads(path.read_text("utf-8"))
     cells = run.score.counts.cells
-    assert [kept.count(2 * n + 1) for n in range(len(cells))] == [c.correct for c in cells]
+    assert [kept["marks"].count(2 * n + 1) for n in range(len(cells))] == [c.correct for c in cells]
     assert marks_of(run) == kept
 
     path.write_text('{"marks": [1, 2]}', "utf-8")

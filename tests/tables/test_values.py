@@ -87,11 +87,11 @@ def test_a_placeholder_is_no_value_unless_the_values_are_signs(mark):
 
 
 def test_missing_values_can_be_allowed():
-    numbers = column("1,5", "", "?", "NA", "20%", "inf")
+    numbers = column("0,5", "", "?", "NA", "20%", "inf")
     assert numbers.is_mostly_numbers()
     assert numbers.missing().tolist() == [False, True, True, True, False, True]
     np.testing.assert_equal(
-        numbers.numbers(allow_missing=True), [1.5, np.nan, np.nan, np.nan, 0.2, np.nan]
+        numbers.numbers(allow_missing=True), [0.5, np.nan, np.nan, np.nan, 0.2, np.nan]
     )
     words = column("b", "", "a", "?")
     assert not words.is_mostly_numbers()

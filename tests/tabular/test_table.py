@@ -74,8 +74,8 @@ def test_each_kind_of_column_has_its_stated_treatment(saved):
     )
     found = contents(config(saved(rows, index=True), drop=["Secret"]))
     expected = dict.fromkeys(["column 1", "patient_id", "number", "code"], "looks like an id") | {
-        "seen": "dates",
-        "remark": "free text",
+        "seen": "date",
+        "remark": "text",
         "empty": "left out",
         "planet": "never varies",
         "domain": "because of its name",
@@ -90,7 +90,7 @@ def test_each_kind_of_column_has_its_stated_treatment(saved):
         "Column 'ward' alone gives the environment",
         "Left out as ids: 'column 1', 'patient_id', 'number', 'code'.",
     ]
-    assert "120 rows of 263 inputs" in found.summary
+    assert "120 rows of 62 inputs" in found.summary
 
 
 @pytest.mark.parametrize(
@@ -115,14 +115,14 @@ def test_dates_are_the_same_days_however_they_are_written(saved, form):
         ({}, {"held_out": "West"}, "Did you mean west"),
         ({}, {"train_betas": (0.1, 0.2)}, "no training β"),
         ({}, {"network": "convnet"}, "takes images"),
-        ({}, {"backbone": "resnet50"}, "frozen network"),
+        ({}, {"backbone": "resnet50"}, "backbone for a table"),
         ({"disease": "no"}, {}, "needs 2 to"),
         ({"disease": [None, *["no", "yes"] * 59, "no"]}, {}, "row 2.*--skip-incomplete"),
         ({"pressure": ["high", *range(119)]}, {}, "row 2 of column 'pressure' holds 'high'"),
         ({"pressure": [1e300, *range(119)]}, {}, "too large"),
         ({"seen": "01/02/2024"}, {}, "the day or the month"),
-        ({"fee": [f"${n},250.50" for n in range(120)]}, {}, "no currency or thousands marks"),
-        ({"hospital": ["tiny", *["big"] * 119]}, {}, "'tiny' has too few rows"),
+        ({"phone": [f"555 01{n:02}" for n in range(120)]}, {}, "not a number.*--drop 'phone'"),
+        ({"hospital": ["tiny", *["big"] * 119]}, {}, "tiny has too few rows.*--skip-incomplete"),
     ],
 )
 def test_what_cannot_be_trained_on_is_refused_by_name(saved, columns, fields, cause):

@@ -81,5 +81,6 @@ class DomainDataset(Photographs):
             lambda file: (row_of[file[0]], file[1]),
             tree.classes,
             notes,
+            tree.units_of(hashes),
         )
         return pictures, arrangement

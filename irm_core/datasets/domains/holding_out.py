@@ -26,12 +26,14 @@ Domains = Mapping[str, Mapping[str, Sequence[T]]]
 """Examples by domain and split."""
 
 
-def split_up(examples: Sequence[T], marks: Iterable[str] | None = None) -> dict[str, list[T]]:
-    """By their marks, if they have any. A split that none is marked for takes training examples."""
+def split_up(
+    examples: Sequence[T], marks: Iterable[str] | None = None, *, is_final: bool = False
+) -> dict[str, list[T]]:
+    """By their marks, if any. Unless those are final, a split without one takes from training."""
     given: dict[str, list[T]] = {split: [] for split in SPLITS}
     for example, mark in zip(examples, marks or [TRAIN] * len(examples), strict=True):
         given[mark].append(example)
-    return completed(given, [split for split in SPLITS[1:] if not given[split]])
+    return completed(given, [split for split in SPLITS[1:] if not (given[split] or is_final)])
 
 
 def check(config: Task) -> None:
@@ -73,8 +75,9 @@ def arrangement(
     example: Callable[[T], tuple[int, int]],
     label_names: Sequence[str],
     notes: tuple[str, ...],
+    units: Sequence[int] = (),
 ) -> Arrangement:
-    """`example` gives one's row and label."""
+    """`example` gives one's row and label, and `units` holds each row's person."""
     train: list[Examples] = []
     validation: dict[str, Examples] = {}
     test: dict[str, Examples] = {}
@@ -91,4 +94,20 @@ def arrangement(
             notes += (f"{some_of([name])} has no training rows, and is tested only if held out.",)
     if not validation:
         raise InputError("The training domains are too small to keep any rows for validation.")
-    return Arrangement(train, validation, test, tuple(label_names), notes)
+    if units and held_out in test:
+        known = {units[row] for row, _ in chain(*train, *validation.values())}
+        new = [(row, label) for row, label in test[held_out] if units[row] not in known]
+        if not new:
+            raise InputError(
+                f"Everyone in {checks.shown(held_out)} is also trained on in another domain, so "
+                "it cannot be tested on new people. Hold out another domain."
+            )
+        if skipped := len(test[held_out]) - len(new):
+            notes += (
+                f"{checks.shown(held_out)} is tested on new people only, which leaves out "
+                f"{skipped:,} of its {len(test[held_out]):,} examples.",
+            )
+        test[held_out] = new
+    if test.keys() <= {held_out}:
+        raise InputError("The training domains are too small to keep any rows for testing.")
+    return Arrangement(train, validation, test, tuple(label_names), notes, units=units)

@@ -18,7 +18,7 @@ from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
 
-MAX_DOMAINS = 17
+MAX_DOMAINS = 200
 MAX_CLASSES = 1_000
 
 _FULL = "full"
@@ -62,7 +62,9 @@ class Tree(FileSet):
     @cached_property
     def splits(self) -> dict[str, dict[str, Labelled]]:
         return {
-            domain: split_up(files, [self.marks[name] for name, _ in files] if self.marks else None)
+            domain: split_up(
+                files, [self.marks.get(name, TRAIN) for name, _ in files], is_final=bool(self.units)
+            )
             for domain, files in self.domains.items()
         }
 
@@ -82,7 +84,7 @@ class Tree(FileSet):
 
     @property
     def split_notes(self) -> tuple[str, ...]:
-        if not self.marks:
+        if not self.marks or self.units:
             return ()
         counts = Counter(map(self.marks.__getitem__, self.names))
         sizes = ", ".join(f"{split} ({counts[split]:,})" for split in SPLITS)

@@ -43,6 +43,8 @@ class Arrangement:
     attributes: Sequence[int] = ()
     """By row. Domains have none."""
     drawn_betas: tuple[float, ...] | None = None
+    units: Sequence[int] = ()
+    """By row, if some people or cases have several."""
 
 
 def scrambled(names: Iterable[str]) -> list[str]:

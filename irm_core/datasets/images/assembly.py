@@ -77,6 +77,8 @@ def data_of(
 
     def evaluation_set(parts: Mapping[str, Examples]) -> EvaluationSet:
         environments = {name: environment(examples) for name, examples in parts.items()}
+        for name, examples in parts.items() if arrangement.units else ():
+            environments[name].units = torch.tensor([arrangement.units[row] for row, _ in examples])
         if config.train_betas is None:
             return DomainSet(environments, config.held_out, arrangement.label_names)
         order = torch.arange(len(parts[AGREE]))

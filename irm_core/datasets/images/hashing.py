@@ -1,10 +1,10 @@
 """Hashes of files' contents. Each file is read once, and again whenever it is written to."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -41,6 +41,8 @@ class FileSet(ABC):
     """The files of a listing that make up one copy of a dataset."""
 
     listing: FileList
+    units: Mapping[str, int] = field(default_factory=dict, kw_only=True)
+    """Each file's person or case, if some have several."""
 
     @property
     @abstractmethod
@@ -59,8 +61,11 @@ class FileSet(ABC):
         """The one that version 85d7d2a gave it, by which that version's runs know their data."""
         return self._by_size_and_time()
 
+    def units_of(self, names: Iterable[str]) -> list[int]:
+        return [self.units[name] for name in names] if self.units else []
+
     def _by_contents(self, names: Sequence[str], *rest: object) -> str:
-        hashes = hashes_of(self.listing, names)
+        hashes, rest = hashes_of(self.listing, names), (*rest, *self.units_of(names))
         return digest(*rest, [(self.own_name(name), hashes[name]) for name in names])
 
     def _by_size_and_time(self, *rest: object) -> str:

@@ -1,6 +1,7 @@
 """Datasets whose images come with a label and an attribute."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from irm_core.datasets.base import Contents, Sample, Task
@@ -69,4 +70,4 @@ class GroupedDataset(Photographs):
         arrangement = training_sets.arrangement(
             groups, config, row_of.__getitem__, attributes, notes, self.usual_size
         )
-        return pictures, arrangement
+        return pictures, replace(arrangement, units=groups.units_of(hashes))

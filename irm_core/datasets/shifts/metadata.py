@@ -42,13 +42,16 @@ def from_table(
     found, file_notes = _rows(listing, folder, table.column(*roles.FILE_OR_ID), labelling)
     if split_folders and not labelling.splits:
         labelling = _split_by_folders(labelling, found, folder)
+    labelling = labelling.split_by_unit()
+    people = labelling.units
+    units = {file: int(people.codes[row]) for file, row in found.items()} if people else {}
     own_names = {file.removeprefix(folder): file for file in found}
     rows = {own_names[name]: found[own_names[name]] for name in scrambled(own_names)}
     notes = labelling.notes + file_notes
     if labelling.has_domains:
-        return _tree(listing, folder, labelling, rows, notes)
+        return replace(_tree(listing, folder, labelling, rows, notes), units=units)
     groups = grouping(labelling, rows, "image")
-    return ImageGroups(listing, **vars(replace(groups, notes=notes + groups.notes)))
+    return ImageGroups(listing, units=units, **vars(replace(groups, notes=notes + groups.notes)))
 
 
 def _split_by_folders(labelling: Labelling, rows: dict[str, int], top: str) -> Labelling:

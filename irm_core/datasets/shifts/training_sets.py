@@ -8,15 +8,13 @@ from typing import Any, TypeVar
 from irm_core.common import InputError
 from irm_core.common.lazy import torch
 from irm_core.common.randomness import generator
-from irm_core.datasets.base import AGREE, DISAGREE, Task
-from irm_core.datasets.domains.tree import MAX_DOMAINS
+from irm_core.datasets.base import AGREE, DISAGREE, MAX_BETAS, Task
 from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrangement, Examples
 from irm_core.datasets.shifts.groups import Draw, GroupKey, Groups
 
 T = TypeVar("T")
 
 PARTS = {AGREE: True, DISAGREE: False}
-_MOST_ENVIRONMENTS = MAX_DOMAINS - 1
 DRAWN_TASK: dict[str, Any] = {"train_betas": (0.1, 0.2), "label_noise": 0.0}
 
 
@@ -84,10 +82,10 @@ def _by_attribute(groups: Groups[T]) -> list[list[tuple[T, GroupKey]]]:
     for group, names in groups.files[TRAIN].items():
         for name in names:
             found[groups.attribute_of[name]].append((name, group))
-    if len(found) > _MOST_ENVIRONMENTS:
+    if len(found) > MAX_BETAS:
         raise InputError(
             "A whole training split has an environment for each attribute value, and "
-            f"{_MOST_ENVIRONMENTS} at most; this one has {len(found):,}. Merge some values, or "
+            f"{MAX_BETAS} at most; this one has {len(found):,}. Merge some values, or "
             "draw environments instead (--whole-split false)."
         )
     return [found[attribute] for attribute in sorted(found)]

@@ -14,9 +14,11 @@ from irm_core.common import InputError, checks
 from irm_core.common.files import drafted
 from irm_core.common.paths import cache_folder
 from irm_core.datasets.labelling import Reading, read_labelling
-from irm_core.datasets.tabular.rows import Rows, in_parts, rows_of
-from irm_core.tables import Table, header_key, read_table
-from irm_core.tables.roles import OF_FEATURES
+from irm_core.datasets.tabular.rows import Block, Rows, in_parts, rows_of
+from irm_core.tables import Table, header_key, ids, read_table
+from irm_core.tables.roles import NO_FEATURES, OF_FEATURES
+from irm_core.tables.table import SKIP_ADVICE
+from irm_core.tables.units import NO_UNIT, names_a_person
 
 INDEX_FILE, _NUMBERS_FILE = "arrays.json", "x.npy"
 SOURCE = "from_arrays"
@@ -35,6 +37,8 @@ def store(x: Any, given: Mapping[str, Any]) -> str:
     # A DataFrame's columns have names and kinds, and are read as a file's would be.
     is_table = is_frame and (x.size <= _MOST_READ_AS_TEXT or not _is_numeric(x))
     columns = _frame_cells(x) if is_table else {}
+    if is_frame and not is_table and (aside := _not_plain_numbers(x)).any():
+        columns, x = _frame_cells(x.loc[:, aside]), x.loc[:, ~aside]
     numbers = np.empty((len(x), 0), np.float32) if is_table else as_numbers(x)
     for role, cells in roles.items():
         if len(cells) != len(numbers):
@@ -47,7 +51,10 @@ def store(x: Any, given: Mapping[str, Any]) -> str:
         )
     names = list(map(str, x.columns)) if is_frame and not is_table else []
     index = {"columns": columns | roles, "names": names, "is_table": is_table, "roles": list(roles)}
-    _rows(index, numbers, "", Reading())  # refuses what could not be trained on
+    try:  # this refuses what no config could train on
+        read_labelling(*_table(index, Reading(unit=NO_UNIT)), OF_FEATURES)
+    except InputError as error:
+        raise InputError(str(error).removesuffix(SKIP_ADVICE)) from error
 
     text = json.dumps(index).encode()
     found = hashlib.sha256(text + f"{numbers.shape}{numbers.dtype}".encode())
@@ -66,7 +73,14 @@ def read(folder: Path, reading: Reading) -> Rows:
         numbers = np.load(folder / _NUMBERS_FILE, mmap_mode="r", allow_pickle=False)
         if {len(cells) for cells in index["columns"].values()} != {len(numbers)}:
             raise ValueError("their lengths differ")
-        return _rows(index, numbers, folder.name, reading)
+        table, reading = _table(index, reading)
+        if index["is_table"]:
+            return rows_of(table, reading)
+        if not all(map(table.find, reading.drop or ())):
+            raise InputError(
+                "These arrays are used whole. Drop columns before calling from_arrays."
+            )
+        return rows_of(table, reading, Block(numbers, tuple(index["names"]), folder.name))
     except InputError:
         raise
     except (OSError, ValueError, EOFError, KeyError, TypeError, AttributeError) as error:
@@ -75,16 +89,11 @@ def read(folder: Path, reading: Reading) -> Rows:
         ) from error
 
 
-def _rows(index: Mapping[str, Any], numbers: NDArray[Any], key: str, reading: Reading) -> Rows:
-    cells = list(index["columns"].values())
-    table = Table(SOURCE, tuple(index["columns"]), range(len(numbers)), cells.__getitem__)
-    reading = reading._replace(skip_incomplete=None, **{role: role for role in index["roles"]})
-    if index["is_table"]:
-        return rows_of(table, reading)
-    if reading.drop:
-        raise InputError("These arrays are used whole. Drop columns before calling from_arrays.")
-    labelling, names = read_labelling(table, reading, OF_FEATURES)[1], tuple(index["names"])
-    return Rows(SOURCE, labelling, numbers, names, order=names, arrays_hash=key)
+def _table(index: Mapping[str, Any], reading: Reading) -> tuple[Table, Reading]:
+    cells, roles = list(index["columns"].values()), {role: role for role in index["roles"]}
+    table = Table(SOURCE, tuple(index["columns"]), range(len(cells[0])), cells.__getitem__)
+    roles |= {"unit": reading.unit} if reading.unit else {}
+    return table, reading._replace(skip_incomplete=None, **roles)
 
 
 def as_numbers(x: Any) -> NDArray[Any]:
@@ -166,6 +175,19 @@ def _without_roles(x: Any, given: Mapping[str, Any]) -> Any:
     own = {header_key(name) for name in (*given, *names) if isinstance(name, str)}
     kept = [header_key(str(name)) not in own for name in x.columns]
     return x if all(kept) else x.loc[:, kept]
+
+
+def _not_plain_numbers(x: Any) -> NDArray[np.bool_]:
+    """For each column, whether it may be an id, a code or a role, as it could in a file."""
+    return np.array(
+        [
+            ids.has_id_name(str(name))
+            or names_a_person(str(name))
+            or header_key(str(name)) in NO_FEATURES
+            or ids.counts_rows(values.to_numpy(np.float64, na_value=np.nan))
+            for name, values in x.items()
+        ]
+    )
 
 
 def _is_numeric(x: Any) -> bool:

@@ -3,29 +3,35 @@
 scikit-learn's fitted objects can be stored only as pickles, so their figures are kept instead.
 """
 
-import dataclasses
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
-from irm_core.common import InputError
-from irm_core.datasets.tabular.rows import AN_ID, Indices, Rows, in_parts
-from irm_core.tables import ids
+from irm_core.common import InputError, IrmLabError
+from irm_core.datasets.tabular import texts
+from irm_core.datasets.tabular.rows import Indices, Rows, in_parts
+from irm_core.datasets.tabular.selection import Selection
+from irm_core.models.backbones import NAMED
+from irm_core.progress import Observer
 
-MOST_VALUES = 100
-TEXT_WIDTH = 256
+HASHED_WIDTH = 256
 MAX_INPUT_GB = 4
+
+Words = Mapping[str, Sequence[str]]
+Features = Mapping[str, NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """A run keeps its own, and so its reading. One that 6457fde stored has the defaults."""
+
     label_names: Sequence[str]
     shape: Sequence[int]
     """Of one row's numbers."""
@@ -33,28 +39,50 @@ class Encoder:
     date_formats: Mapping[str, str]
     means: Sequence[float]
     factors: Sequence[float]
-    """Zero for a column that never varies in training, about which a network learns nothing."""
-    categories: Mapping[str, Sequence[str]]
+    """Zero for a column that is left out, or that never varies in training."""
+    categories: Words
     texts: Sequence[str]
+    """Without a vocabulary or a backbone, a text's words are hashed."""
+    fills: Sequence[float] = (0.0,)
+    """The input for a missing number."""
+    notations: Mapping[str, Sequence[str]] | None = None
+    """Without them, numbers have no units or thousands marks."""
+    vocabularies: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    backbone: str = ""
+    backbone_hash: str = ""
 
     @property
     def input_shape(self) -> tuple[int, ...]:
-        words = sum(map(len, self.categories.values())) + TEXT_WIDTH * len(self.texts)
+        words = sum(map(len, self.categories.values())) + sum(map(self.width_of, self.texts))
         return (self.shape[0] + words, *self.shape[1:])
 
+    def width_of(self, text: str) -> int:
+        if self.backbone:
+            return NAMED[self.backbone].text_features
+        return len(self.vocabularies[text]) if self.vocabularies else HASHED_WIDTH
+
+    def features(self, words: Words, device: torch.device, observer: Observer) -> Features:
+        """Of each column of free text, if a backbone reads them."""
+        if not self.backbone:
+            return {}
+        if (hub := NAMED[self.backbone]).hash() != self.backbone_hash:
+            raise IrmLabError(
+                f"This run used other weights for {hub.name} than those in the data folder."
+            )
+        return {name: texts.features(words[name], hub, device, observer) for name in self.texts}
+
     def inputs(
-        self, numbers: NDArray[Any], words: Mapping[str, Sequence[str]], rows: Indices
+        self, numbers: NDArray[Any], words: Words, features: Features, rows: Indices
     ) -> NDArray[np.float32]:
         found = np.empty((len(rows), *self.input_shape), np.float32)
         for start, part in in_parts(rows, found[:1].size):
+            cells = {name: [words[name][row] for row in part.tolist()] for name in words}
             blocks = [self._scaled(numbers[part])]
-            for name, values in self.categories.items():
-                cells = np.array([[words[name][row]] for row in part.tolist()], object)
-                encoder = OneHotEncoder(categories=[list(values)], handle_unknown="ignore")
-                blocks.append(encoder.fit_transform(cells).toarray())
-            for name in self.texts:
-                counter = HashingVectorizer(n_features=TEXT_WIDTH, alternate_sign=False)
-                blocks.append(counter.transform([words[name][row] for row in part]).toarray())
+            blocks += [_one_hot(cells[name], values) for name, values in self.categories.items()]
+            blocks += [
+                features[name][part] if features else self._counted(name, cells[name])
+                for name in self.texts
+            ]
             found[start : start + len(part)] = np.concatenate(blocks, axis=1)
         return found
 
@@ -62,71 +90,66 @@ class Encoder:
         if numbers.ndim > 2:
             return numbers / np.float32(255) if numbers.dtype == np.uint8 else numbers
         scaled = (numbers - np.array(self.means)) * np.array(self.factors)
-        scaled[np.isnan(scaled)] = 0
-        return scaled
+        return np.where(np.isnan(scaled), self.fills, scaled)
+
+    def _counted(self, name: str, cells: Sequence[str]) -> NDArray[np.float64]:
+        if self.vocabularies:
+            return texts.weighted_words(cells, self.vocabularies[name])
+        counter = HashingVectorizer(n_features=HASHED_WIDTH, alternate_sign=False)
+        return counter.transform(cells).toarray()
 
     def to_json(self) -> str:
-        return json.dumps(dataclasses.asdict(self))
+        return json.dumps(vars(self))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         return cls(**json.loads(text))
 
 
-def fit(rows: Rows, training: Indices) -> tuple[Encoder, dict[str, str]]:
-    """The encoder, and what it does with each named column."""
-    means, factors = _scaling(rows.numbers, training)
-    treatments = dict(rows.left_out)
-    for place, name in enumerate(rows.number_names):
-        gaps = int(np.isnan(rows.numbers[:, place]).sum())
-        treatments[name] = (
-            "dates, as scaled days" if name in rows.date_formats else "numbers, scaled"
-        )
-        treatments[name] += f"; {gaps:,} missing, filled with the training mean" * bool(gaps)
-        if not factors[place]:
-            treatments[name] = "has no effect, because it never varies in the training rows"
+def _one_hot(cells: Sequence[str], values: Sequence[str]) -> NDArray[np.bool_]:
+    places = {value: place for place, value in enumerate(values)}
+    return np.array([[places.get(cell, -1)] for cell in cells]) == np.arange(len(values))
 
-    categories, texts = {}, []
-    for name, words in rows.words.items():
-        counts = Counter(filter(None, map(words.__getitem__, training.tolist())))
-        is_varied = ids.are_mostly_different(counts)
-        is_long = sum(value.count(" ") for value in counts) >= 2 * len(counts)
-        if is_long and (is_varied or len(counts) > MOST_VALUES):
-            texts.append(name)
-            treatments[name] = f"free text, as counts of words in {TEXT_WIDTH} inputs"
-        elif is_varied:
-            treatments[name] = f"{AN_ID}: most rows have a value of their own"
-        elif not counts or list(counts.values()) == [len(training)]:
-            treatments[name] = "has no effect, because it never varies in the training rows"
-        else:
-            categories[name] = sorted(value for value, _ in counts.most_common(MOST_VALUES))
-            treatments[name] = _described(categories[name], words)
 
-    shape, labels = rows.numbers.shape[1:], rows.labelling.labels.names
-    numeric = rows.number_names, rows.date_formats, means, factors
-    encoder = Encoder(labels, shape, *numeric, categories, texts)
+def fit(rows: Rows, selection: Selection, *, scaled: bool, backbone: str | None) -> Encoder:
+    means, factors = _scaling(rows.numbers, selection.training)
+    factors[[title in selection.copies for title in rows.titles]] = 0
+    # Days since 1970 are not the user's own numbers, and are always scaled.
+    is_raw = np.array([not scaled and name not in rows.date_formats for name in rows.titles], bool)
+    fills = means * is_raw * (factors > 0)
+    means[is_raw], factors[is_raw] = 0, factors[is_raw] > 0
+
+    trained = {n: [rows.words[n][row] for row in selection.training] for n in selection.texts}
+    found = {} if backbone else {name: texts.vocabulary(own) for name, own in trained.items()}
+    encoder = Encoder(
+        rows.labelling.labels.names,
+        rows.numbers.shape[1:],
+        rows.number_names,
+        rows.date_formats,
+        means.tolist(),
+        factors.tolist(),
+        selection.categories,
+        [name for name in selection.texts if backbone or found[name]],
+        fills.tolist(),
+        rows.notations,
+        found,
+        backbone or "",
+        NAMED[backbone].hash() if backbone else "",
+    )
     _check_size(rows, encoder)
-    return encoder, {name: treatments[name] for name in rows.order}
+    return encoder
 
 
-def _scaling(numbers: NDArray[Any], training: Indices) -> tuple[list[float], list[float]]:
+def _scaling(numbers: NDArray[Any], training: Indices) -> tuple[NDArray[Any], NDArray[Any]]:
     if numbers.ndim > 2 or not numbers.shape[1]:
-        return [], []
+        return np.empty(0), np.empty(0)
     scaler = StandardScaler()
     with np.errstate(invalid="ignore", divide="ignore"):  # a column may be empty in these rows
         for _, part in in_parts(training, numbers.shape[1]):
             scaler.partial_fit(numbers[part].astype(np.float64))
     # scikit-learn gives a constant column the scale 1, whatever rounding made of its variance.
     varies = np.isclose(scaler.scale_**2, scaler.var_, atol=0)
-    return np.nan_to_num(scaler.mean_).tolist(), np.where(varies, 1 / scaler.scale_, 0).tolist()
-
-
-def _described(values: Sequence[str], words: Sequence[str]) -> str:
-    known = {*values, ""}
-    others = sum(word not in known for word in words)
-    text = f"words, with an input for each of {len(values)} values"
-    text += f"; {words.count(''):,} missing" * ("" in words)
-    return text + f"; {others:,} unseen or rare in training, and taken as missing" * bool(others)
+    return np.nan_to_num(scaler.mean_), np.where(varies, 1 / scaler.scale_, 0)
 
 
 def _check_size(rows: Rows, encoder: Encoder) -> None:

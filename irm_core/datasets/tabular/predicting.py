@@ -1,5 +1,6 @@
 """A trained run's answers for new rows."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,16 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from irm_core.common import InputError
-from irm_core.datasets.tabular import arrays, dates
-from irm_core.datasets.tabular.encoding import Encoder
-from irm_core.datasets.tabular.rows import in_parts, numbers_of, stacked, words_of
+from irm_core.common import InputError, checks, plurals
+from irm_core.datasets.tabular import arrays, dates, kinds, quantities
+from irm_core.datasets.tabular.encoding import Encoder, Words
+from irm_core.datasets.tabular.rows import in_parts, stacked
+from irm_core.datasets.tabular.selection import MOST_VALUES
 from irm_core.models import building
-from irm_core.tables import read_table
+from irm_core.progress import ignore
+from irm_core.tables import Column, listed, read_table
+
+logger = logging.getLogger(__name__)
 
 
 @torch.no_grad()
@@ -24,8 +29,9 @@ def predictions(architecture: Mapping[str, Any], weights: Path, new: Any) -> pd.
         raise InputError("Only a run on a table or on arrays predicts rows. Use load_model().")
     encoder = Encoder.from_json(stored.encoder)
     numbers, words = _values(encoder, new)
+    features = encoder.features(words, torch.device("cpu"), ignore)
     parts = in_parts(np.arange(len(numbers)), int(np.prod(encoder.input_shape)))
-    inputs = (torch.from_numpy(encoder.inputs(numbers, words, part)) for _, part in parts)
+    inputs = (torch.from_numpy(encoder.inputs(numbers, words, features, own)) for _, own in parts)
     logits = torch.cat(list(map(stored.network, inputs)))
     if logits.shape[1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
@@ -33,29 +39,54 @@ def predictions(architecture: Mapping[str, Any], weights: Path, new: Any) -> pd.
     index = new.index if isinstance(new, pd.DataFrame) else None
     found = pd.DataFrame(logits.softmax(dim=1).numpy(), index, columns)
     found.insert(0, "prediction", _as_given(list(encoder.label_names))[logits.argmax(dim=1)])
+    found.attrs["unseen"] = _unseen(encoder.categories, words)
     return found
 
 
-def _values(encoder: Encoder, new: Any) -> tuple[NDArray[Any], dict[str, list[str]]]:
+def _values(encoder: Encoder, new: Any) -> tuple[NDArray[Any], Words]:
     word_columns = [*encoder.categories, *encoder.texts]
     has_names = bool(encoder.number_names or word_columns)
     if has_names and (word_columns or isinstance(new, pd.DataFrame | str | Path)):
         table = read_table(new, [*encoder.number_names, *word_columns])
-        columns = []
-        for name, factor in zip(encoder.number_names, encoder.factors, strict=True):
-            if not factor:
-                columns.append(np.zeros(len(table)))
-            elif form := encoder.date_formats.get(name):
-                columns.append(dates.days(table.column(name), form))
-            else:
-                columns.append(numbers_of(table.column(name)))
-        return stacked(columns, len(table)), {n: words_of(table.column(n)) for n in word_columns}
+        columns = [
+            _numbers(table.column(name), name, encoder) if factor else np.zeros(len(table))
+            for name, factor in zip(encoder.number_names, encoder.factors, strict=True)
+        ]
+        words = {name: kinds.words_of(table.column(name)) for name in word_columns}
+        return stacked(columns, len(table)), words
     numbers = arrays.as_numbers(new)
     if numbers.shape[1:] != tuple(encoder.shape):
         raise InputError(
             f"This run takes rows of shape {tuple(encoder.shape)}; got {numbers.shape[1:]}."
         )
     return numbers, {}
+
+
+def _numbers(column: Column, name: str, encoder: Encoder) -> NDArray[np.float64]:
+    form = encoder.date_formats.get(name)
+    if encoder.notations is None:
+        return dates.days(column, form) if form else column.numbers(allow_missing=True)
+    if form:
+        dates.check_centuries(column)
+        return dates.days(column, form)
+    return quantities.read(column, quantities.Notation(*encoder.notations.get(name, ())))[0]
+
+
+def _unseen(categories: Words, words: Words) -> dict[str, int]:
+    """For each column, how many rows have a value for which the model has no input."""
+    counts = {}
+    for name, values in categories.items():
+        known = {*values, ""}
+        if others := [word for word in words[name] if word not in known]:
+            counts[name] = len(others)
+            logger.warning(
+                "Column %s has values that training never saw%s in %s: %s. They count as missing.",
+                checks.shown(name),
+                ", or saw too rarely," * (len(values) == MOST_VALUES),
+                plurals.count(len(others), "row"),
+                listed(list(dict.fromkeys(others))),
+            )
+    return counts
 
 
 def _as_given(names: list[str]) -> NDArray[Any]:

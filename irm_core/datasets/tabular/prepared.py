@@ -12,16 +12,20 @@ from irm_core.common.files import mark
 from irm_core.common.lazy import torch
 from irm_core.common.text import warn_once
 from irm_core.datasets.base import Task
+from irm_core.datasets.caching import digest
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.environments import Data, Environment, TensorEnvironment
-from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, Examples
+from irm_core.datasets.images.arrangement import TRAIN, Arrangement, Examples
 from irm_core.datasets.labelling import Reading
 from irm_core.datasets.shifts import training_sets
 from irm_core.datasets.shifts.groups import Groups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.datasets.tabular import arrays
-from irm_core.datasets.tabular.rows import AN_ID, Rows, rows_of
-from irm_core.tables import listed, read_table
+from irm_core.datasets.tabular.rows import Rows, rows_of
+from irm_core.datasets.tabular.selection import Selection, select
+from irm_core.models.backbones import weights_notes
+from irm_core.progress import Observer
+from irm_core.tables import read_table
 
 if TYPE_CHECKING:
     from irm_core.datasets.tabular.encoding import Encoder
@@ -45,13 +49,8 @@ class Prepared:
         found = {}
         for code, name in enumerate(labelling.groups.names):
             own = order[labelling.groups.codes[order] == code].tolist()
-            if len(own) < len(SPLITS):
-                raise InputError(
-                    f"The environment {name!r} has too few rows ({len(own)}). It needs at least "
-                    f"{len(SPLITS)}: for training, validation and testing."
-                )
             marks = labelling.splits and map(labelling.splits.__getitem__, own)
-            found[name] = holding_out.split_up(own, marks)
+            found[name] = holding_out.split_up(own, marks, is_final=bool(labelling.units))
         return found
 
     @cached_property
@@ -60,38 +59,59 @@ class Prepared:
             self.rows.labelling, {row: row for row in self._scrambled().tolist()}, "row"
         )
 
-    @lru_cache(maxsize=6)  # noqa: B019 (`_prepared` keeps as many alive)
-    def fitted(self, held_out: str | None) -> Fitted:
-        from irm_core.datasets.tabular import encoding
-        from irm_core.datasets.tabular.giveaways import giveaways
+    def held_out(self, config: Task) -> str | None:
+        if not self.rows.labelling.has_domains:
+            return None
+        return config.held_out or holding_out.usual_held_out(self.domains)
 
+    @lru_cache(maxsize=6)  # noqa: B019 (`_prepared` keeps as many alive)
+    def selection(self, held_out: str | None) -> Selection:
         if self.rows.labelling.has_domains:
             holding_out.sizes(self.domains, held_out)  # refuses a choice that leaves no rows
             parts = [own[TRAIN] for name, own in self.domains.items() if name != held_out]
         else:
             parts = list(self.groups.files[TRAIN].values())
-        training = np.sort(np.concatenate([np.array(part, np.int64) for part in parts]))
-        encoder, treatments = encoding.fit(self.rows, training)
-        warnings = list(giveaways(self.rows, encoder, training))
-        if ids := [name for name, treatment in treatments.items() if treatment.startswith(AN_ID)]:
-            warnings.append(f"Left out as {'ids' if len(ids) > 1 else 'an id'}: {listed(ids)}.")
-        return Fitted(encoder, treatments, tuple(warnings))
+        return select(self.rows, np.sort(np.concatenate([np.array(p, np.int64) for p in parts])))
 
-    def notes(self, held_out: str | None) -> tuple[str, ...]:
+    def fingerprint(self, config: Task) -> str:
+        selection = self.selection(self.held_out(config))
+        if config.backbone and not selection.texts:
+            raise InputError(
+                f"The backbone reads free text, and {self.rows.source} has none. Leave it out, or "
+                "give a column the type text (--types COLUMN=text)."
+            )
+        chosen = selection.texts, selection.copies
+        return digest(self.rows.fingerprint, chosen) if any(chosen) else self.rows.fingerprint
+
+    def fitted(self, config: Task) -> Fitted:
+        return self._fitted(self.held_out(config), config.scaling != "none", config.backbone)
+
+    @lru_cache(maxsize=6)  # noqa: B019
+    def _fitted(self, held_out: str | None, scaled: bool, backbone: str | None) -> Fitted:
+        from irm_core.datasets.tabular import encoding, treatments
+
+        rows, selection = self.rows, self.selection(held_out)
+        encoder = encoding.fit(rows, selection, scaled=scaled, backbone=backbone)
+        described = treatments.treatments(rows, selection, encoder, scaled)
+        return Fitted(encoder, described, treatments.warnings(rows, selection))
+
+    def notes(self, config: Task) -> tuple[str, ...]:
         labelling = self.rows.labelling
         own = () if labelling.has_domains else self.groups.notes
-        return (*self.fitted(held_out).warnings, *labelling.notes, *own)
+        own += weights_notes(config.backbone) if config.backbone else ()
+        return (*self.fitted(config).warnings, *labelling.notes, *self.rows.notes, *own)
 
-    def load(self, config: Task, device: "torch.device") -> Data:
+    def load(self, config: Task, device: "torch.device", observer: Observer) -> Data:
         from irm_core.datasets.images.assembly import data_of
 
-        encoder = self.fitted(config.held_out).encoder
-        for warning in self.fitted(config.held_out).warnings:
+        encoder, numbers, words = self.fitted(config).encoder, self.rows.numbers, self.rows.words
+        for warning in self.fitted(config).warnings:
             warn_once(warning)
+        features = encoder.features(words, device, observer)
 
         def environment(examples: Examples) -> Environment:
             rows, labels = np.array(examples).T
-            inputs = torch.from_numpy(encoder.inputs(self.rows.numbers, self.rows.words, rows))
+            inputs = torch.from_numpy(encoder.inputs(numbers, words, features, rows))
             own = TensorEnvironment(inputs.to(device), torch.tensor(labels, device=device))
             if inputs.dim() > 2:
                 own.rows_at_once = max(1, 3_000_000 // inputs[0].numel())
@@ -103,13 +123,15 @@ class Prepared:
         return replace(data, scaling=scaling, encoder=encoder.to_json())
 
     def _arrangement(self, config: Task) -> Arrangement:
-        labelling, notes = self.rows.labelling, self.notes(config.held_out)
+        labelling, notes = self.rows.labelling, self.notes(config)
+        units = labelling.units.codes.tolist() if labelling.units else []
         if not labelling.has_domains:
             attributes = labelling.groups.codes.tolist()
-            return training_sets.arrangement(self.groups, config, int, attributes, notes)
+            found = training_sets.arrangement(self.groups, config, int, attributes, notes)
+            return replace(found, units=units)
         labels, names = labelling.labels.codes.tolist(), labelling.labels.names
         return holding_out.arrangement(
-            self.domains, config.held_out, lambda row: (row, labels[row]), names, notes
+            self.domains, config.held_out, lambda row: (row, labels[row]), names, notes, units
         )
 
     def _scrambled(self) -> "np.ndarray[tuple[int, ...], np.dtype[np.int64]]":

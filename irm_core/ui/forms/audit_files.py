@@ -64,10 +64,13 @@ def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
 def scanner(table: Table, options: Options, each: str | None) -> Scanner:
     """A scan depends on the labels and the answers, but not on how the rows are grouped."""
     inputs = (table, each, options.label, options.prediction, options.positive, options.threshold)
-    by_part: dict[str, Scan] = remembered("scans", inputs, dict)
+    by_part: dict[object, Scan] = remembered("scans", inputs, dict)
 
     def scan(predictions: Predictions) -> Scan:
-        if (part := predictions.table.source) not in by_part:
+        rows = predictions.table
+        if (
+            part := (rows.source, hash(tuple(rows.row_numbers)), predictions.unit_column)
+        ) not in by_part:
             by_part[part] = scan_of(predictions)
         return by_part[part]
 

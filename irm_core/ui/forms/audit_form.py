@@ -10,6 +10,7 @@ from irm_core.config import parsing
 from irm_core.tables import Table
 from irm_core.ui import controls, display, url
 from irm_core.ui.audit_controls import made_for
+from irm_core.ui.forms import data_table
 from irm_core.ui.forms.audit_files import Upload, remembered
 from irm_core.ui.messages import AUDIT_TITLES as TITLES
 
@@ -63,6 +64,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
         explanation = "Another possible shortcut. Each gets its own gap, and the groups cross both."
         chosen["second_attribute"] = _extra_column(table, "second_attribute", explanation)
         each = _extra_column(table, "each", "A column such as the model's name or the split.")
+        chosen["unit"] = data_table.unit(table.names)
         shares = controls.text(
             TITLES["train_shares"],
             "train_shares",
@@ -72,6 +74,9 @@ def options(upload: Upload) -> tuple[Options, str | None]:
         explanation = "Rows with no attribute or environment form a group of their own."
         title = TITLES["allow_missing"]
         chosen["allow_missing"] = controls.toggle(title, "allow_missing", help=explanation)
+        explanation = "Leave out rows that have no label, prediction, attribute or environment."
+        title = TITLES["skip_incomplete"]
+        chosen["skip_incomplete"] = controls.toggle(title, "skip_incomplete", help=explanation)
     return Options(**chosen, train_shares=typed.shares(_entries(shares))), each
 
 

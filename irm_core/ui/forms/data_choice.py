@@ -14,7 +14,7 @@ from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.datasets.table import TableDataset
+from irm_core.datasets.table import IMAGE_NETWORKS, TableDataset
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
@@ -117,7 +117,7 @@ def network(values: Values) -> Values:
     entry = datasets.get(values["dataset"])
     names = entry.all_networks()
     if isinstance(entry, TableDataset) and not entry.has_images(task(values)):
-        names = [name for name in names if name not in entry.networks[1:]]
+        names = [name for name in names if name not in IMAGE_NETWORKS]
     summaries = "\n".join(
         f"- **{display.plain(NETWORKS[n].title)}:** {display.plain(NETWORKS[n].summary)}"
         for n in names
@@ -129,11 +129,24 @@ def network(values: Values) -> Values:
         offered, usual = backbones.offered(), backbones.at_hand()
         backbone = controls.choice("Backbone", "backbone", offered, usual, help=explanation)
         chosen |= {} if backbone == DEFAULT_BACKBONE else {"backbone": backbone}
+    elif isinstance(entry, TableDataset):
+        chosen |= _text_backbone(entry, values)
     elif "augment" in entry.options and controls.toggle(
         "Augment", "augment", help=FIELD_HELP["augment"]
     ):
         chosen["augment"] = True
     return chosen
+
+
+def _text_backbone(entry: TableDataset, values: Values) -> Values:
+    if not entry.has_text(task(values).with_values(held_out=values.get("held_out"))):
+        return {}
+    titles = {name: hub.title for name, hub in backbones.OF_TEXT.items()}
+    explanation = "A language model knows what words mean. Get its weights on the Datasets page."
+    chosen = controls.optional_choice(
+        "Read free text with", "backbone", titles, placeholder="word counts", help=explanation
+    )
+    return {"backbone": chosen} if chosen else {}
 
 
 def environment_size(values: Values) -> Values:

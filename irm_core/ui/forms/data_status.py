@@ -1,6 +1,6 @@
 """What the Datasets page says about getting data, and its leave-one-domain-out action."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -46,6 +46,8 @@ def status(name: str, found: Readiness) -> None:
         st.warning(f"**Not ready.** {display.message(found.problem)}")
     data_table.treatments(found.columns)
     if not isinstance(dataset, Photographs):
+        if any(how.startswith("text") for _, how in found.columns):
+            _offer_backbones(backbones.OF_TEXT.values())
         return
     if not found.found:
         st.markdown(f"**Where to get it.** {in_page_words(dataset.source)}")
@@ -55,8 +57,12 @@ def status(name: str, found: Readiness) -> None:
         wanted = download.dataset is None or (download.dataset == name and not found.found)
         if wanted and not download.path.exists():
             _offer(download.label, download.fetch)
-    absent = [hub for hub in backbones.NAMED.values() if not hub.is_present]
-    if found.found and absent:
+    if found.found:
+        _offer_backbones(hub for hub in backbones.NAMED.values() if not hub.text_features)
+
+
+def _offer_backbones(hubs: Iterable[backbones.HubBackbone]) -> None:
+    if absent := [hub for hub in hubs if not hub.is_present]:
         with controls.panel("Stronger backbones", "download") as is_open:
             for hub in absent if is_open else []:
                 _offer(hub.label, partial(fetch_backbone, hub))

@@ -18,6 +18,7 @@ from irm_core.datasets.table import SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.tables import read_table, roles
+from irm_core.tables.units import NO_UNIT
 from irm_core.ui import access, controls, display, url
 
 Values = dict[str, Any]
@@ -25,6 +26,7 @@ Values = dict[str, Any]
 OF_ONE_FILE = (*DATASET_OPTIONS, "by", "held_out", "sheet", "encoding")
 """The URL's parameters that another file or folder makes meaningless."""
 _ROLES = {"environment": "Environment", "attribute": "Attribute"}
+_SCALINGS = {"standard": "Standard", "none": "None"}
 _MOST_LISTED = 60
 
 
@@ -99,7 +101,19 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
         chosen["split"] = _column(
             "Split", "split", names, usual.find("split", names) or "automatic"
         )
+        chosen["unit"] = unit(names)
         if not of_images:
+            chosen["types"] = controls.text(
+                FIELD_TITLES["types"],
+                "types",
+                placeholder="zip=code, note=text",
+                help=FIELD_HELP["types"],
+            )
+            explanation = "Give each column of numbers a mean of 0 and a deviation of 1."
+            scaled = controls.segments(
+                "Scaling", "scaling", _SCALINGS, "standard", help=explanation
+            )
+            chosen["scaling"] = None if scaled == "standard" else scaled
             keys = {name.replace(",", "%2C"): name for name in names}
             dropped = controls.choices(FIELD_TITLES["drop"], "drop", keys, help=FIELD_HELP["drop"])
             chosen["drop"] = [keys[key] for key in dropped]
@@ -111,6 +125,10 @@ def columns(path: Path, *, of_images: bool = False) -> Values:
             FIELD_TITLES["skip_incomplete"], "skip_incomplete", help=FIELD_HELP["skip_incomplete"]
         )
     return {name: value for name, value in chosen.items() if value}
+
+
+def unit(names: Sequence[str]) -> str | None:
+    return _column("Unit", "unit", [NO_UNIT, *names], "automatic")
 
 
 def _roles(names: Sequence[str], usual: roles.Usual) -> Values:
