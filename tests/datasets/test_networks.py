@@ -14,7 +14,8 @@ from tests.datasets.made_up import CPU, config, images, load
 
 SIZES = {(label, attribute): 6 for label in range(3) for attribute in range(3)}
 FINE_TUNED = "resnet18-pretrained"
-END_TO_END = [name for name, kind in NETWORKS.items() if not kind.frozen]
+FOR_IMAGES = {name: NETWORKS[name] for name in NETWORKS.reserved}
+END_TO_END = [name for name, kind in FOR_IMAGES.items() if not kind.frozen]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ RESNETS = ("resnet18", FINE_TUNED)
 @pytest.mark.parametrize(
     ("method", "network"),
     [
-        *product(methods.ORIGINAL, [name for name in NETWORKS if name not in RESNETS]),
+        *product(methods.ORIGINAL, [name for name in FOR_IMAGES if name not in RESNETS]),
         # These methods each treat the body differently, and a step of a ResNet takes seconds.
         *product(["irm-game", "sparse-irm", "bloc-irm"], RESNETS),
     ],

@@ -41,6 +41,10 @@ def test_units_currencies_and_thousands_marks_leave_the_number(saved, written):
     assert read(saved, list(map(written, COUNTS)))[1].tolist() == COUNTS.tolist()
 
 
+def test_bookkeepers_negative_numbers(saved):
+    assert read(saved, ["2.5-", "(1.5)", "3.5"])[1][:3].tolist() == [-2.5, -1.5, 3.5]
+
+
 def test_a_point_marks_thousands_only_beside_decimal_commas(saved):
     cells = ["1.374", "175", "2.050"]
     assert read(saved, cells, {"sep": ";", "decimal": ","})[1][:3].tolist() == [1374, 175, 2050]

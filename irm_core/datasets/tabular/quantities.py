@@ -16,7 +16,7 @@ from irm_core.tables.cells import plain_number, tidy
 _AMOUNT = re.compile(
     r"(?P<sign>[+(-]?)(?P<before>[$€£¥₹]|USD|EUR|GBP|CHF)? ?"
     r"(?P<digits>[+-]?(?:\d(?:[\d ,.'’]{0,40}\d)?|[.,]\d+))"
-    r" ?(?P<after>(?:[^\W\d_]|[$€£¥₹°%])[^\s\d)]{0,11}[23]?)?\)?"
+    r" ?(?P<after>(?:[^\W\d_]|[$€£¥₹°%])[^\s\d)]{0,11}[23]?)?(?P<end>[)-]?)"
 )
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d+)?")
@@ -85,7 +85,7 @@ def _from_text(column: Column, trained: Notation) -> tuple[NDArray[np.float64], 
         )
     mark = _thousands([match["digits"] for match in amounts.values()], unit, column, trained)
     bare = {
-        text: match["sign"].replace("(", "-")
+        text: ("-" if match["end"] else match["sign"])
         + match["digits"].replace(mark, "")
         + "%" * (unit == "%")
         for text, match in amounts.items()
