@@ -1,4 +1,4 @@
-"""Any runs side by side, or a sweep over one or two settings."""
+"""Any runs side by side, a sweep over one or two settings, or methods at new sites."""
 
 import streamlit as st
 
@@ -6,14 +6,18 @@ from irm_core.results.slices import Axis
 from irm_core.scores.betas import Grid
 from irm_core.ui import controls, live, shell, state
 from irm_core.ui.forms import sweep_form
-from irm_core.ui.views import picker, side_by_side, sweeps
+from irm_core.ui.views import picker, side_by_side, sites, sweeps
 
 shell.set_up("Compare")
 top = st.container()
 settings, view = st.columns([2, 5], gap="large")
 
 with settings:
-    source = controls.segments("Show", "source", {"runs": "Stored runs", "sweep": "A sweep"})
+    sources = {"runs": "Stored runs", "sweep": "A sweep", "sites": "New sites"}
+    source = controls.segments("Show", "source", sources, forgets=["dataset", "methods", "seeds"])
+if source == "sites":
+    sites.page(settings, view, top)
+    st.stop()
 
 
 def draw_sweep(grid: Grid) -> None:

@@ -36,8 +36,8 @@ if found.ready:
     chosen = {field: text for field, text in url.parameters().items() if field in (*values, "by")}
     shell.link("train", "Train on this dataset", icon="play_circle", **chosen | {"dataset": name})
     if not dataset.has_betas(config):
-        with display.problems():
-            data_status.leave_one_out(values)
+        sites = chosen | {"dataset": name, "source": "sites"}
+        shell.link("compare", "Will it hold at a new site?", icon="compare_arrows", **sites)
 
 with controls.panel("All datasets", "table") as is_open:
     if is_open:

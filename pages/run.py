@@ -47,7 +47,11 @@ def frame(run: Run, now: Checkpoint) -> None:
 
 with display.problems():
     history = run.history()
-    replay.player(run, history, partial(frame, run))
+    if len(history) > 1 or not run.score:
+        replay.player(run, history, partial(frame, run))
+    else:  # a baseline is fitted in one go
+        display.chart(run.plot(), key="curve")
+        answer.figures([run.score])
 results.next_step(alone)
 shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)

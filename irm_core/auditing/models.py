@@ -27,7 +27,7 @@ def predictions_of(model: nn.Module, dataset: str | RunConfig | None) -> pd.Data
     """Labels are clean. The attribute is the label where it agrees, and else the next class."""
     data = _load(model, _config(dataset))
     test, checked = data.test, _Checked(model, data.classes)
-    parts = [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
+    parts = scoring.parts_of(test)
     labels = torch.cat([part.labels for part in parts]).cpu().numpy()
     answers = torch.cat([predict(checked, part) for part in parts]).cpu().numpy()
     places = np.repeat(np.arange(len(parts)), [len(part) for part in parts])

@@ -30,17 +30,20 @@ def evaluating(model: nn.Module) -> Iterator[None]:
 
 def predict(model: nn.Module, environment: Environment, indices: Tensor | None = None) -> Tensor:
     """The model's answer for each example, in evaluation mode."""
+    return answers(logits_of(model, environment, indices))
+
+
+def logits_of(model: nn.Module, environment: Environment, indices: Tensor | None = None) -> Tensor:
     indices = environment.all_indices() if indices is None else indices
-    predictions = torch.empty_like(environment.labels)
     batches = (
         (pieces(environment, rows) for rows in indices.split(environment.rows_at_once))
         if takes_pieces(model) and environment.resident
         else (([inputs], rows) for inputs, rows in for_scoring(environment, indices))
     )
     with evaluating(model):
-        for parts, rows in batches:
-            predictions[rows] = answers(torch.cat([model(part) for part in parts]))
-    return predictions[indices]
+        done = [(torch.cat([model(part) for part in parts]), rows) for parts, rows in batches]
+    logits, rows = map(torch.cat, zip(*done, strict=True))
+    return logits.new_empty(len(environment), logits.shape[1]).index_copy_(0, rows, logits)[indices]
 
 
 def probe(model: nn.Module, inputs: Tensor | None) -> bytes:

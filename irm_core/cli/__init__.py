@@ -15,6 +15,8 @@ _COMMANDS = {
     "sweep": "sweep:sweep",
     "tune": "tune:tune",
     "compare": "compare:compare",
+    "explain": "using:explain",
+    "predict": "using:predict",
     "runs": "listing:runs",
     "stress": "stress:stress",
     "audit": "audit:audit",

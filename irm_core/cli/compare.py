@@ -8,12 +8,16 @@ import typer
 
 from irm_core.cli import flags, many_runs, options, output, tune
 from irm_core.cli.backend_options import with_backend_options
-from irm_core.common import InputError
+from irm_core.common import InputError, plurals
 from irm_core.config import parsing
 from irm_core.config.command import train_command
+from irm_core.datasets.table import TableDataset
 from irm_core.execution.backend import Backend
+from irm_core.experiments.comparing import USUAL_REPEATS, USUAL_TRIALS, planned
 from irm_core.experiments.comparison import Comparison
-from irm_core.experiments.contest import Contest
+from irm_core.experiments.contest import describe, working
+from irm_core.experiments.site_comparison import SiteComparison
+from irm_core.results.standings import YARDSTICKS
 from irm_core.runs import estimate
 
 
@@ -27,13 +31,29 @@ def compare(
     fields: dict[str, Any],
     *,
     methods: Annotated[
-        str, typer.Option(metavar="A,B,...", help="The methods. The first is the reference.")
-    ],
+        str | None, typer.Option(metavar="A,B,...", help="The methods. The first is the reference.")
+    ] = None,
+    leave_one_out: Annotated[
+        bool,
+        typer.Option(
+            "--leave-one-out",
+            help="Hold out each site in turn, and recommend one method, of the baselines too.",
+        ),
+    ] = False,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="|".join(YARDSTICKS), help="What the recommendation goes by."),
+    ] = None,
     seeds: Annotated[str, typer.Option(metavar="A,B,...", help="Seeds, or a range.")] = "0-4",
     trials: Annotated[
-        int, typer.Option(metavar="N", help="Settings to try for each method; 0 uses the presets.")
-    ] = 20,
-    repeats: tune.Repeats = 3,
+        int | None,
+        typer.Option(
+            metavar="N",
+            help=f"Settings to try for each method; 0 uses the presets. The default is "
+            f"{USUAL_TRIALS}, or 0 with --leave-one-out.",
+        ),
+    ] = None,
+    repeats: tune.Repeats = USUAL_REPEATS,
     goal: tune.Goal = None,
     ranges: tune.Ranges = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the cost.")] = False,
@@ -44,21 +64,20 @@ def compare(
     as_latex: Annotated[bool, _format("--latex", "LaTeX")] = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Tune methods with equal budgets, train them on fresh seeds, and print a paper's table."""
+    """Compare methods fairly: in a paper's table, or at each site that they never saw."""
     if as_csv + as_markdown + as_latex + as_json > 1:
         raise InputError("Give only one of --csv, --markdown, --latex and --json.")
-    grid, names = parsing.grid(test_betas), parsing.items(methods)
-    contest = Contest(
-        names, fields, parsing.seeds(seeds), trials, repeats, goal, tune.read_ranges(ranges)
-    )
-    output.note(contest.describe(backend.workers))
+    grid, names = parsing.grid(test_betas), None if methods is None else parsing.items(methods)
+    search = {"repeats": repeats, "goal": goal, "ranges": tune.read_ranges(ranges)}
+    plan = planned(names, fields, leave_one_out, by, trials, seeds=parsing.seeds(seeds), **search)
+    output.note(describe(costs := plan.costs(), backend.workers))
     if dry_run:
-        _print_costs(contest.costs(), as_json)
+        _print_costs(costs, as_json)
         return
     if backend.cluster:
         output.note(many_runs.WAITING_FOR_SLURM)
     with redirect_stdout(sys.stderr):  # a plugin may print
-        result = contest.run(grid, backend, output.note)
+        result = plan.run(grid, working(backend, output.note))
 
     if as_json:
         output.print_json(result.to_json())
@@ -67,15 +86,16 @@ def compare(
         print(write(), end="")
     else:
         _print_text(result)
+    said: dict[str, list[str]] = {}
     for entry in result.entries:
-        warnings = entry.tuning.warnings if entry.tuning else ()
-        notes = dict.fromkeys(run.message for run in entry.runs if run.score and run.message)
-        for text in (*warnings, *notes):
-            output.note(f"{entry.title}: {text}")
-    problems = [problem for entry in result.entries for problem in entry.problems]
-    for problem in problems:
+        notes = [run.message for run in result.noted(entry) if run.score and run.message]
+        for text in dict.fromkeys([*(entry.tuning.warnings if entry.tuning else ()), *notes]):
+            said.setdefault(text, []).append(entry.title)
+    for text, titles in said.items():
+        output.note(f"{plurals.joined(titles)}: {text}")
+    for problem in result.problems:
         output.note(problem)
-    if problems:
+    if result.problems:
         raise typer.Exit(1)
 
 
@@ -97,5 +117,10 @@ def _print_costs(costs: list[dict[str, Any]], as_json: bool) -> None:
 
 def _print_text(result: Comparison) -> None:
     output.print_summary(result.table())
+    if isinstance(result, SiteComparison) and result.model and result.model.score:
+        key, is_table = result.model.id, result.model.config.dataset == TableDataset.name
+        print(f"The recommended model, fitted on all sites, is run {key}.")
+        if is_table:
+            print(f"irm-lab explain {key}", f"irm-lab predict {key} new.csv", sep="\n")
     if tuned := [entry.runs[0].config for entry in result.entries if entry.tuning and entry.runs]:
         print("These commands train the chosen settings:", *map(train_command, tuned), sep="\n")

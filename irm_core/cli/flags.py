@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+RunId = Annotated[str, typer.Argument(help="A stored run's id: see irm-lab runs.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
 Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]
 Plugins = Annotated[

@@ -16,6 +16,7 @@ from irm_core.experiments import tuning
 from irm_core.exports.numbers import runs_csv
 from irm_core.exports.run_tables import run_list
 from irm_core.methods import recipes
+from irm_core.methods.baselines import BASELINES
 from irm_core.methods.needs import in_words
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.runs import Store
@@ -57,9 +58,14 @@ def list_methods(
         ]
         output.print_table(["Method", "In the paper", "Needs", ""], rows)
         print()
+        output.print_table(["Baseline", ""], [[b.name, b.summary] for b in BASELINES.values()])
+        print()
         output.print_table(["Recipe", ""], [[r.name, r.summary] for r in recipes.RECIPES.values()])
         return
 
+    if name in BASELINES and methods.is_baseline(name):
+        print(f"{BASELINES[name].title}: {BASELINES[name].summary} It has no settings.")
+        return
     rows = []
     owner: type[methods.Method | recipes.Recipe]
     if name in recipes.RECIPES:

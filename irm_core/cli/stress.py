@@ -10,11 +10,11 @@ from irm_core.config import plugins
 from irm_core.config.command import train_command
 from irm_core.exports import stress as tables
 from irm_core.results.library import Library, baseline_config
-from irm_core.runs import Store
+from irm_core.runs.store import Store, stored_run
 
 
 def stress(
-    run_id: Annotated[str, typer.Argument(help="A stored run's id: see irm-lab runs.")],
+    run_id: flags.RunId,
     sample: Annotated[
         int, typer.Option(metavar="N", help="How many photographs to score.")
     ] = stressing.SAMPLE,
@@ -24,7 +24,7 @@ def stress(
 ) -> None:
     """Test a stored run on rotated, noisy, blurred, moved and recoloured images."""
     plugins.load_once(plugin or [])
-    run = stressing.stored_run(run_id)
+    run = stored_run(run_id)
     library = Library(Store(), Store.of_shipped_runs())
     erm = None if as_json else library.baseline_with_weights(run)
     with output.stage_bar() as observer:

@@ -15,7 +15,7 @@ def train_command(config: RunConfig) -> str:
     values = config.to_dict()
     words = ["irm-lab", "train"]
     if not (
-        methods.METHODS.is_ours(config.method)
+        methods.is_ours(config.method)
         and datasets.DATASETS.is_ours(config.dataset)
         and config.network in (None, *NETWORKS.built_in)
     ):

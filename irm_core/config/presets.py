@@ -52,6 +52,10 @@ logger = logging.getLogger(__name__)
 def filled(config: Config) -> dict[str, Any]:
     """Every field of the resolved config."""
     dataset, method = datasets.get(config.dataset), methods.get(config.method)
+    if methods.is_baseline(config.method):
+        plain = config.with_values(network=None, augment=None, preset="quick")
+        values = dataset.defaults(plain) | plain.to_dict() | {"settings": {}}
+        return {name: values[name] for name in values.keys() - unused_fields(config)}
     own = config.declared_settings()
     values = merged(
         {"settings": {name: setting.default for name, setting in own.items()}},
@@ -116,6 +120,9 @@ def unused_fields(config: Config) -> set[str]:
     method = methods.get(config.method)
     owner: type = type(config)
     unused = set() if method.penalised else set(declared(owner, Scope.PENALTY))
+    if methods.is_baseline(config.method):
+        unused |= {*declared(owner, Scope.TRAINING), "network", "augment", "batch_size", "recipe"}
+        unused.remove("label_noise")
     if not datasets.get(config.dataset).network_of(config).has_hidden:
         unused.add("hidden")
     return unused if method.squares_batch_mean else unused | {"estimator"}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core.common import InputError, checks
 from irm_core.common.lazy import np, torch
+from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import COLUMN_FIELDS, Contents, Dataset, Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.environments import Data
@@ -24,6 +25,9 @@ SUFFIXES = (
     *(".data", ".test", ".dat", ".txt", ".dta", ".arff"),
 )
 """The dashboard lists such files as tables. The reader itself goes by the contents."""
+
+EXAMPLE = ASSETS / "hospitals.csv"
+"""Made up, by scripts/make_hospitals.py."""
 
 IMAGE_NETWORKS = ("convnet", "resnet18", "resnet18-pretrained")
 

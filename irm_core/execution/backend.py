@@ -61,13 +61,14 @@ def train_all(
     store: Store,
     backend: Backend,
     report: Callable[[str, Run, int, int], None],
+    observer: Observer = ignore,
 ) -> dict[str, Run]:
     """A run for each id, also where training failed.
 
     `report` gets each new run after its id, with how many new ones have ended, and of how many.
     """
     runs, reused = {}, 0
-    for task, ending in execute(TrainingTask.of_each(configs, store), backend):
+    for task, ending in execute(TrainingTask.of_each(configs, store), backend, observer):
         run = ending.result or Run.failed(task.id, task.config, ending.cause)
         if ending.reused:
             runs[task.id], reused = with_cells(run, backend.device), reused + 1

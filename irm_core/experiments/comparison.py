@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,10 +11,12 @@ from irm_core import methods
 from irm_core.common import plurals, spreadsheet
 from irm_core.common.displaying import Displayed
 from irm_core.config.command import train_command
+from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.experiments.tuning import Tuning
 from irm_core.exports import markup
 from irm_core.exports.run_tables import over_seeds
 from irm_core.exports.summary import Number, Summary, VerdictCell
+from irm_core.methods.baselines import Majority
 from irm_core.methods.needs import Need, in_words
 from irm_core.results.differences import METHOD, Difference, Pairing, headline, paired
 from irm_core.results.groups import SeedGroup
@@ -35,6 +38,12 @@ _GOALS = {
     "training": "the training environments",
     "beta-0.9": "β = 0.9",
 }
+
+
+def run_name(run: Run) -> str:
+    held_out = run.config.held_out
+    site = f" without {held_out}" * (held_out not in (None, NO_DOMAIN))
+    return f"{run.method_title}{site}, seed {run.config.seed}"
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Entry:
         if self.failure:
             return [f"{self.title} could not be tuned: {self.failure}"]
         return [
-            f"{self.title}, seed {run.config.seed} ({run.status}): {run.message}"
+            f"{run_name(run)} ({run.status}): {run.message}"
             for run in self.runs
             if run.status != "finished"
         ]
@@ -76,6 +85,8 @@ class Entry:
     def flaws(self) -> str:
         """What its figures must not be quoted without: a collapsed model has no gap."""
         found = [run.verdict or run.status for run in self.runs]
+        if methods.behind(self.method) is Majority:  # it is meant to give one answer
+            found = [flaw for flaw in found if flaw != "collapsed"]
         return ", ".join(
             f"{found.count(flaw)} of {len(found)} {flaw}"
             for flaw in ("collapsed", "diverged", "failed")
@@ -99,7 +110,15 @@ class Comparison(Displayed):
         reference, *others = self.entries
         return {entry.method: paired(entry.group, reference.group, self.grid) for entry in others}
 
-    @cached_property
+    @property
+    def problems(self) -> list[str]:
+        return [problem for entry in self.entries for problem in entry.problems]
+
+    def noted(self, entry: Entry) -> Sequence[Run]:
+        """The runs whose notes a reader should see."""
+        return entry.runs
+
+    @property
     def headline(self) -> str:
         reference, *others = self.entries
         if not others:
@@ -130,7 +149,7 @@ class Comparison(Displayed):
             | {
                 "needs": None if entry.needs is None else list(map(str, entry.needs)),
                 "differences": {
-                    measure.key: {"mean": d.mean} | _ends(d)
+                    measure.key: {"mean": d.mean} | ends(d)
                     for measure, d in self.differences(entry).items()
                 },
                 "tuning": dataclasses.asdict(entry.tuning) if entry.tuning else None,
@@ -148,7 +167,7 @@ class Comparison(Displayed):
                 f"{measure.key}_difference{end}": value
                 for measure, d in self.differences(entry).items()
                 for end, value in zip(
-                    ("", "_low", "_high"), (d.mean, *_ends(d).values()), strict=True
+                    ("", "_low", "_high"), (d.mean, *ends(d).values()), strict=True
                 )
             }
             for entry in self.entries
@@ -245,6 +264,6 @@ class Comparison(Displayed):
         return f"Needs beyond labels: {'; '.join(key)}." if key else ""
 
 
-def _ends(difference: Difference) -> dict[str, float | None]:
+def ends(difference: Difference) -> dict[str, float | None]:
     low, high = difference.interval or (None, None)
     return {"low": low, "high": high}

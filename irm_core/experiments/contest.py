@@ -1,45 +1,26 @@
 """What a comparison has to tune and train, what that costs, and doing it."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import starmap
+from typing import Any, Self
 
 from irm_core import methods
 from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Search, declared_by
 from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.execution.backend import Backend, execute, train_all
-from irm_core.execution.slurm import SlurmOptions
 from irm_core.experiments import tuning
-from irm_core.experiments.comparison import Comparison, Entry
+from irm_core.experiments.comparison import Comparison, Entry, run_name
 from irm_core.experiments.grid import MAX_RUNS
 from irm_core.methods import recipes
-from irm_core.progress import Progress
+from irm_core.progress import Observer, Progress, ignore
 from irm_core.runs import Run, Store, estimate, run_id
-from irm_core.scores.betas import Grid, checked_grid
+from irm_core.scores.betas import Grid
 
-
-def compare(
-    methods: Iterable[str],
-    *,
-    seeds: Iterable[int] = range(5),
-    trials: int = 20,
-    repeats: int = 3,
-    goal: str | None = None,
-    ranges: Mapping[str, Search] | None = None,
-    test_betas: Iterable[float] | None = None,
-    device: str = "auto",
-    workers: int = 1,
-    cluster: SlurmOptions | None = None,
-    store: Store | None = None,
-    **fields: Any,
-) -> Comparison:
-    """Tune each method, train it on `seeds`, and compare it with the first. A second call resumes.
-
-    `fields` are those of RunConfig, and stay fixed. With 0 `trials`, the presets are compared.
-    """
-    grid = checked_grid(test_betas)
-    contest = Contest(methods, fields, seeds, trials, repeats, goal, ranges, store)
-    return contest.run(grid, Backend(device, workers, cluster))
+Cost = dict[str, Any]
+Worker = Callable[[Sequence["Contest"]], list[list[Entry]]]
+"""It gives each contest's entries, having done what is left to do for them."""
 
 
 class Contest:
@@ -66,7 +47,7 @@ class Contest:
         unused = dict(ranges or {})
         for name, config in self.configs.items():
             estimate.plan_of(config.resolve())  # refuses a run that is too long, or absent data
-            if trials:
+            if trials and not methods.is_baseline(name):
                 applies = {*config.declared_settings(), *FIELDS} - presets.unused_fields(config)
                 own = {key: search for key, search in (ranges or {}).items() if key in applies}
                 if (study := tuning.Study(config, trials, repeats, goal, own)).space:
@@ -86,6 +67,16 @@ class Contest:
             raise InputError(f"Seed {used[0]} is kept for tuning. Use seeds below 9000.")
         return list(dict.fromkeys(seeds))
 
+    def seeds_of(self, name: str) -> list[int]:
+        return self.seeds
+
+    def only(self, name: str) -> Self:
+        """For one model of this method."""
+        own = copy.copy(self)
+        own.configs, own.seeds = {name: self.configs[name]}, self.seeds[:1]
+        own.studies = {name: self.studies[name]} if name in self.studies else {}
+        return own
+
     def best(self, name: str) -> tuning.Tuning | None:
         return self.studies[name].kept() if name in self.studies else None
 
@@ -95,72 +86,97 @@ class Contest:
             return {}
         best, config = self.best(name), self.configs[name]
         config = best.applied_to(config) if best else config
-        resolved = (config.with_values(seed=seed).resolve() for seed in self.seeds)
+        resolved = (config.with_values(seed=seed).resolve() for seed in self.seeds_of(name))
         return {run_id(config): config for config in resolved}
 
     def trials_left(self, name: str) -> int:
         return self.studies[name].remaining if name in self.studies else 0
 
-    def costs(self) -> list[dict[str, Any]]:
+    def costs(self) -> list[Cost]:
         """What is left to do. The time allows for every trial to get all its seeds."""
         pace, rows = estimate.pace(self.store.runs()), []
         for name, config in self.configs.items():
             done = [key for key in self.runs_of(name) if self.store.reusable(key)]
-            trials, runs = self.trials_left(name), len(self.seeds) - len(done)
+            trials, runs = self.trials_left(name), len(self.seeds_of(name)) - len(done)
             each = pace * estimate.modelled_seconds(config.resolve())
             left = {"trials_left": trials, "runs_left": runs}
             seconds = (trials * self.repeats + runs) * each
             rows.append({"method": name, "runs": done, **left, "seconds": seconds})
         return rows
 
-    def describe(self, workers: int = 1) -> str:
-        """For example "3 methods: 60 trials and 15 runs to do, at most about 12 min"."""
-        costs = self.costs()
-        trials, runs, seconds = (
-            sum(row[key] for row in costs) for key in ("trials_left", "runs_left", "seconds")
-        )
-        start = plurals.count(len(costs), "method")
-        if not runs:
-            return f"{start}: every trial and run is done"
-        seconds /= min(workers, sum(row["trials_left"] > 0 for row in costs) or runs)
-        return (
-            f"{start}: {plurals.count(trials, 'trial')} and {plurals.count(runs, 'run')} to do, "
-            f"{'up to ' * bool(trials)}about {estimate.duration(seconds)}"
-        )
+    def entries(
+        self, run_of: Callable[[str, RunConfig], Run], failures: Mapping[str, str]
+    ) -> list[Entry]:
+        """`failures` has the cause for each search that failed, by its id."""
+        return [
+            Entry(
+                name,
+                tuple(starmap(run_of, self.runs_of(name).items())),
+                self.best(name),
+                failures.get(self.studies[name].id, "") if name in self.studies else "",
+            )
+            for name in self.configs
+        ]
 
-    def run(
-        self, grid: Grid, backend: Backend, report: Callable[[str], None] = lambda line: None
-    ) -> Comparison:
-        def observe(progress: Progress) -> None:
-            report(f"{progress.stage}: trial {progress.done:g} of {progress.total:g}")
+    def run(self, grid: Grid, work: Worker) -> Comparison:
+        (entries,) = work([self])
+        return Comparison(tuple(entries), tuple(self.seeds), self.trials, self.repeats, grid)
 
-        def report_run(key: str, run: Run, count: int, total: int) -> None:
-            name = f"{run.method_title}, seed {run.config.seed}"
-            report(f"[{count}/{total}] {name}: {run.verdict or run.status}")
 
+def describe(costs: Sequence[Cost], workers: int = 1) -> str:
+    """For example "3 methods: 60 trials and 15 runs to do, up to about 12 min"."""
+    trials, runs, seconds = (
+        sum(row[key] for row in costs) for key in ("trials_left", "runs_left", "seconds")
+    )
+    start = plurals.count(len(costs), "method")
+    if not runs:
+        return f"{start}: every trial and run is done"
+    seconds /= min(workers, sum(row["trials_left"] > 0 for row in costs) or runs)
+    return (
+        f"{start}: {plurals.count(trials, 'trial')} and {plurals.count(runs, 'run')} to do, "
+        f"{'up to ' * bool(trials)}about {estimate.duration(seconds)}"
+    )
+
+
+def working(
+    backend: Backend, report: Callable[[str], None] = lambda line: None, observer: Observer = ignore
+) -> Worker:
+    """It tunes and then trains. `observer` follows each run that is trained in this process."""
+
+    def observe(progress: Progress) -> None:
+        report(f"{progress.stage}: trial {progress.done:g} of {progress.total:g}")
+
+    def report_run(key: str, run: Run, count: int, total: int) -> None:
+        report(f"[{count}/{total}] {run_name(run)}: {run.verdict or run.status}")
+
+    def work(contests: Sequence[Contest]) -> list[list[Entry]]:
         backend.check_device()
-        if any(map(self.trials_left, self.studies)):
-            self.store.check_writable()
-        failures = {}
-        for study, ending in execute(list(self.studies.values()), backend, observe):
-            failures[study.config.method] = ending.cause
+        store, failures = contests[0].store, {}
+        studies = [study for contest in contests for study in contest.studies.values()]
+        if any(study.remaining for study in studies):
+            store.check_writable()
+        for study, ending in execute(studies, backend, observe):
+            failures[study.id] = ending.cause
             if not ending.reused:
                 report(f"{study.title} {'failed' if ending.cause else 'is done'}")
 
-        planned = {name: self.runs_of(name) for name in self.configs}
-        configs = {key: config for own in planned.values() for key, config in own.items()}
-        runs = train_all(configs, self.store, backend, report_run)
-        entries = [
-            Entry(name, tuple(runs[key] for key in keys), self.best(name), failures.get(name, ""))
-            for name, keys in planned.items()
-        ]
-        return Comparison(tuple(entries), tuple(self.seeds), self.trials, self.repeats, grid)
+        planned = (contest.runs_of(name) for contest in contests for name in contest.configs)
+        configs = {key: config for own in planned for key, config in own.items()}
+        runs = train_all(configs, store, backend, report_run, observer)
+        return [contest.entries(lambda key, _: runs[key], failures) for contest in contests]
+
+    return work
+
+
+def listed_methods(names: Iterable[str]) -> list[str]:
+    if isinstance(names, str) or not (names := list(names)):
+        raise InputError(f'Give a list of methods, such as ["erm", "rex"]; got {names!r}.')
+    return list(dict.fromkeys(methods.get(name).name for name in names))
 
 
 def _configs(names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, RunConfig]:
     """Each method takes those of the settings that it has."""
-    if isinstance(names, str) or not (names := list(names)):
-        raise InputError(f'Give a list of methods, such as ["erm", "rex"]; got {names!r}.')
+    names = listed_methods(names)
     for name in fields:
         if name in ("method", "seed"):
             raise InputError(f"A comparison takes a list of {name}s, and not one {name}.")

@@ -14,7 +14,7 @@ MOST_LABELS, MOST_GROUPS = 12, 8
 # From orange to blue, which colour-blind viewers can tell apart. All take dark text.
 COLOURS = [[0, "#E0764F"], [0.5, "#F7EBD0"], [1, "#6FB1DE"]]
 INK = "#1B2030"
-_LONGEST_NAME = 18
+_LONGEST_NAME = 20
 
 
 def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
@@ -55,8 +55,8 @@ def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
         showlegend=False,
         shapes=[outline | {"line": {"color": "#B5432E", "width": 2}}],
-        xaxis=_axis(groups, group_title + group_note) | {"side": "top"},
-        yaxis=_axis(labels, "Label" + label_note) | {"autorange": "reversed"},
+        xaxis=axis_of(groups, group_title + group_note) | {"side": "top"},
+        yaxis=axis_of(labels, "Label" + label_note) | {"autorange": "reversed"},
     )
 
 
@@ -67,7 +67,7 @@ def _chosen(names: list[str], worst_first: list[str], most: int) -> tuple[list[s
     return [name for name in dict.fromkeys(names) if name in kept], note
 
 
-def _axis(names: Sequence[str], title: str) -> dict[str, object]:
+def axis_of(names: Sequence[str], title: str) -> dict[str, object]:
     short = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
     return {
         "title": {"text": style.plain(title)},

@@ -20,7 +20,7 @@ _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", 
 
 def colour_of(method: str) -> str:
     """A method keeps its colour everywhere, also a plugin that declares none."""
-    known = methods.available().get(method)
+    known = methods.available().get(method) or methods.behind(method)
     spare = _SPARE_COLOURS[zlib.crc32(method.encode()) % len(_SPARE_COLOURS)]
     return (known and known.colour) or spare
 

@@ -4,9 +4,10 @@ from functools import cache
 from typing import TypeVar
 
 from irm_core.code_hash import watch
-from irm_core.common import InputError, describe
+from irm_core.common import InputError, checks, describe
 from irm_core.common.registry import Registry
 from irm_core.methods.base import EarlierPhase, Method, Objective, ParameterGroup, Step
+from irm_core.methods.baselines import BASELINES, Baseline
 from irm_core.methods.birm import Birm
 from irm_core.methods.bloc_irm import BlocIrm
 from irm_core.methods.coral import Coral
@@ -89,7 +90,21 @@ def available() -> dict[str, type[Method]]:
 def get(name: str) -> type[Method]:
     if not (isinstance(name, str) and name in ORIGINAL):
         _load_entry_points()
-    return METHODS.named(name)
+    known = with_baselines()
+    return known[checks.choice("method", name, known)]
+
+
+def with_baselines() -> dict[str, type[Method]]:
+    """A plug-in that has a baseline's name takes its place."""
+    return {**METHODS, **BASELINES, **METHODS}
+
+
+def is_ours(name: str) -> bool:
+    return METHODS.is_ours(name) if name in METHODS else name in BASELINES
+
+
+def is_baseline(name: str) -> bool:
+    return issubclass(get(name), Baseline)
 
 
 def inherits(method: type[Method], attribute: str) -> bool:
@@ -106,8 +121,10 @@ def has_running_estimator(method: type[Method]) -> bool:
 def behind(name: str, revision: object = None) -> type[Method] | None:
     """The method that made a run with this revision, unless it is a plug-in that is not loaded."""
     if isinstance(revision, int):  # a plug-in's is a hash
-        return BUILT_IN.get(name) or METHODS.get(name)
-    return None if revision and METHODS.is_ours(name) else METHODS.get(name)
+        return BUILT_IN.get(name) or BASELINES.get(name) or METHODS.get(name)
+    if not revision:
+        return with_baselines().get(name)
+    return None if METHODS.is_ours(name) else METHODS.get(name)
 
 
 def title_of(name: str, revision: object = None) -> str:

@@ -18,6 +18,7 @@ from irm_core.models.mlp import Mlp
 from irm_core.models.network import Body, Inputs, Network, SideBySide, initialise
 from irm_core.models.own import OwnBody
 from irm_core.models.resnet import ResNet18
+from irm_core.models.trees import Trees
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ _BODIES: dict[str, Callable[[Architecture], Body]] = {
     "mlp": Mlp,
     "convnet": ConvNet,
     "resnet18": ResNet18,
+    "trees": Trees,
 }
 # Stored beside the weights. Of a backbone and of a user's code, there is only the hash.
 _SCALING, _EXTRACTOR = "features.scaling", "features.weights_sha256"
@@ -122,9 +124,10 @@ def load(architecture: Mapping[str, Any], weights: Path) -> nn.Module:
 
 def _blank(architecture: Architecture, source: torch.Generator) -> Network:
     kind = NETWORKS.named(architecture.network)
+    body = _BODIES[architecture.body or kind.body]
     with torch.random.fork_rng(devices=[]):  # a new layer draws from the global generator
         members = [
-            OwnBody(architecture, source) if kind.factory else _BODIES[kind.body](architecture)
+            OwnBody(architecture, source) if kind.factory else body(architecture)
             for _ in range(architecture.members)
         ]
         return Network(members[0] if len(members) == 1 else SideBySide(members), architecture)

@@ -34,16 +34,31 @@ class Architecture:
     backbone: str | None = None
     features: int = FEATURE_WIDTH
     """How many the backbone gives, if the network is frozen."""
+    body: str = ""
+    """A baseline's, in place of the network's own."""
+    left_out: tuple[str, ...] = ()
+    """The columns that were found unstable, and have no say."""
+
+    @property
+    def inputs(self) -> int:
+        return self.features if NETWORKS[self.network].frozen else math.prod(self.input_shape)
+
+    @property
+    def logits(self) -> int:
+        """Two classes have one logit, positive for label 1. More have a logit each."""
+        return 1 if self.classes == 2 else self.classes
 
     def to_dict(self) -> dict[str, Any]:
-        values = vars(self) | {"input_shape": list(self.input_shape)}
+        values = {n: list(v) if isinstance(v, tuple) else v for n, v in vars(self).items()}
         if self.backbone is None:
             del values["backbone"], values["features"]
+        if not self.body:
+            del values["body"], values["left_out"]
         return values
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{**values, "input_shape": tuple(values["input_shape"])})
+        return cls(**{n: tuple(v) if isinstance(v, list) else v for n, v in values.items()})
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """The two-layer perceptron of the Colored-MNIST literature."""
 
-import math
-
 from torch import Tensor, nn
 
-from irm_core.models.kinds import NETWORKS, Architecture
+from irm_core.models.kinds import Architecture
 from irm_core.models.network import Body
 
 
@@ -13,9 +11,8 @@ class Mlp(Body):
         super().__init__()
         self.width = architecture.hidden
         self.sum_channels = architecture.sum_channels
-        shape = architecture.input_shape[1:] if self.sum_channels else architecture.input_shape
-        frozen = NETWORKS[architecture.network].frozen
-        self.first = nn.Linear(architecture.features if frozen else math.prod(shape), self.width)
+        channels = architecture.input_shape[0] if self.sum_channels else 1
+        self.first = nn.Linear(architecture.inputs // channels, self.width)
         self.second = nn.Linear(self.width, self.width)
 
     def forward(self, inputs: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """A network is a body that makes features, and a linear head."""
 
-import math
 from collections.abc import Sequence
 
 import torch
@@ -18,7 +17,7 @@ class Inputs(Body):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.width = math.prod(architecture.input_shape)
+        self.width = architecture.inputs
 
     def forward(self, inputs: Tensor) -> Tensor:
         return inputs.flatten(1)
@@ -35,12 +34,10 @@ class SideBySide(Body):
 
 
 class Network(nn.Module):
-    """Two classes have one logit, positive for label 1. More have a logit each."""
-
     def __init__(self, body: Body, architecture: Architecture) -> None:
         super().__init__()
         self.body, self.architecture = body, architecture
-        self.head = nn.Linear(body.width, 1 if architecture.classes == 2 else architecture.classes)
+        self.head = nn.Linear(body.width, architecture.logits)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.head(self.body(images))

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from torch import nn
 
 Status = Literal["finished", "diverged", "failed", "cancelled"]
-Marks = dict[str, list[int]]
-"""What ROWS_FILE holds: for each test row, its entry in `marks`, and perhaps in `units`."""
+Marks = dict[str, list[Any]]
+"""What ROWS_FILE holds: each test row's entry in `marks`, and perhaps in `units` and `logits`."""
 
 SUMMARY_FILE = "run.json"
 HISTORY_FILE = "history.json"
@@ -190,11 +190,15 @@ class Run(Judged):
         weights = self._file(WEIGHTS_FILE, "weights")
         return building.load(self.architecture, weights).to(devices.choose(device))
 
-    def predict(self, rows: Any) -> DataFrame:
-        """For a run on a table or arrays: each new row's `prediction`, and each class's chance."""
+    def predict(self, rows: Any, *, with_ids: bool = False) -> DataFrame:
+        """For a run on a table or arrays: each new row's `prediction`, and each class's chance.
+
+        `with_ids` puts the columns that tell the rows apart first, or else the rows' numbers.
+        """
         from irm_core.datasets.tabular.predicting import predictions
 
-        return predictions(self.architecture, self._file(WEIGHTS_FILE, "weights"), rows)
+        weights = self._file(WEIGHTS_FILE, "weights")
+        return predictions(self.architecture, weights, rows, with_ids=with_ids)
 
     def to_json(self, grid: Grid = DEFAULT_GRID) -> dict[str, Any]:
         """What `--json` prints."""

@@ -195,6 +195,15 @@ class Store:
         return run
 
 
+def stored_run(run_id: str) -> Run:
+    """The user's, or else a shipped one."""
+    if isinstance(run_id, str) and (
+        run := Store().get(run_id) or Store.of_shipped_runs().get(run_id)
+    ):
+        return run
+    raise InputError(f"No stored run has the id {checks.shown(run_id)}. irm-lab runs lists them.")
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return f"it has no {SUMMARY_FILE}"

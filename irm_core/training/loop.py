@@ -9,6 +9,7 @@ from torch import Tensor
 
 from irm_core import code_hash, datasets, methods
 from irm_core.batches.predicting import probe
+from irm_core.common import checks, plurals
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, EvaluationSet
 from irm_core.datasets.validation import Validation
@@ -21,7 +22,7 @@ from irm_core.progress import Observer, Progress, ignore, reported
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.training.scoring import score
 from irm_core.training.selection import Selector
-from irm_core.training.trainer import Trainer
+from irm_core.training.trainer import Trainer, plain_shape
 
 CHECKPOINTS = 20
 REPORT_SECONDS = 0.02
@@ -61,6 +62,8 @@ def fit(
     checkpoints: int = CHECKPOINTS,
 ) -> Fit:
     """Train a resolved config. `scored_on` is only recorded, unless the selection is "oracle"."""
+    if methods.is_baseline(config.method):
+        return _fit_baseline(config, data, device, scored_on)
     started = time.perf_counter()
     with torch.enable_grad(), code_hash.training():
         trainer = Trainer(config, data, device)
@@ -91,6 +94,20 @@ def fit(
         message=" ".join([message, *method.run_notes]).strip(),
         validation_score=None if model is None else method.validation_score(model),
     )
+
+
+def _fit_baseline(
+    config: RunConfig, data: Data, device: torch.device, scored_on: EvaluationSet
+) -> Fit:
+    from irm_core.training import baselines  # scikit-learn is slow to import
+
+    started = time.perf_counter()
+    model = baselines.fitted(config, data, plain_shape(config, data)).to(device).eval()
+    plan, only = Plan.of(config, max(map(len, data.train))), Checkpoint(0, score(model, scored_on))
+    unstable = plurals.joined(map(checks.shown, model.architecture.left_out))
+    message = f"Left out as unstable: {unstable}." * bool(unstable)
+    seconds = time.perf_counter() - started
+    return Fit(plan, model.architecture, [only], 0, seconds, only, model, message)
 
 
 @dataclass(frozen=True)

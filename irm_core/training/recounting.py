@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets
 from irm_core.common import InputError, IrmLabError
@@ -18,6 +18,9 @@ from irm_core.runs.run import ROWS_FILE, Marks, Run, short_hash
 from irm_core.scores.cells import pooled
 from irm_core.scores.counts import Counts
 from irm_core.scores.evaluation import Score
+
+if TYPE_CHECKING:
+    from irm_core.models.network import Network
 
 # Another processor may round a few answers differently. More means another model or other data.
 MOST_DRIFT = 0.01
@@ -55,7 +58,8 @@ def marks_of(run: Run) -> Marks:
 
 
 def _fitting(counts: Counts, rows: Mapping[str, Any]) -> Marks:
-    found = {name: list(map(int, rows[name])) for name in ("marks", "units") if name in rows}
+    kinds = {"marks": int, "units": int, "logits": float}
+    found: Marks = {name: list(map(kinds[name], rows[name])) for name in kinds if name in rows}
     marks = found["marks"]
     seen, cells = Counter(marks), list(enumerate(counts.cells))
     is_whole = all(seen[2 * n] + seen[2 * n + 1] == cell.rows for n, cell in cells)
@@ -80,16 +84,20 @@ def _from_weights(
             return None
 
         from irm_core.common import devices
-        from irm_core.models.network import Network
         from irm_core.training import scoring
         from irm_core.training.loop import load_data
 
-        # The test set is already resized, or already features, so what comes before is skipped.
-        modules = run.load_model(device_name).modules()
-        network = next(module for module in modules if isinstance(module, Network))
+        network = network_of(run, device_name)
         test = load_data(config, devices.choose(device_name), observer).test
         return getattr(scoring, what)(network, test)
     return None
+
+
+def network_of(run: Run, device: str = "cpu") -> "Network":
+    """For a dataset's own inputs, which are already resized, scaled or features."""
+    from irm_core.models.network import Network
+
+    return next(part for part in run.load_model(device).modules() if isinstance(part, Network))
 
 
 def _as_it_was_read(config: RunConfig) -> RunConfig:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from irm_core.batches.predicting import predict
+from irm_core.batches.predicting import answers, logits_of, predict
 from irm_core.datasets.environments import (
     DomainSet,
     Environment,
@@ -33,21 +33,25 @@ def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
 def marks(model: nn.Module, test: EvaluationSet) -> Marks:
     """A row's mark is twice the number of its cell in the score, plus one if its answer is right.
 
-    There are none for repainted images, which are not independent rows.
+    With two labels, a row has its logit too. There are no marks for repainted images, which are
+    not independent rows.
     """
     if isinstance(test, ShiftSet) and test.pairing:
         return {}
-    right = torch.cat([predict(model, part).cpu() == part.labels.cpu() for part in _parts(test)])
+    logits = torch.cat([logits_of(model, part).cpu() for part in parts_of(test)])
+    right = answers(logits) == torch.cat([part.labels.cpu() for part in parts_of(test)])
     found = {"marks": 2 * _cell_numbers(test) + right, "units": _units(test)}
+    if logits.shape[1] == 1:
+        found["logits"] = logits[:, 0].nan_to_num().double().round(decimals=6)
     return {name: values.tolist() for name, values in found.items() if values is not None}
 
 
-def _parts(test: EvaluationSet) -> list[Environment]:
+def parts_of(test: EvaluationSet) -> list[Environment]:
     return [*test.domains.values()] if isinstance(test, DomainSet) else [test.agree, test.disagree]
 
 
 def _cell_numbers(test: EvaluationSet) -> Tensor:
-    labels = [part.labels.cpu() for part in _parts(test)]
+    labels = [part.labels.cpu() for part in parts_of(test)]
     if isinstance(test, DomainSet):
         keys = [[torch.full_like(own, place) for place, own in enumerate(labels)], labels]
     else:
@@ -57,7 +61,7 @@ def _cell_numbers(test: EvaluationSet) -> Tensor:
 
 
 def _units(test: EvaluationSet) -> Tensor | None:
-    known = [part.units for part in _parts(test) if part.units is not None]
+    known = [part.units for part in parts_of(test) if part.units is not None]
     return torch.cat(known) if known else None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from irm_core import methods
+from irm_core import datasets, methods
 from irm_core.batches.batching import Batch, batches
 from irm_core.common import InputError
 from irm_core.common.randomness import generator
@@ -43,12 +43,7 @@ class Trainer:
         method = method or methods.get(config.method)
         _check_environments(method, config, data)
 
-        shape = Architecture(
-            config.network or "", data.input_shape, data.classes, config.hidden or 0
-        )
-        if config.backbone and data.scaling is not None:
-            shape = replace(shape, backbone=config.backbone, features=data.scaling.shape[1])
-        self.architecture = method.architecture(shape, config, len(data.train))
+        self.architecture = method.architecture(plain_shape(config, data), config, len(data.train))
         network = building.build(self.architecture, generator(config.seed, f"{phase}/weights"))
         self.method = method(self.plan, network.to(device), data.train)
         self.recipe = recipes.get(config.recipe)(self.plan)
@@ -162,6 +157,14 @@ class Trainer:
                 return body(inputs).float()
 
         return reduced
+
+
+def plain_shape(config: RunConfig, data: Data) -> Architecture:
+    network = datasets.get(config.dataset).network_of(config).name
+    shape = Architecture(network, data.input_shape, data.classes, config.hidden or 0)
+    if config.backbone and data.scaling is not None:
+        return replace(shape, backbone=config.backbone, features=data.scaling.shape[1])
+    return shape
 
 
 def _check_environments(method: type[methods.Method], config: RunConfig, data: Data) -> None:

@@ -11,13 +11,14 @@ from irm_core.datasets.caching import keep, recalled
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.shifts.bundled import BundledDataset
 from irm_core.progress import Observer, ignore, reported
-from irm_core.runs import Run, Store
+from irm_core.runs import Run
 from irm_core.runs.run import WEIGHTS_FILE, short_hash
+from irm_core.runs.store import stored_run
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["SAMPLE", "Stress", "kept", "measured", "stored_run", "stress", "why_not"]
+__all__ = ["SAMPLE", "Stress", "kept", "measured", "stress", "why_not"]
 
 SAMPLE = 200
 MAX_SAMPLE = 5_000
@@ -35,15 +36,6 @@ def stress(run: Run | str, *, sample: int = SAMPLE, device: str = "auto") -> pd.
 
     found = run if isinstance(run, Run) else stored_run(run)
     return StressFrame.of(measured(found, sample=sample, device=device))
-
-
-def stored_run(run_id: str) -> Run:
-    """The user's, or else a shipped one."""
-    if isinstance(run_id, str) and (
-        run := Store().get(run_id) or Store.of_shipped_runs().get(run_id)
-    ):
-        return run
-    raise InputError(f"No stored run has the id {checks.shown(run_id)}. irm-lab runs lists them.")
 
 
 def why_not(run: Run) -> str:

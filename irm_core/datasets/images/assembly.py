@@ -69,16 +69,20 @@ def data_of(
     def attributes(examples: Examples) -> Tensor:
         return torch.tensor([arrangement.attributes[row] for row, _ in examples])
 
-    def for_training(examples: Examples) -> Environment:
+    def with_units(examples: Examples) -> Environment:
         made = environment(examples)
+        if arrangement.units:
+            made.units = torch.tensor([arrangement.units[row] for row, _ in examples])
+        return made
+
+    def for_training(examples: Examples) -> Environment:
+        made = with_units(examples)
         if arrangement.attributes:
             made.attributes = attributes(examples).to(made.labels.device)
         return made
 
     def evaluation_set(parts: Mapping[str, Examples]) -> EvaluationSet:
-        environments = {name: environment(examples) for name, examples in parts.items()}
-        for name, examples in parts.items() if arrangement.units else ():
-            environments[name].units = torch.tensor([arrangement.units[row] for row, _ in examples])
+        environments = {name: with_units(examples) for name, examples in parts.items()}
         if config.train_betas is None:
             return DomainSet(environments, config.held_out, arrangement.label_names)
         order = torch.arange(len(parts[AGREE]))

@@ -6,6 +6,7 @@ scikit-learn's fitted objects can be stored only as pickles, so their figures ar
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -55,6 +56,14 @@ class Encoder:
     def input_shape(self) -> tuple[int, ...]:
         words = sum(map(len, self.categories.values())) + sum(map(self.width_of, self.texts))
         return (self.shape[0] + words, *self.shape[1:])
+
+    def spans(self, *, with_texts: bool = True) -> dict[str, range]:
+        """Each column's places among the inputs. Numbers without names go by their places."""
+        numbers = self.number_names or map(str, range(len(self.means)))
+        widths = dict.fromkeys(numbers, 1) | {n: len(own) for n, own in self.categories.items()}
+        widths |= {name: self.width_of(name) for name in self.texts if with_texts}
+        edges = pairwise(accumulate(widths.values(), initial=0))
+        return {name: range(*ends) for name, ends in zip(widths, edges, strict=True)}
 
     def width_of(self, text: str) -> int:
         if self.backbone:

@@ -1,7 +1,8 @@
 """A trained run's answers for new rows."""
 
 import logging
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +18,22 @@ from irm_core.datasets.tabular.rows import in_parts, stacked
 from irm_core.datasets.tabular.selection import MOST_VALUES
 from irm_core.models import building
 from irm_core.progress import ignore
-from irm_core.tables import Column, listed, read_table
+from irm_core.tables import Column, Table, ids, listed, read_table
 
 logger = logging.getLogger(__name__)
 
 
 @torch.no_grad()
-def predictions(architecture: Mapping[str, Any], weights: Path, new: Any) -> pd.DataFrame:
+def predictions(
+    architecture: Mapping[str, Any], weights: Path, new: Any, *, with_ids: bool = False
+) -> pd.DataFrame:
     stored = building.read(architecture, weights)
     if not stored.encoder:
         raise InputError("Only a run on a table or on arrays predicts rows. Use load_model().")
     encoder = Encoder.from_json(stored.encoder)
-    numbers, words = _values(encoder, new)
+    table = _table(encoder, new)
+    left_out = stored.network.architecture.left_out
+    numbers, words = _values(encoder, table, left_out) if table else (_array(encoder, new), {})
     features = encoder.features(words, torch.device("cpu"), ignore)
     parts = in_parts(np.arange(len(numbers)), int(np.prod(encoder.input_shape)))
     inputs = (torch.from_numpy(encoder.inputs(numbers, words, features, own)) for _, own in parts)
@@ -39,27 +44,60 @@ def predictions(architecture: Mapping[str, Any], weights: Path, new: Any) -> pd.
     index = new.index if isinstance(new, pd.DataFrame) else None
     found = pd.DataFrame(logits.softmax(dim=1).numpy(), index, columns)
     found.insert(0, "prediction", _as_given(list(encoder.label_names))[logits.argmax(dim=1)])
+    if with_ids:
+        named = _ids(table, encoder) if table else {}
+        for name, cells in reversed((named or {"row": range(1, len(found) + 1)}).items()):
+            found.insert(0, f"given_{name}" if name in found else name, list(cells))
     found.attrs["unseen"] = _unseen(encoder.categories, words)
     return found
 
 
-def _values(encoder: Encoder, new: Any) -> tuple[NDArray[Any], Words]:
-    word_columns = [*encoder.categories, *encoder.texts]
-    has_names = bool(encoder.number_names or word_columns)
-    if has_names and (word_columns or isinstance(new, pd.DataFrame | str | Path)):
-        table = read_table(new, [*encoder.number_names, *word_columns])
-        columns = [
-            _numbers(table.column(name), name, encoder) if factor else np.zeros(len(table))
-            for name, factor in zip(encoder.number_names, encoder.factors, strict=True)
-        ]
-        words = {name: kinds.words_of(table.column(name)) for name in word_columns}
-        return stacked(columns, len(table)), words
+def _table(encoder: Encoder, new: Any) -> Table | None:
+    words = [*encoder.categories, *encoder.texts]
+    if words or (encoder.number_names and isinstance(new, pd.DataFrame | str | Path | Table)):
+        return read_table(new, [*encoder.number_names, *words])
+    return None
+
+
+def _values(encoder: Encoder, table: Table, left_out: Sequence[str]) -> tuple[NDArray[Any], Words]:
+    """A column that has no say need not be there."""
+    columns = [
+        _numbers(table.column(name), name, encoder)
+        if factor and name not in left_out
+        else np.zeros(len(table))
+        for name, factor in zip(encoder.number_names, encoder.factors, strict=True)
+    ]
+    words = {
+        name: [""] * len(table) if name in left_out else kinds.words_of(table.column(name))
+        for name in (*encoder.categories, *encoder.texts)
+    }
+    return stacked(columns, len(table)), words
+
+
+def _ids(table: Table, encoder: Encoder) -> Mapping[str, Sequence[Any]]:
+    """The columns with an id's name, and those that are no input and differ in every row."""
+    inputs = set(map(table.find, encoder.spans()))
+    return {
+        column.name: column.cells
+        for column in map(table.column, dict.fromkeys(table.names))
+        if ids.has_id_name(column.name) or (column.name not in inputs and _names_rows(column))
+    }
+
+
+def _names_rows(column: Column) -> bool:
+    is_varied = len(column.counts) == len(column.cells) or ids.are_mostly_different(
+        Counter(column.counts)
+    )
+    return ids.may_be_key(column.name) or (is_varied and not column.is_mostly_fractions())
+
+
+def _array(encoder: Encoder, new: Any) -> NDArray[Any]:
     numbers = arrays.as_numbers(new)
     if numbers.shape[1:] != tuple(encoder.shape):
         raise InputError(
             f"This run takes rows of shape {tuple(encoder.shape)}; got {numbers.shape[1:]}."
         )
-    return numbers, {}
+    return numbers
 
 
 def _numbers(column: Column, name: str, encoder: Encoder) -> NDArray[np.float64]:

@@ -34,12 +34,13 @@ _OF_ONE_DATASET = (
 )
 
 
-def dataset(control: Callable[..., str] = controls.choice, **options: Any) -> str:
+def dataset(
+    control: Callable[..., str] = controls.choice, among: Sequence[str] = (), **options: Any
+) -> str:
     """Changing it forgets the choices that made sense only for the last one."""
-    titles = {name: entry.title for name, entry in datasets.DATASETS.items()}
-    return control(
-        "Dataset", "dataset", titles, RunConfig.dataset, forgets=_OF_ONE_DATASET, **options
-    )
+    titles = {name: datasets.DATASETS[name].title for name in among or datasets.DATASETS}
+    usual = among[0] if among else RunConfig.dataset
+    return control("Dataset", "dataset", titles, usual, forgets=_OF_ONE_DATASET, **options)
 
 
 def folder(name: str) -> Values:
@@ -59,12 +60,12 @@ def folder(name: str) -> Values:
     return {"data": str(data_folder() / chosen)} if chosen else {}
 
 
-def reading(values: Values) -> Values:
+def reading(values: Values, *, by_site: bool = False) -> Values:
     """How to read the user's own data: a table's columns, or the levels of a tree."""
     entry, config = datasets.get(values["dataset"]), task(values)
     if isinstance(entry, TableDataset):
         is_file = config.data and Path(config.data).is_file()
-        return data_table.columns(Path(values["data"])) if is_file else {}
+        return data_table.columns(Path(values["data"]), by_site=by_site) if is_file else {}
     if not isinstance(entry, Folder):
         return {}
     try:

@@ -1,4 +1,4 @@
-"""What the Datasets page says about getting data, and its leave-one-domain-out action."""
+"""What the Datasets page says about getting data."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,20 +8,15 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets
-from irm_core.common import InputError
-from irm_core.config import parsing
 from irm_core.config.readiness import Readiness, readiness
 from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
-from irm_core.experiments.grid import every_domain, plan_held_out
-from irm_core.exports import run_tables
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
 from irm_core.progress import Observer, Progress
-from irm_core.ui import access, controls, display, live, result_table, state
-from irm_core.ui.forms import data_choice, data_table, form
+from irm_core.ui import access, controls, display
+from irm_core.ui.forms import data_table
 from irm_core.ui.messages import in_page_words
-from irm_core.ui.views import results, sweeps
 
 
 def ready_here(name: str, **fields: Any) -> Readiness:
@@ -97,29 +92,3 @@ def overview() -> None:
         for name, dataset in datasets.DATASETS.items()
     ]
     display.table(rows, "All datasets")
-
-
-def leave_one_out(values: dict[str, Any]) -> None:
-    st.subheader("Leave one domain out", anchor=False)
-    st.markdown("Train once without each domain, and test on all of its examples.")
-    left, middle, right = st.columns([2, 2, 1])
-    with left:
-        methods = form.several_methods(["erm"])
-    with middle:
-        values = values | data_choice.network(values)
-    with right:
-        seeds = parsing.seeds(form.seeds())
-    domains = every_domain(values)
-    if not 1 <= len(methods) * len(seeds) * len(domains) <= form.MAX_RUNS:
-        raise InputError(f"Choose at least one method, and at most {form.MAX_RUNS} runs in all.")
-    sweep = plan_held_out(values, domains, {"method": methods, "seed": seeds})
-    name = f"{datasets.get(values['dataset']).title}, leaving one domain out"
-    sweeps.offer(sweep, name, "Hold out each domain")
-    live.panel(sweep.configs)
-    table = run_tables.held_out(state.library().found(sweep.configs), domains)
-    if table.rows:
-        result_table.draw(table)
-        st.caption(
-            display.plain(" ".join(results.caveats(state.library().groups_of(sweep.configs))))
-        )
-    data_choice.caveats(values, methods)

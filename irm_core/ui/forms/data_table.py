@@ -14,7 +14,7 @@ from irm_core.common.files import drafted, mark
 from irm_core.common.paths import cache_folder, data_folder
 from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.images.listing import is_hidden
-from irm_core.datasets.table import SUFFIXES
+from irm_core.datasets.table import EXAMPLE, SUFFIXES
 from irm_core.datasets.tabular.arrays import INDEX_FILE
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.tables import read_table, roles
@@ -25,6 +25,7 @@ Values = dict[str, Any]
 
 OF_ONE_FILE = (*DATASET_OPTIONS, "by", "held_out", "sheet", "encoding")
 """The URL's parameters that another file or folder makes meaningless."""
+EXAMPLE_CHOICES = {"data": "example/hospitals.csv", "label": "disease", "environment": "hospital"}
 _ROLES = {"environment": "Environment", "attribute": "Attribute"}
 _SCALINGS = {"standard": "Standard", "none": "None"}
 _MOST_LISTED = 60
@@ -43,11 +44,11 @@ def in_data_folder(is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
 
 
 def offered() -> dict[str, Path]:
-    """The data folder's tables, and the cache's arrays."""
+    """The data folder's tables, the cache's arrays and the example."""
     found = in_data_folder(lambda path: path.suffix.lower() in SUFFIXES)
     for index in sorted((cache_folder() / "arrays").glob(f"*/{INDEX_FILE}")):
         found[f"arrays/{index.parent.name}"] = index.parent
-    return found
+    return found | {EXAMPLE_CHOICES["data"]: EXAMPLE}
 
 
 def file() -> Values:
@@ -57,7 +58,7 @@ def file() -> Values:
         "data",
         {name: name for name in tables},
         forgets=OF_ONE_FILE,
-        placeholder="choose" if tables else "none yet",
+        placeholder="choose",
         help=f"One of the tables in {display.plain(data_folder())}.",
     )
     if chosen:
@@ -88,14 +89,14 @@ def keep(name: str, contents: bytes) -> str:
     return path.name
 
 
-def columns(path: Path, *, of_images: bool = False) -> Values:
+def columns(path: Path, *, of_images: bool = False, by_site: bool = False) -> Values:
     """A folder's metadata usually names its own columns, so there all of this is folded away."""
     with contextlib.ExitStack() as folded:
         if of_images:
             folded.enter_context(controls.panel("Columns of the metadata", "view_column"))
         names = _names(str(path), mark(path), url.get("sheet"), url.get("encoding"))
         usual = roles.OF_IMAGES if of_images else roles.OF_FEATURES
-        chosen = _roles(names, usual) if names else {}
+        chosen = (_label_and_site if by_site else _roles)(names, usual) if names else {}
         if not of_images:
             folded.enter_context(controls.panel("More about the table", "view_column"))
         chosen["split"] = _column(
@@ -149,6 +150,16 @@ def _roles(names: Sequence[str], usual: roles.Usual) -> Values:
     with right:
         group = _column(_ROLES[role], role, names, found[role] or "choose", forgets=["held_out"])
     return {"label": label, role: group or (None if role == guessed else found[role])}
+
+
+def _label_and_site(names: Sequence[str], usual: roles.Usual) -> Values:
+    chosen = {}
+    titles = {"label": "Label", "environment": "Site"}
+    for (role, title), cell in zip(titles.items(), controls.cells(2), strict=True):
+        with cell:
+            found = usual.find(role, names)
+            chosen[role] = _column(title, role, names, found or "choose") or found
+    return chosen
 
 
 def _column(title: str, role: str, names: Sequence[str], usual: str, **more: Any) -> str | None:
