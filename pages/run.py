@@ -16,7 +16,7 @@ from irm_core.scores import catalogue
 from irm_core.scores.catalogue import Detail
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import answer, controls, display, live, result_table, shell, state, url
-from irm_core.ui.views import cells, examples, planes, replay, results, shortcuts, stress
+from irm_core.ui.views import cells, columns, examples, planes, replay, results, shortcuts, stress
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
@@ -55,6 +55,7 @@ with display.problems():
 results.next_step(alone)
 shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
+columns.of_run(run)
 stress.of_run(run)
 live.panel([run.id, *stress.task_ids(run)])
 

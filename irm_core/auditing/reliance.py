@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from irm_core.auditing.column_findings import Record, has_columns
 from irm_core.batches.predicting import answers, evaluating
 from irm_core.common import InputError, checks, describe, plurals
 from irm_core.datasets.environments import DomainSet
@@ -28,12 +29,6 @@ from irm_core.training.scoring import parts_of
 # Few rows are shuffled several times, and a wide table gets fewer.
 _ANSWERS, _LEAST_ANSWERS, _MOST_SHUFFLES, _CELLS = 10_000, 500, 20, 2e9
 _MOSTLY, _LEAST_ROWS = 0.5, 10
-
-Record = dict[str, Any]
-
-
-def has_columns(run: Run) -> bool:
-    return run.config.dataset == TableDataset.name and len(run.architecture["input_shape"]) == 1
 
 
 def of_run(run: Run) -> list[Record]:

@@ -54,7 +54,7 @@ def filled(config: Config) -> dict[str, Any]:
     dataset, method = datasets.get(config.dataset), methods.get(config.method)
     if methods.is_baseline(config.method):
         plain = config.with_values(network=None, augment=None, preset="quick")
-        values = dataset.defaults(plain) | plain.to_dict() | {"settings": {}}
+        values = dataset.defaults(plain) | plain.to_dict() | {"batch_size": "full", "settings": {}}
         return {name: values[name] for name in values.keys() - unused_fields(config)}
     own = config.declared_settings()
     values = merged(
@@ -121,7 +121,7 @@ def unused_fields(config: Config) -> set[str]:
     owner: type = type(config)
     unused = set() if method.penalised else set(declared(owner, Scope.PENALTY))
     if methods.is_baseline(config.method):
-        unused |= {*declared(owner, Scope.TRAINING), "network", "augment", "batch_size", "recipe"}
+        unused |= {*declared(owner, Scope.TRAINING), "network", "augment", "recipe"}
         unused.remove("label_noise")
     if not datasets.get(config.dataset).network_of(config).has_hidden:
         unused.add("hidden")

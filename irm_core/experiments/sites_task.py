@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from irm_core.auditing.explaining import Record
+from irm_core.auditing.column_findings import Record, has_columns
 from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.datasets.caching import keep, recalled
@@ -86,7 +86,7 @@ class SitesTask(ComputeTask[Findings]):
 
         result = contest.run(DEFAULT_GRID, working(Backend(device), count, lambda _: observer(now)))
         columns = []
-        if result.model and result.model.score and reliance.has_columns(result.model):
+        if result.model and result.model.score and has_columns(result.model):
             observer(Progress("Testing the columns"))
             columns = reliance.of_run(result.model)
         runs = [run for entry in result.entries for run in entry.runs]

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from irm_core.auditing import explaining
+from irm_core.auditing import column_findings
 from irm_core.exports.summary import Number, Summary
 
 
-def summary(records: Sequence[explaining.Record]) -> Summary:
+def summary(records: Sequence[column_findings.Record]) -> Summary:
     rows = [
         [own["column"], Number.share(own["reliance"]), _stability(own), own["note"]]
         for own in records
     ]
     header = ["Column", "Reliance", "Between sites", "Note"]
-    return Summary("Columns", header, rows, explaining.NOTE, explaining.headline(records))
+    return Summary("Columns", header, rows, column_findings.NOTE, column_findings.headline(records))
 
 
-def _stability(record: explaining.Record) -> str:
+def _stability(record: column_findings.Record) -> str:
     if (p_value := record["p_value"]) is None:
         return "not tested"
     if not record["unstable"]:

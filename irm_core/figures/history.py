@@ -11,6 +11,8 @@ from irm_core.scores.checkpoint import Checkpoint
 from irm_core.scores.evaluation import DomainScore
 
 HEIGHT = 280
+_MOST_NAMED = 6
+"""As many as there are patterns of dashes."""
 
 
 def environment_names(run: Run, history: Sequence[Checkpoint]) -> list[str]:
@@ -89,6 +91,7 @@ def _over_time(
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "xaxis": {"title": {"text": "Step"}, "range": [0, end], "fixedrange": True},
         "shapes": shapes,
+        "showlegend": len(lines) <= _MOST_NAMED,
         "hovermode": "x unified",
     }
     return style.finish(traces, " ".join([f"{title} during training.", *ends]), **(shared | layout))

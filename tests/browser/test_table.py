@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.conftest import headline, settle
@@ -30,3 +31,26 @@ def test_an_uploaded_table_is_read_shown_and_trained_on(server, visit, tmp_path)
     expect(page.locator(".js-plotly-plot").first).to_contain_text("west")
     (run,) = server.store.runs()
     assert run.config.held_out == "west" and run.held_out_acc > 0.7
+
+
+def test_from_a_table_to_a_recommendation_and_downloaded_answers(server, visit, tmp_path):
+    frame(300).to_csv(path := tmp_path / "clinics.csv", index=False)
+    frame(3, case=["a", "b", "c"]).iloc[:, ::-1].to_csv(new := tmp_path / "new.csv", index=False)
+    page = visit(server.url("compare", source="sites", methods="logistic,majority"))
+    page.locator("input[type=file]").set_input_files(path)
+    expect(page).to_have_url(re.compile("data=clinics.csv"))
+    settle(page)
+    choose(page, "Label", "disease")
+    choose(page, "Site", "hospital")
+    page.get_by_role("button", name="Hold out each site").click()
+    expect(page.get_by_text("Holding out each site")).to_be_visible()
+
+    page.reload()
+    expect(headline(page)).to_contain_text("Use logistic regression")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("west")
+    expect(page.get_by_text("relies most on pressure")).to_be_visible()
+    page.locator("input[type=file]").set_input_files(new)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Answers for 3 rows").click()
+    answers = pd.read_csv(download.value.path())
+    assert answers.case.tolist() == ["a", "b", "c"] and answers.probability_yes.between(0, 1).all()

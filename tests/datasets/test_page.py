@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import torch
 
 from irm_core.datasets import DATASETS
 from irm_core.models import backbones
@@ -62,11 +63,14 @@ def test_names_stay_text(data):
 def test_leave_one_out_is_one_button(data, weights, store):
     made_up.tree(data / "mine")
     page = open_page("datasets", dataset="folder", data="mine")
-    press(page, "Hold out each domain")
+    assert "source=sites" in page.get("page_link")[-1].proto.query_string
+    choices = {"dataset": "folder", "data": "mine", "methods": "logistic,erm", "seeds": "0"}
+    press(page := open_page("compare", source="sites", **choices), "Hold out each site")
     assert state.queue().wait_until_idle(120)
-    assert sorted(run.config.held_out for run in store.runs()) == ["art", "photo", "sketch"]
-    table = page.run().table[0].value
-    assert list(table.columns)[1:] == ["art", "photo", "sketch", "Mean"] and table.Mean[0]
+    assert {run.config.held_out for run in store.runs()} == {"art", "photo", "sketch", "none"}
+    assert list(page.run().table[0].value.columns)[3:] == ["art", "photo", "sketch", "Lead"]
+    baseline = next(run for run in store.runs() if run.config.method == "logistic")
+    assert baseline.load_model()(torch.rand(2, 3, 32, 32)).shape[0] == 2
 
 
 def test_the_form_trains_the_chosen_folder_domain_and_network(data, store):

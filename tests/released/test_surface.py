@@ -15,6 +15,11 @@ from tests.released import surface
 RELEASES = [json.loads(path.read_bytes()) for path in sorted(Path(__file__).parent.glob("*.json"))]
 # CHANGELOG.md gives the upgrade step for each.
 CHANGED = {"preset KEYWORD_ONLY 'quick'": "preset KEYWORD_ONLY 'adapted'"}
+# These mean what they did, unless a new argument is given.
+CHANGED |= {
+    "methods POSITIONAL_OR_KEYWORD required": "methods POSITIONAL_OR_KEYWORD None",
+    "trials KEYWORD_ONLY 20": "trials KEYWORD_ONLY None",
+}
 
 
 def pinned(kind):

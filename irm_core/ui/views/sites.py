@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets, methods
-from irm_core.common import InputError, plurals, spreadsheet
+from irm_core.common import InputError, spreadsheet
 from irm_core.config import parsing
 from irm_core.config.command import train_command
 from irm_core.datasets.domains.dataset import DomainDataset
@@ -17,10 +17,10 @@ from irm_core.datasets.table import TableDataset
 from irm_core.experiments.site_comparison import SiteComparison
 from irm_core.experiments.sites import usual_methods
 from irm_core.experiments.sites_task import Findings, SitesTask
-from irm_core.exports import columns
+from irm_core.exports.columns import summary
 from irm_core.exports.report import report
 from irm_core.results.standings import YARDSTICKS
-from irm_core.runs import Run, estimate
+from irm_core.runs import estimate
 from irm_core.tables import read_table
 from irm_core.ui import (
     access,
@@ -34,9 +34,9 @@ from irm_core.ui import (
     state,
 )
 from irm_core.ui.forms import data_choice, data_table, form
-from irm_core.ui.views import sweeps
+from irm_core.ui.views import columns, sweeps
 
-_MOST_COLUMNS, _MOST_ANSWERS = 6, 5
+_MOST_COLUMNS = 6
 
 
 def page(settings: display.Place, view: display.Place, top: display.Place) -> None:
@@ -124,12 +124,9 @@ def _show(result: SiteComparison, findings: Findings, top: display.Place) -> Non
         st.warning(display.message(problem))
     tables, model = [result.table()], result.model
     if model and findings.columns:
-        tables.append(every := columns.summary(findings.columns))
-        st.markdown(display.plain(every.headline), help=display.plain(every.note))
-        unstable = [own for own in findings.columns if own["unstable"]]
-        first = [*unstable, *(own for own in findings.columns if not own["unstable"])]
-        result_table.draw(columns.summary(first[:_MOST_COLUMNS]), with_note=False)
-        _answers(model)
+        tables.append(summary(findings.columns))
+        columns.explanation(findings.columns, _MOST_COLUMNS)
+        columns.answers(model)
     with controls.panel(answer.DETAILS, "table") as is_open:
         if is_open:
             for table in tables:
@@ -150,19 +147,3 @@ def _show(result: SiteComparison, findings: Findings, top: display.Place) -> Non
     files = {"methods": result.to_csv}
     files |= {"columns": partial(spreadsheet.to_csv, findings.columns)} if findings.columns else {}
     exporting.panel(result.table, whole, files)
-
-
-def _answers(model: Run) -> None:
-    explanation = "The recommended model, fitted on all sites, answers. The file is not kept."
-    if not (upload := st.file_uploader("Get answers for new rows", help=explanation)):
-        return
-    with display.problems():
-        found = model.predict(read_table(upload.getvalue(), name=upload.name), with_ids=True)
-        for name, count in found.attrs["unseen"].items():
-            rows = plurals.count(count, "row")
-            st.warning(f"{display.plain(name)} has a value that training never saw in {rows}.")
-        shown = found.head(_MOST_ANSWERS).round(3).astype(str).map(display.plain)
-        display.table(shown.to_numpy().tolist(), "Answers", list(map(display.plain, shown)))
-        label = f"Answers for {plurals.count(len(found), 'row')}"
-        contents = partial(spreadsheet.to_csv, found.to_dict("records"))
-        exporting.download(label, "answers.csv", contents, type="primary")

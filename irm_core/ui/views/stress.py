@@ -7,6 +7,7 @@ import streamlit as st
 
 from irm_core import datasets
 from irm_core.auditing import stressing
+from irm_core.auditing.column_findings import has_columns
 from irm_core.auditing.stressing.result import StressRow
 from irm_core.common import spreadsheet
 from irm_core.datasets.shifts.bundled import BundledDataset
@@ -24,7 +25,7 @@ def task_ids(run: Run) -> list[str]:
 
 
 def of_run(run: Run) -> None:
-    if not run.score:
+    if not run.score or has_columns(run):
         return
     st.subheader("Stress test", anchor="stress")
     if reason := stressing.why_not(run):
