@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 
+from benchmarks.hospitals import BETAS, hospitals
 from benchmarks.measuring import IRM_LAB, Figure, empty_cache
 from irm_core import compare, explain
 from irm_core.common.paths import data_folder
 from irm_core.experiments.site_comparison import SiteComparison
-from scripts.make_hospitals import BETAS, hospitals
 
 ROLES = {"label": "disease", "environment": "hospital"}
-WITH_CUE, WITHOUT_CUE, TABLES = 5, 20, 40
+WITH_CUE, WITHOUT_CUE, TABLES = 5, 20, range(1000, 1040)
 
 
 def heart() -> Iterator[Figure]:
@@ -92,11 +92,11 @@ def unstable_columns() -> Iterator[Figure]:
     for kind in ("values", "base rate"):
         for interacts in (False, True):
             for rows in (300, 2_000):
-                tables = (made_up(seed, rows, kind, interacts) for seed in range(TABLES))
+                tables = (made_up(seed, rows, kind, interacts) for seed in TABLES)
                 name = f"Shifted {kind}{', interaction' * interacts}, {rows:,} rows: flagged"
                 yield Figure(name, 100 * fmean(map(bool, map(flagged, tables))), "%", None, 10)
     for rows, least in ((300, None), (2_000, 90)):
-        found = [flagged(made_up(seed, rows, "cue")) for seed in range(TABLES)]
+        found = [flagged(made_up(seed, rows, "cue")) for seed in TABLES]
         name = f"A cue at β = 0.1, 0.2, 0.3, {rows:,} rows"
         yield Figure(f"{name}: found", 100 * fmean("x9" in own for own in found), "%", least)
         yield Figure(f"{name}: another", 100 * fmean(bool({*own} - {"x9"}) for own in found), "%")

@@ -5,8 +5,8 @@ import streamlit as st
 from irm_core.results.slices import Axis
 from irm_core.scores.betas import Grid
 from irm_core.ui import controls, live, shell, state
-from irm_core.ui.forms import sweep_form
-from irm_core.ui.views import picker, side_by_side, sites, sweeps
+from irm_core.ui.forms import sites_form, sweep_form
+from irm_core.ui.views import picker, side_by_side, sweeps
 
 shell.set_up("Compare")
 top = st.container()
@@ -16,7 +16,7 @@ with settings:
     sources = {"runs": "Stored runs", "sweep": "A sweep", "sites": "New sites"}
     source = controls.segments("Show", "source", sources, forgets=["dataset", "methods", "seeds"])
 if source == "sites":
-    sites.page(settings, view, top)
+    sites_form.draw(settings, view, top)
     st.stop()
 
 

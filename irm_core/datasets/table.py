@@ -27,7 +27,7 @@ SUFFIXES = (
 """The dashboard lists such files as tables. The reader itself goes by the contents."""
 
 EXAMPLE = ASSETS / "hospitals.csv"
-"""Made up, by scripts/make_hospitals.py."""
+"""Made up, by benchmarks/hospitals.py."""
 
 IMAGE_NETWORKS = ("convnet", "resnet18", "resnet18-pretrained")
 

@@ -19,7 +19,7 @@ from irm_core.runs import Run, Store, estimate, run_id
 from irm_core.scores.betas import Grid
 
 Cost = dict[str, Any]
-Worker = Callable[[Sequence["Contest"]], list[list[Entry]]]
+Work = Callable[[Sequence["Contest"]], list[list[Entry]]]
 """It gives each contest's entries, having done what is left to do for them."""
 
 
@@ -118,7 +118,7 @@ class Contest:
             for name in self.configs
         ]
 
-    def run(self, grid: Grid, work: Worker) -> Comparison:
+    def run(self, grid: Grid, work: Work) -> Comparison:
         (entries,) = work([self])
         return Comparison(tuple(entries), tuple(self.seeds), self.trials, self.repeats, grid)
 
@@ -140,7 +140,7 @@ def describe(costs: Sequence[Cost], workers: int = 1) -> str:
 
 def working(
     backend: Backend, report: Callable[[str], None] = lambda line: None, observer: Observer = ignore
-) -> Worker:
+) -> Work:
     """It tunes and then trains. `observer` follows each run that is trained in this process."""
 
     def observe(progress: Progress) -> None:

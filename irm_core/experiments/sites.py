@@ -9,7 +9,7 @@ from irm_core.config import RunConfig
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.table import TableDataset
 from irm_core.experiments.comparison import Entry
-from irm_core.experiments.contest import Contest, Cost, Worker, listed_methods
+from irm_core.experiments.contest import Contest, Cost, Work, listed_methods
 from irm_core.experiments.grid import MAX_RUNS, every_domain
 from irm_core.experiments.site_comparison import SiteComparison
 from irm_core.results.standings import YARDSTICKS, Ranking, Standing
@@ -67,7 +67,7 @@ class SiteContest:
             for first, *rest in zip(*(own.costs() for own in self.without.values()), strict=True)
         ]
 
-    def run(self, grid: Grid, work: Worker) -> SiteComparison:
+    def run(self, grid: Grid, work: Work) -> SiteComparison:
         by_site = dict(zip(self.without, work(list(self.without.values())), strict=True))
         entries, standings = [], []
         for place, name in enumerate(self.names):

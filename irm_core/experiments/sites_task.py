@@ -1,5 +1,6 @@
 """A whole comparison over sites as one task, so that a page can queue it with one button."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -77,12 +78,13 @@ class SitesTask(ComputeTask[Findings]):
     def compute(self, device: str, observer: Observer) -> Findings:
         from irm_core.auditing import reliance
 
-        contest = self.contest()
+        contest, started = self.contest(), time.perf_counter()
         now = Progress("Runs", 0, 1 + sum(row["runs_left"] for row in contest.costs()))
 
         def count(line: str) -> None:
             nonlocal now
-            observer(now := replace(now, done=min(now.done + 1, now.total)))
+            done, seconds = min(now.done + 1, now.total), time.perf_counter() - started
+            observer(now := replace(now, done=done, seconds=seconds))
 
         result = contest.run(DEFAULT_GRID, working(Backend(device), count, lambda _: observer(now)))
         columns = []

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from irm_core import methods
 from irm_core.common import plurals
 from irm_core.common.text import shortened
-from irm_core.methods.baselines import Majority, Stable
+from irm_core.methods.baselines import Logistic, Majority, Stable
 from irm_core.results.differences import Difference
 from irm_core.results.matching import matched
 from irm_core.runs import Run
@@ -151,7 +151,7 @@ class Ranking:
         """`model` is the recommended method, fitted on all sites."""
         if not (choice := self.recommended):
             return "No method finished at every site, so none can be recommended."
-        for names, words in ((3, 3), (2, 3), (1, 3), (1, 1)):  # users' names give way first
+        for names, words in ((3, 3), (2, 3), (1, 3), (1, 2), (1, 1)):  # users' names give way first
             if fits(text := self._sentence(choice, model, names, words)):
                 break
         return text
@@ -160,9 +160,11 @@ class Ranking:
         def listed(every: Sequence[str]) -> str:
             return plurals.joined((shortened(name, words) for name in every), names)
 
-        name = _in_a_sentence(choice, words)
+        name, reference = (_in_a_sentence(own, words) for own in (choice, self.scored[0]))
         if model and (dropped := model.architecture.get("left_out")):
             name = f"logistic regression without {listed(dropped)}"
+            if methods.get(self.scored[0].method) is Logistic:
+                reference = "using every column"
         figure = YARDSTICKS[self.by].phrase.format(points(choice.mean(self.by) or 0))
         guess = next((own for own in self.scored if methods.get(own.method) is Majority), None)
         if choice is guess:
@@ -174,10 +176,10 @@ class Ranking:
             )
         text = f"Use {name}: it averages {figure} at a new site"
         if lead := self.lead(choice):
-            text += f", {points(lead.mean)} points above {_in_a_sentence(self.scored[0], words)}"
+            text += f", {points(lead.mean)} points above {reference}"
         elif len(self.scored) > 1:
             text += ", and nothing clearly beats that"
-        return text + f", but it loses at {listed(self.losses)}" * bool(self.losses) + "."
+        return text + f", though it loses at {listed(self.losses)}" * bool(self.losses) + "."
 
 
 def _is_above(difference: Difference | None) -> bool:

@@ -38,7 +38,7 @@ def pace(runs: Iterable[Run]) -> float:
     for run, _ in zip(runs, range(RECENT_RUNS), strict=False):
         # Its plugin or its data may be gone.
         with contextlib.suppress(IrmLabError):
-            if run.steps == plan_of(run.config).steps and run.train_seconds > 1:
+            if 0 < run.steps == plan_of(run.config).steps and run.train_seconds > 1:
                 ratios.append(run.train_seconds / modelled_seconds(run.config))
     return median(ratios) if ratios else 1.0
 

@@ -74,7 +74,9 @@ def _of_two_labels(rows: Pooled, columns: Spans) -> Iterator[tuple[str, float]]:
     fold = np.random.RandomState(0).permutation(unit.max() + 1)[unit] % _FOLDS
     inputs, member = rows.inputs.astype(np.float64), np.eye(place.max() + 1)[place]
 
-    surprise = member - np.mean([_chances(make, inputs, place, fold) for make in _LEARNERS], axis=0)
+    curved = np.hstack([inputs, np.abs(inputs), inputs.clip(-3, 3) ** 2])
+    hints = [_chances(_logistic, curved, place, fold), _chances(_boosted, inputs, place, fold)]
+    surprise = member - _stacked(np.log(np.hstack(hints).clip(1e-4)), place)
     # Trees that saw the environment would learn the very differences that are looked for.
     guesses = [
         _chances(_logistic, np.hstack([inputs, member]), label, fold),
@@ -82,7 +84,7 @@ def _of_two_labels(rows: Pooled, columns: Spans) -> Iterator[tuple[str, float]]:
     ]
     logits = [logit(guess[:, 1:].clip(1e-4, 1 - 1e-4)) for guess in guesses]
     known = np.hstack([*logits, member, surprise])
-    chance = LogisticRegression(C=100, max_iter=1000).fit(known, label).predict_proba(known)[:, 1]
+    chance = _stacked(known, label)[:, 1]
     projection = np.linalg.pinv(known.T @ ((weight := chance * (1 - chance))[:, None] * known))
 
     for name, span in columns.items():
@@ -114,7 +116,8 @@ def _boosted() -> Any:
     )
 
 
-_LEARNERS = (_logistic, _boosted)
+def _stacked(guesses: Floats, answers: NDArray[Any]) -> Floats:
+    return LogisticRegression(C=100, max_iter=1000).fit(guesses, answers).predict_proba(guesses)
 
 
 def _chances(make: Any, inputs: Floats, answers: NDArray[Any], fold: NDArray[Any]) -> Floats:

@@ -1,111 +1,26 @@
-"""Will it hold at a new site? The form, the answer, and the recommended model at work."""
+"""Will it hold at a new site? The answer, and the recommended model at work."""
 
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from irm_core import datasets, methods
-from irm_core.common import InputError, spreadsheet
-from irm_core.config import parsing
+from irm_core.common import spreadsheet
 from irm_core.config.command import train_command
-from irm_core.datasets.domains.dataset import DomainDataset
-from irm_core.datasets.domains.holding_out import NO_DOMAIN
-from irm_core.datasets.folder import Folder
-from irm_core.datasets.table import TableDataset
 from irm_core.experiments.site_comparison import SiteComparison
-from irm_core.experiments.sites import usual_methods
 from irm_core.experiments.sites_task import Findings, SitesTask
 from irm_core.exports.columns import summary
 from irm_core.exports.report import report
-from irm_core.results.standings import YARDSTICKS
-from irm_core.runs import estimate
-from irm_core.tables import read_table
 from irm_core.ui import (
-    access,
     answer,
     controls,
     display,
     exporting,
-    live,
     result_table,
     shell,
-    state,
 )
-from irm_core.ui.forms import data_choice, data_table, form
-from irm_core.ui.views import columns, sweeps
+from irm_core.ui.views import columns
 
 _MOST_COLUMNS = 6
-
-
-def page(settings: display.Place, view: display.Place, top: display.Place) -> None:
-    with settings:
-        name = data_choice.dataset(among=_with_sites())
-        values = {"dataset": name} | data_choice.folder(name)
-        values |= data_choice.reading(values, by_site=True)
-    with view, display.problems():
-        if name == TableDataset.name and "data" not in values:
-            _invite()
-            return
-        is_file = name == TableDataset.name and Path(values["data"]).is_file()
-        if is_file and not values.keys() >= {"label", "environment"}:
-            read_table(values["data"], sheet=values.get("sheet"), encoding=values.get("encoding"))
-            st.info("Choose the column with the label, and the one with each row's site.")
-            return
-        usual = usual_methods(values)
-        with settings:
-            task = _task(values, usual)
-            _offer(task)
-        live.panel([task.id])
-        if findings := task.findings():
-            _show(_result(task.id, findings.failures, task, findings), findings, top)
-        else:
-            data_choice.what_was_read(values | {"held_out": NO_DOMAIN})
-
-
-def _with_sites() -> list[str]:
-    of_images = (DomainDataset, Folder)
-    others = (name for name, own in datasets.DATASETS.items() if isinstance(own, of_images))
-    return [TableDataset.name, *others]
-
-
-def _invite() -> None:
-    st.markdown(
-        "Choose a table with rows from several sites, such as hospitals. Each site is held out in "
-        "turn, to find which model holds at a new one, and which column is to blame."
-    )
-    example = data_table.EXAMPLE_CHOICES
-    shell.link("compare", "Try four made-up hospitals", icon="science", source="sites", **example)
-
-
-def _task(values: dict[str, Any], usual: list[str]) -> SitesTask:
-    with controls.panel("More settings"):
-        titles = {name: own.title for name, own in methods.with_baselines().items()}
-        explanation = "The first is kept, unless another is clearly better."
-        names = controls.choices("Methods", "methods", titles, usual, help=explanation)
-        sticks = {name: stick.title for name, stick in YARDSTICKS.items()}
-        by = controls.choice("Recommend by", "yardstick", sticks)
-        values = values | data_choice.network(values)
-        seeds = parsing.seeds(form.seeds("0-4"))
-    if not names:
-        raise InputError("Choose at least one method.")
-    return SitesTask(names, values, by, seeds)
-
-
-def _offer(task: SitesTask) -> None:
-    is_open = task.id not in sweeps.own_queued() and not task.kept()
-    disabled = not is_open or access.is_read_only()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(
-            "Hold out each site", type="primary", icon=":material/play_arrow:", disabled=disabled
-        )
-        if is_open:
-            seconds = task.modelled_seconds() * estimate.pace(state.library().listing().own)
-            st.caption(access.READ_ONLY if disabled else f"About {estimate.duration(seconds)}")
-    if pressed:
-        sweeps.submit_tasks([task])
-        st.rerun()
 
 
 @st.cache_resource(max_entries=8, show_spinner="Comparing the methods")
@@ -116,7 +31,8 @@ def _result(
     return _task.result(_found)
 
 
-def _show(result: SiteComparison, findings: Findings, top: display.Place) -> None:
+def view(task: SitesTask, findings: Findings, top: display.Place) -> None:
+    result = _result(task.id, findings.failures, task, findings)
     with top:
         answer.headline(result.headline, meaning=result.note)
     exporting.chart(figure := result.plot(), "methods-by-site")

@@ -1,4 +1,4 @@
-"""Write the made-up table of four hospitals that ships with the package.
+"""Made-up hospitals. `python -m benchmarks.hospitals` writes the table that the package ships.
 
 Age, blood pressure, cholesterol and smoking cause the disease in the same way everywhere. Three
 hospitals mostly put the ill in ward A, and the fourth in ward B.
