@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from statistics import fmean
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ WITH_CUE, WITHOUT_CUE, TABLES = 5, 20, range(1000, 1040)
 
 def heart() -> Iterator[Figure]:
     """It needs the UCI Heart Disease data of four hospitals, as heart.csv in the data folder."""
-    command = [*IRM_LAB, "compare", "--dataset", "table", "--data", data_folder() / "heart.csv"]
+    command = [*IRM_LAB, "compare", "--dataset", "table", "--data", f"{data_folder()}/heart.csv"]
     command += ["--label", "disease", "--environment", "hospital", "--leave-one-out", "--json"]
     with empty_cache():
         for call, most in (("first", 180), ("second", None)):
@@ -39,8 +40,8 @@ def heart() -> Iterator[Figure]:
 def _compared(table: pd.DataFrame, seeds: int) -> SiteComparison:
     with TemporaryDirectory() as folder:
         table.to_csv(path := f"{folder}/table.csv", index=False)
-        options = {"dataset": "table", "data": path, "seeds": range(seeds), **ROLES}
-        result = compare(leave_one_out=True, **options)
+        fields: dict[str, Any] = {"dataset": "table", "data": path, **ROLES}
+        result = compare(leave_one_out=True, seeds=range(seeds), **fields)
         assert isinstance(result, SiteComparison) and result.model
         table.attrs["unstable"] = [*explain(result.model).query("unstable").column]
     return result

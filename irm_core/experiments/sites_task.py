@@ -33,7 +33,7 @@ class Findings(NamedTuple):
 
 class SitesTask(ComputeTask[Findings]):
     def __init__(
-        self, names: Sequence[str], fields: dict[str, Any], by: str, seeds: Sequence[int]
+        self, names: Sequence[str], fields: dict[str, Any], by: str, seeds: Sequence[Any]
     ) -> None:
         self.arguments, self.title = (names, fields, by, seeds), "Holding out each site"
         self.id = self.current_id()

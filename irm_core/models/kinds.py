@@ -58,7 +58,8 @@ class Architecture:
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{n: tuple(v) if isinstance(v, list) else v for n, v in values.items()})
+        lists = {name: tuple(values.get(name, ())) for name in ("input_shape", "left_out")}
+        return cls(**{**values, **lists})
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,8 @@ class Standing:
         ours, theirs = self.scores[by], other.scores[by]
         if not ours or ours.keys() != theirs.keys():
             return None
-        sides = ([own[site] for site in sites or ours] for own in (ours, theirs))
-        return Difference(*difference(*sides, comparisons=comparisons))
+        first, second = ([own[site] for site in sites or ours] for own in (ours, theirs))
+        return Difference(*difference(first, second, comparisons))
 
 
 def _at_held_out(runs: Sequence[Run]) -> dict[str, SiteScore]:

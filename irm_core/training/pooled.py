@@ -29,7 +29,7 @@ class Pooled(NamedTuple):
         )
 
     def take(self, rows: NDArray[np.int64]) -> Self:
-        return type(self)(*(values[rows] for values in self))
+        return self._make(values[rows] for values in self)
 
     def at_most(self, count: int) -> Self:
         """A random sample, which is the same every time."""

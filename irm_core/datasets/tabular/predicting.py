@@ -45,9 +45,9 @@ def predictions(
     found = pd.DataFrame(logits.softmax(dim=1).numpy(), index, columns)
     found.insert(0, "prediction", _as_given(list(encoder.label_names))[logits.argmax(dim=1)])
     if with_ids:
-        named = _ids(table, encoder) if table else {}
-        for name, cells in reversed((named or {"row": range(1, len(found) + 1)}).items()):
-            found.insert(0, f"given_{name}" if name in found else name, list(cells))
+        named = (table and _ids(table, encoder)) or {"row": range(1, len(found) + 1)}
+        for place, (name, cells) in enumerate(named.items()):
+            found.insert(place, f"given_{name}" if name in found else name, list(cells))
     found.attrs["unseen"] = _unseen(encoder.categories, words)
     return found
 

@@ -57,7 +57,7 @@ def view(task: SitesTask, findings: Findings, top: display.Place) -> None:
         [figure],
         tables,
         findings=[table.headline for table in tables[1:]],
-        notes=[*result.problems, *filter(None, [model and model.message])],
+        notes=result.problems + ([model.message] if model and model.message else []),
         commands=[train_command(model.config)] if model else [],
     )
     files = {"methods": result.to_csv}
