@@ -5,6 +5,7 @@ unexplained of the label, and of the environment, must be unrelated at every val
 Shifts in the columns' values, or in the base rate, do not count.
 """
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -12,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 from scipy.stats import chi2
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
@@ -23,7 +26,7 @@ LEVEL = 0.05
 MOST_ROWS, MOST_REMOVED = 20_000, 10
 # Only the commonest are told apart. The test has a term for each environment and value.
 MOST_LABELS, MOST_ENVIRONMENTS, MOST_VALUES = 5, 12, 5
-_FOLDS = 3
+_FOLDS, _MOST_INPUTS = 3, 20
 _LEAST_ROWS = 10
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -41,8 +44,12 @@ def p_values(rows: Pooled, columns: Spans) -> dict[str, float]:
     left = {name: span for name, span in columns.items() if np.ptp(rows.inputs[:, span], 0).any()}
     if not left:
         return {}
-    inputs = StandardScaler().fit_transform(rows.inputs.astype(np.float64))
-    with threadpool_limits(1):  # these fits are too small to share out
+    # A rough fit serves, and these are too small to share out.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        inputs, left = _compact(rows.inputs, left)
         while left and (logs := _log_p_values(rows._replace(inputs=inputs), left)):
             clearest = min(logs, key=logs.__getitem__)
             if np.exp(logs[clearest]) >= LEVEL or len(found) == MOST_REMOVED:
@@ -50,6 +57,19 @@ def p_values(rows: Pooled, columns: Spans) -> dict[str, float]:
             found[clearest] = float(np.exp(logs[clearest]))
             inputs[:, left.pop(clearest)] = 0
     return found
+
+
+def _compact(inputs: NDArray[Any], columns: Spans) -> tuple[Floats, dict[str, range]]:
+    """Each column's commonest values, and a few summaries of all else, such as free text."""
+    places, spans, shown = [], {}, (inputs > 0).sum(axis=0)
+    for name, span in columns.items():
+        own = sorted(span, key=lambda place: -shown[place])[:_MOST_INPUTS]
+        spans[name] = range(len(places), len(places) + len(own))
+        places += own
+    rest = np.delete(inputs, [place for span in columns.values() for place in span], axis=1)
+    if min(rest.shape) > _MOST_INPUTS and np.ptp(rest, axis=0).any():
+        rest = PCA(_MOST_INPUTS, svd_solver="randomized", random_state=0).fit_transform(rest)
+    return StandardScaler().fit_transform(np.hstack([inputs[:, places], rest]).astype(float)), spans
 
 
 def _log_p_values(rows: Pooled, columns: Spans) -> dict[str, float]:
@@ -74,7 +94,8 @@ def _of_two_labels(rows: Pooled, columns: Spans) -> Iterator[tuple[str, float]]:
     fold = np.random.RandomState(0).permutation(unit.max() + 1)[unit] % _FOLDS
     inputs, member = rows.inputs.astype(np.float64), np.eye(place.max() + 1)[place]
 
-    curved = np.hstack([inputs, np.abs(inputs), inputs.clip(-3, 3) ** 2])
+    graded = inputs[:, [len(np.unique(values)) > 2 for values in inputs.T]]
+    curved = np.hstack([inputs, np.abs(graded), graded.clip(-3, 3) ** 2])
     hints = [_chances(_logistic, curved, place, fold), _chances(_boosted, inputs, place, fold)]
     surprise = member - _stacked(np.log(np.hstack(hints).clip(1e-4)), place)
     # Trees that saw the environment would learn the very differences that are looked for.
@@ -88,8 +109,7 @@ def _of_two_labels(rows: Pooled, columns: Spans) -> Iterator[tuple[str, float]]:
     projection = np.linalg.pinv(known.T @ ((weight := chance * (1 - chance))[:, None] * known))
 
     for name, span in columns.items():
-        values = inputs[:, span]
-        values = values[:, np.argsort(-(values > 0).sum(axis=0), kind="stable")[:MOST_VALUES]]
+        values = inputs[:, span[:MOST_VALUES]]
         terms = (surprise[:, 1:, None] * values[:, None, :]).reshape(len(label), -1)
         terms -= known @ (projection @ (known.T @ (weight[:, None] * terms)))
         by_unit = np.zeros((unit.max() + 1, terms.shape[1]))
@@ -107,7 +127,7 @@ def _log_p_of_zero_mean(terms: Floats) -> float:
 
 
 def _logistic() -> Any:
-    return LogisticRegression(max_iter=1000)
+    return LogisticRegression(max_iter=200)
 
 
 def _boosted() -> Any:
@@ -117,7 +137,7 @@ def _boosted() -> Any:
 
 
 def _stacked(guesses: Floats, answers: NDArray[Any]) -> Floats:
-    return LogisticRegression(C=100, max_iter=1000).fit(guesses, answers).predict_proba(guesses)
+    return LogisticRegression(C=100, max_iter=200).fit(guesses, answers).predict_proba(guesses)
 
 
 def _chances(make: Any, inputs: Floats, answers: NDArray[Any], fold: NDArray[Any]) -> Floats:
