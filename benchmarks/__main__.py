@@ -39,6 +39,7 @@ ON_REQUEST = {
     "datasets": "accuracy:other_datasets",
     "heart": "own_data:heart",
     "sentences": "own_data:sentences",
+    "tuning": "tuning:no_harm",
     "linear": "own_data:linear_unit_test",
     "people": "people:repeated_people",
     "oversized": "oversized:refusals",

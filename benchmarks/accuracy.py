@@ -125,7 +125,8 @@ def caveats() -> Iterator[Figure]:
     """What the results owe to shifted validation data, and where rebalance's assumption fails."""
     for selection in SELECTIONS:
         yield from _figures(f"irmv1, {selection}", _runs(method="irmv1", selection=selection))
-    found = tuning.tune(RunConfig(method="irmv1"), trials=30, seeds=1, goal="training")
+    config = RunConfig(method="irmv1")  # its defaults had shifted data, so they take no part
+    found = tuning.tune(config, trials=30, seeds=1, goal="training", for_preset=True)
     yield from _figures("irmv1, tuned at the training β", _runs(method="irmv1", **found.values))
     for betas in ((0.3, 0.4), (0.45, 0.5)):
         yield from _at_betas({(name, betas): (None, None) for name in ("erm", "rebalance")}, 3)

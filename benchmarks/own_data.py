@@ -21,7 +21,8 @@ from irm_core import RunConfig, datasets, from_arrays, train
 from irm_core.batches.batching import batches
 from irm_core.common.paths import data_folder
 from irm_core.datasets.images.loading import WORKERS_VARIABLE
-from irm_core.experiments import tuning
+from irm_core.experiments.tuning import FIRST_SEED
+from irm_core.experiments.validating import attempt
 from irm_core.models import building
 from irm_core.models.kinds import Architecture
 from irm_core.progress import ignore
@@ -125,7 +126,7 @@ def _images_a_second(config: RunConfig, workers: int) -> float:
 
 def heart() -> Iterator[Figure]:
     """It needs the UCI Heart Disease data of four hospitals, as heart.csv in the data folder."""
-    configs = _each_held_out("heart.csv", label="disease", environment="hospital")
+    configs = each_held_out("heart.csv", label="disease", environment="hospital")
     yield from _held_out("Heart disease, ERM", configs, at_least=73.7)
 
 
@@ -133,12 +134,10 @@ def sentences() -> Iterator[Figure]:
     """It needs UCI's Sentiment Labelled Sentences in the data folder, and MiniLM's weights."""
     for title, backbone, least in (("TF-IDF", None, 71), ("MiniLM", "minilm", 82)):
         fields = {"label": "sentiment", "environment": "source", "backbone": backbone}
-        yield from _held_out(
-            f"Sentences, {title}", _each_held_out("sentences.csv", **fields), least
-        )
+        yield from _held_out(f"Sentences, {title}", each_held_out("sentences.csv", **fields), least)
 
 
-def _each_held_out(file: str, **fields: Any) -> dict[str, RunConfig]:
+def each_held_out(file: str, **fields: Any) -> dict[str, RunConfig]:
     task = RunConfig.of_dataset("table", str(data_folder() / file), **fields)
     return {name: task.with_values(held_out=name) for name in datasets.get("table").domains(task)}
 
@@ -179,7 +178,7 @@ def dinov2() -> Iterator[Figure]:
     chosen = {
         name: max(
             (config.with_values(l2=l2) for l2 in (1e-4, 1e-3, 1e-2)),
-            key=lambda tried: tuning.validate(tried, "training", 1)["score"],
+            key=lambda tried: attempt(tried.with_values(seed=FIRST_SEED), "training").score,
         )
         for name, config in usual.items()
     }

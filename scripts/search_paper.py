@@ -26,7 +26,7 @@ def one_test() -> dict[str, Any]:
     """The same search twice for each method, differing only in what it scores."""
     return {
         rule: {
-            name: dataclasses.asdict(tune(RunConfig(method=name), trials=16, seeds=1, goal=goal))
+            name: _search(RunConfig(method=name), seeds=1, goal=goal)
             for name in designs.ONE_TEST_METHODS
         }
         for rule, goal in ((designs.AT_ONE_TEST, "beta-0.9"), (designs.OVER_RANGE, "worst-case"))
@@ -38,8 +38,12 @@ def close_betas() -> dict[str, Any]:
     config = RunConfig(method="bloc-irm", train_betas=designs.CLOSE_BETAS)
     preset = config.resolve()
     kept = {name: getattr(preset, name) for name in ("lr", "l2", "warmup", "loss_gain")}
-    best = tune(config.with_values(**kept), trials=16, seeds=2, ranges=DECAY_RANGES)
-    return dataclasses.asdict(best)
+    return _search(config.with_values(**kept), seeds=2, ranges=DECAY_RANGES)
+
+
+def _search(config: RunConfig, **options: Any) -> dict[str, Any]:
+    """The presets were tuned on shifted data, so they may not take part."""
+    return dataclasses.asdict(tune(config, trials=16, for_preset=True, **options))
 
 
 SEARCHES = {"one-test": one_test, "close-betas": close_betas}

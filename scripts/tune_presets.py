@@ -1,4 +1,4 @@
-"""Tune a preset as `irm-lab tune` does, and write the result where the package reads it.
+"""Tune a preset afresh, and write the result where the package reads it.
 
     python scripts/tune_presets.py colored-mnist quick [METHOD ...] [--close]
 
@@ -43,9 +43,9 @@ CLOSE_BETAS, CLOSE_EPOCHS, CLOSE_BUDGET = (0.1, 0.15), 60, (20, 3)
 def record(config: RunConfig, best: Tuning) -> None:
     with presets.editing(config) as entry:
         entry.clear()
-        for name, value in dataclasses.asdict(best).items():
+        for name in ("values", "goal", "score", "avg_acc", "acc_gap", "trials", "seeds"):
+            value = getattr(best, name)
             entry[name] = round(value, 4) if isinstance(value, float) else value
-        del entry["warnings"]
 
 
 def best_for(config: RunConfig) -> Tuning:
@@ -63,7 +63,7 @@ def best_for(config: RunConfig) -> Tuning:
         variants = [variants[0] | {"penalty_weight": weight} for weight in DOMAIN_WEIGHTS]
     found = []
     for fixed in variants:
-        best = tune(config.with_values(**fixed), trials=trials, seeds=seeds)
+        best = tune(config.with_values(**fixed), trials=trials, seeds=seeds, for_preset=True)
         total = best.trials * len(variants)
         values = {name: v for name, v in presets.merged(best.values, fixed).items() if v != {}}
         found.append(dataclasses.replace(best, values=values, trials=total))
@@ -75,7 +75,7 @@ def best_for_close_betas(config: RunConfig) -> Tuning:
     fixed: dict[str, Any] = {"train_betas": config.train_betas, "epochs": CLOSE_EPOCHS}
     if (gain := config.resolve().loss_gain) and "loss_gain" not in search_space(config):
         fixed["loss_gain"] = gain
-    best = tune(config.with_values(**fixed), trials=trials, seeds=seeds)
+    best = tune(config.with_values(**fixed), trials=trials, seeds=seeds, for_preset=True)
     return dataclasses.replace(best, values=best.values | fixed)
 
 

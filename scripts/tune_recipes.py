@@ -9,7 +9,8 @@ import sys
 
 from irm_core import RunConfig
 from irm_core.config import presets
-from irm_core.experiments import tuning
+from irm_core.experiments.tuning import FIRST_SEED
+from irm_core.experiments.validating import attempt
 from irm_core.methods import recipes
 from irm_core.paper.designs import TABLE1_METHODS
 
@@ -25,11 +26,8 @@ def main(*names: str) -> None:
             if not recipe.tried or name in presets.tuning_of(config).get("recipes", {}):
                 continue
             tried = (*recipe.tried, *FURTHER.get((method, name), ()))
-            trials = [
-                tuning.validate(config.with_values(settings=values), "worst-case", seeds=1)
-                for values in tried
-            ]
-            scores = [round(trial["score"], 4) for trial in trials]
+            configs = (config.with_values(settings=values, seed=FIRST_SEED) for values in tried)
+            scores = [round(attempt(each, "worst-case").score, 4) for each in configs]
             best = {"values": {"settings": tried[scores.index(max(scores))]}}
             with presets.editing(config) as entry:
                 entry.setdefault("recipes", {})[name] = best | {"scores": scores}

@@ -27,6 +27,7 @@ RANGES: dict[str, Search] = {
 if __name__ == "__main__":
     for name in sys.argv[1:] or METHODS:
         config = RunConfig(dataset="two-cues", method=name)
-        best = tune(config.with_values(**FIXED), trials=TRIALS, seeds=SEEDS, ranges=RANGES)
+        fixed = config.with_values(**FIXED)
+        best = tune(fixed, trials=TRIALS, seeds=SEEDS, ranges=RANGES, for_preset=True)
         record(config, dataclasses.replace(best, values=best.values | FIXED))
         print(name, best, flush=True)

@@ -12,7 +12,7 @@ from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
 from irm_core.config import RunConfig, parsing, plugins
 from irm_core.config.run_config import PENALTY_FIELDS
-from irm_core.experiments import tuning
+from irm_core.experiments import ranges, tuning
 from irm_core.exports.numbers import runs_csv
 from irm_core.exports.run_tables import run_list
 from irm_core.methods import recipes
@@ -78,6 +78,11 @@ def list_methods(
         print(f"Needs: {in_words(owner.needs)}. Tuning goal: {tuning.usual_goal(config)}.")
     print()
     output.print_table(["Option", "Quick preset", "Tuned over", ""], rows)
+    if issubclass(owner, methods.Method) and owner.search and ranges.are_ours(owner):
+        print(
+            "\nThese ranges are for Colored-MNIST. With other data or another network, those of "
+            f"{', '.join(owner.search)} are centred on the defaults there."
+        )
 
 
 def _setting_row(option: str, value: Any, search: Search | None, text: str) -> list[str]:

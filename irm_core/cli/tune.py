@@ -59,7 +59,7 @@ def tune(
     with output.progress_bar() as show:
 
         def report(best: tuning.Tuning) -> None:
-            output.note(f"[{best.trials}/{trials}] best so far {points(best.score)}%")
+            output.note(f"[{best.trials}/{trials}] chosen so far: {points(best.score)}%")
             show("Trials", best.trials, trials)
 
         best = tuning.tune(
@@ -76,10 +76,30 @@ def tune(
     if as_json:
         output.print_json(dataclasses.asdict(best))
         return
-    print(
-        f"Best of {plurals.count(best.trials, 'trial')}, on validation data: "
-        f"{best.goal} accuracy "
-        f"{points(best.score)}%, average {points(best.avg_acc)}%, "
-        f"gap {points(best.acc_gap)} points.\n"
+    print(_choice(best), _figures(best), "", train_command(best.applied_to(config)), sep="\n")
+
+
+def _choice(best: tuning.Tuning) -> str:
+    trials = plurals.count(best.trials, "trial")
+    if best.trials == 1:
+        return "The defaults are kept, because they are the first trial and there was no other."
+    if best.lead is None or best.margin is None:
+        return f"The defaults are kept, because they scored highest of {trials}."
+    lead = f"{points(best.lead)} points, and noise could explain {points(best.margin)}."
+    if best.kept_defaults:
+        return (
+            "The defaults are kept, because nothing beat them beyond the noise. "
+            f"The best of {trials} leads by {lead}"
+        )
+    return f"These settings, chosen from {trials}, beat the defaults by {lead}"
+
+
+def _figures(best: tuning.Tuning) -> str:
+    score = f"{best.goal} accuracy {points(best.score)}%"
+    if best.held_out_in_turn:
+        what = score if best.goal == "worst-group" else f"accuracy {points(best.score)}%"
+        return f"On training domains held out in turn ({', '.join(best.held_out_in_turn)}): {what}."
+    return (
+        f"On validation data: {score}, average {points(best.avg_acc)}%, "
+        f"gap {points(best.acc_gap)} points."
     )
-    print(train_command(best.applied_to(config)))

@@ -1,18 +1,51 @@
 """A search's finished trials on disk. Each is a file that is whole or absent."""
 
-import contextlib
 import itertools
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from irm_core.common import InputError, IrmLabError
 from irm_core.common.files import drafted
 
-Outcome = dict[str, Any]
 
-_FIGURES = ("score", "avg_acc", "acc_gap", "seeds")
+@dataclass(frozen=True)
+class Attempt:
+    """One seed of a trial, on validation data."""
+
+    score: float
+    avg_acc: float
+    acc_gap: float
+    worst_group_acc: float
+    verdict: str
+    held_out: str | None = None
+    """The training domain that was left out, and gave the score."""
+    replicates: tuple[float, ...] = ()
+    """The score with each block of rows counted twice, which pairs it with another trial's."""
+    own_reach: float = 0.0
+    """Half the score's 95% interval, for rows that cannot be paired."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One trial."""
+
+    values: dict[str, Any]
+    """The searched fields, as arguments for RunConfig."""
+    point: dict[str, Any] | None
+    """The same for Optuna, unrounded. None for defaults that lie outside the ranges."""
+    score: float
+    """The mean over all seeds. For a trial that stopped early, it is an estimate."""
+    attempts: tuple[Attempt, ...]
+
+    @property
+    def scores(self) -> list[float]:
+        return [attempt.score for attempt in self.attempts]
+
+    def mean(self, figure: str) -> float:
+        return fmean(getattr(attempt, figure) for attempt in self.attempts)
 
 
 @dataclass(frozen=True)
@@ -21,8 +54,8 @@ class Trials:
 
     def read(self) -> list[Outcome]:
         """In order, up to the first that is missing or damaged. That one will be tried again."""
-        found = self._journalled()
-        for number in itertools.count(len(found)):
+        found = []
+        for number in itertools.count():
             try:
                 found.append(_checked(json.loads(self._path(number).read_bytes())))
             except (OSError, ValueError, KeyError, TypeError):
@@ -31,7 +64,7 @@ class Trials:
 
     def write(self, number: int, outcome: Outcome) -> None:
         with drafted(self._path(number)) as draft:
-            draft.write_text(json.dumps(outcome), encoding="utf-8")
+            draft.write_text(json.dumps(asdict(outcome)), encoding="utf-8")
 
     def check_writable(self) -> None:
         """Fail now, and not after a trial."""
@@ -48,17 +81,13 @@ class Trials:
     def _path(self, number: int) -> Path:
         return self.folder / f"{number}.json"
 
-    def _journalled(self) -> list[Outcome]:
-        """The first release kept Optuna's journal, whose lines a full disk could cut."""
-        found = []
-        with contextlib.suppress(OSError):
-            for line in self.folder.with_suffix(".log").read_bytes().splitlines():
-                with contextlib.suppress(ValueError, KeyError, TypeError):
-                    found.append(_checked(json.loads(line)["user_attr"]["outcome"]))
-        return found
 
-
-def _checked(outcome: Any) -> Outcome:
-    if not (isinstance(outcome["values"], dict) and all(outcome[name] >= 0 for name in _FIGURES)):
+def _checked(stored: Any) -> Outcome:
+    attempts = tuple(
+        Attempt(**each | {"replicates": tuple(map(float, each["replicates"]))})
+        for each in stored["attempts"]
+    )
+    outcome = Outcome(dict(stored["values"]), stored["point"], float(stored["score"]), attempts)
+    if not all(outcome.mean(name) >= 0 for name in ("score", "avg_acc", "acc_gap")):
         raise ValueError("This is no trial.")
-    return dict(outcome)
+    return outcome

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,13 @@ from irm_core.common.paths import cache_folder
 from irm_core.common.settings import Range, Search
 from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.execution.tasks import ComputeTask
-from irm_core.experiments.trials import Outcome, Trials
+from irm_core.experiments.margins import margin
+from irm_core.experiments.ranges import are_centred, of_method, rounded
+from irm_core.experiments.trials import Attempt, Outcome, Trials
 from irm_core.progress import Observer, Progress
 from irm_core.runs import estimate
 from irm_core.runs.run import current_revisions, identifying_values, short_hash
-from irm_core.scores.catalogue import WORST_GROUP
-from irm_core.training.placing import device_for
+from irm_core.scores.intervals import is_over
 
 if TYPE_CHECKING:
     import optuna
@@ -33,13 +35,14 @@ HOPELESS_MARGIN = 0.01
 # A winner within this share of a range from one of its ends is at the edge.
 EDGE = 0.05
 _ROUNDS_TO_ZERO = 0.005
+_SCORE = attrgetter("score")
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """The best trial so far."""
+    """The trial that is chosen so far."""
 
     values: dict[str, Any]
     """The searched fields, as arguments for RunConfig."""
@@ -51,20 +54,29 @@ class Tuning:
     seeds: int
     warnings: tuple[str, ...] = ()
     """Reasons to doubt it."""
+    kept_defaults: bool = False
+    """Whether it is the first trial, since no other was better beyond the noise."""
+    lead: float | None = None
+    """How far the highest score lies above the defaults', whether or not those are kept."""
+    margin: float | None = None
+    """The lead that noise could explain. Both are None if no trial scored above the defaults."""
+    held_out_in_turn: tuple[str, ...] = ()
+    """The training domains that gave the score, each to a model that was trained without it."""
 
     def applied_to(self, config: RunConfig) -> RunConfig:
-        return _with(config, self.values)
+        return config if self.kept_defaults else _with(config, self.values)
 
 
 def search_space(
-    config: RunConfig, ranges: Mapping[str, Search] | None = None
+    config: RunConfig, ranges: Mapping[str, Search] | None = None, *, for_preset: bool = False
 ) -> dict[str, Search]:
     """The declared ranges and the given ones, less whatever the config sets itself."""
     own = {name: s.search for name, s in config.declared_settings().items() if s.search}
     fixed = {*config.to_dict(), *config.settings, *presets.unused_fields(config)}
     if config.steps is not None or config.epochs is not None:
         fixed |= {"epochs", "steps"}
-    declared = {**methods.get(config.method).search, **own, **(ranges or {})}
+    fields = methods.get(config.method).search if for_preset else of_method(config)
+    declared = {**fields, **own, **(ranges or {})}
     return {name: search for name, search in declared.items() if name not in fixed}
 
 
@@ -90,13 +102,17 @@ def tune(
     ranges: Mapping[str, Search] | None = None,
     device: str = "auto",
     on_trial: Callable[[Tuning], None] = lambda best: None,
+    for_preset: bool = False,
 ) -> Tuning:
     """Search until the study has `trials` trials. Calling it again resumes.
 
     docs/compare.md explains the goals; by default it is the one that suits the method. `ranges`
     adds to the declared ranges, or replaces some.
+
+    A search `for_preset` must owe nothing to the defaults that it is to replace. It takes the
+    ranges as declared, trains on every training domain, and chooses the highest score.
     """
-    study = Study(config, trials, seeds, goal, ranges)
+    study = Study(config, trials, seeds, goal, ranges, for_preset=for_preset)
     if not study.space:
         raise InputError(f"Every setting that {config.method} would search is already given.")
     study.run(device, on_trial)
@@ -113,23 +129,28 @@ class Study(ComputeTask[Tuning]):
         seeds: int,
         goal: str | None = None,
         ranges: Mapping[str, Search] | None = None,
+        *,
+        for_preset: bool = False,
     ) -> None:
         method = methods.get(config.method)
-        self.config, self.ranges = config, dict(ranges or {})
+        self.config, self.ranges, self.for_preset = config, dict(ranges or {}), for_preset
         self.trials = checks.whole("trials", trials, 1, 10_000)
         self.seeds = checks.whole("The number of seeds", seeds, 1, 100)
         goal = usual_goal(config) if goal is None else goal
         self.goal = checks.choice("goal", goal, GOALS)
-        self.space = search_space(config, ranges)
+        self.space = search_space(config, ranges, for_preset=for_preset)
         self._check(method, config.resolve())
         self.id, self.title = self.current_id(), f"Tuning {config.method}"
         self.saved = Trials(cache_folder() / "tuning" / self.id)
 
     def current_id(self) -> str:
-        resolved, space = self.config.resolve(), search_space(self.config, self.ranges)
+        resolved = self.config.resolve()
+        space = search_space(self.config, self.ranges, for_preset=self.for_preset)
         values = identifying_values(resolved) | dict(resolved.settings)
-        held = {name: values[name] for name in values.keys() - {*space, "settings", "seed"}}
-        identity = short_hash(held, current_revisions(resolved), repr(space), self.goal, self.seeds)
+        ignored = {"settings", "seed", *(space if self.for_preset else ())}
+        held = {name: values[name] for name in values.keys() - ignored}
+        search = repr(space), self.goal, self.seeds, self.for_preset
+        identity = short_hash(held, current_revisions(resolved), *search)
         return f"{resolved.method}-{identity}"
 
     def _check(self, method: type[methods.Method], resolved: RunConfig) -> None:
@@ -187,34 +208,87 @@ class Study(ComputeTask[Tuning]):
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study, choices = optuna.create_study(direction="maximize"), _distributions(self.space)
         for outcome in outcomes:
-            point, score = self._point(outcome), outcome["score"]
-            study.add_trial(optuna.create_trial(params=point, distributions=choices, value=score))
+            _tell(study, choices, outcome)
         while (done := len(outcomes)) < self.trials:
-            # Seeded by its place, so that a resumed search tries the same values.
-            study.sampler = optuna.samplers.TPESampler(
-                seed=done,
-                n_startup_trials=min(RANDOM_TRIALS, self.trials // 2),
-                constant_liar=False,
-            )
-            trial = study.ask(choices)
-            values = self._arguments(trial.params)
-            to_beat = study.best_value - HOPELESS_MARGIN if done else 0.0
-            figures = validate(_with(self.config, values), self.goal, self.seeds, to_beat, device)
-            outcomes.append({"values": values, "point": trial.params, **figures})
-            self.saved.write(done, outcomes[-1])
-            study.tell(trial, figures["score"])
+            if done or self.for_preset:
+                # Seeded by its place, so that a resumed search tries the same values.
+                study.sampler = optuna.samplers.TPESampler(
+                    seed=done,
+                    n_startup_trials=min(RANDOM_TRIALS, self.trials // 2),
+                    constant_liar=False,
+                )
+                trial = study.ask(choices)
+                outcome = self._try_point(trial.params, outcomes, device)
+                study.tell(trial, outcome.score)
+            else:
+                outcome = self._try_defaults(device)
+                _tell(study, choices, outcome)
+            outcomes.append(outcome)
+            self.saved.write(done, outcome)
             on_trial(self.best(outcomes))
 
+    def _try_defaults(self, device: str) -> Outcome:
+        resolved, declared = self.config.resolve(), self.config.declared_settings()
+        known = resolved.to_dict() | {name: own.default for name, own in declared.items()}
+        known |= resolved.settings
+        point = {name: known[name] for name in self.space if name in known}
+        is_inside = all(
+            name in point and _holds(search, point[name]) for name, search in self.space.items()
+        )
+        attempts = tuple(self._attempts(self.config, device))
+        score = fmean(map(_SCORE, attempts))
+        return Outcome(self._nested(point), point if is_inside else None, score, attempts)
+
+    def _try_point(self, point: dict[str, Any], earlier: list[Outcome], device: str) -> Outcome:
+        leader = max(earlier, key=_SCORE, default=None)
+        values, attempts = self._arguments(point), []
+        for attempt in self._attempts(_with(self.config, values), device):
+            attempts.append(attempt)
+            score = fmean(map(_SCORE, attempts))
+            if leader and attempt.held_out:
+                # The domains so far may be harder or easier than the rest.
+                score += leader.score - fmean(leader.scores[: len(attempts)])
+            if leader and score < leader.score - HOPELESS_MARGIN:
+                break
+        return Outcome(values, point, score, tuple(attempts))
+
+    def _attempts(self, config: RunConfig, device: str) -> Iterator[Attempt]:
+        from irm_core.experiments.validating import attempt  # it brings torch
+
+        for turn in range(self.seeds):
+            seeded = config.with_values(seed=FIRST_SEED + turn)
+            yield attempt(seeded, self.goal, device, None if self.for_preset else turn)
+
     def best(self, outcomes: Sequence[Outcome]) -> Tuning:
-        best = max(outcomes, key=lambda outcome: outcome["score"])
-        kept = {name: best[name] for name in ("values", "score", "avg_acc", "acc_gap", "seeds")}
-        warnings = (*_failures(best), *self._edges(best))
-        return Tuning(goal=self.goal, trials=len(outcomes), warnings=warnings, **kept)
+        top, (defaults, *rivals) = max(outcomes, key=_SCORE), outcomes
+        if self.for_preset:
+            return self._tuning(top, len(outcomes))
+        if not is_over(top.score, defaults.score):
+            return self._tuning(defaults, len(outcomes), kept_defaults=True)
+        lead, noise = top.score - defaults.score, margin(top, defaults, rivals)
+        chosen = top if lead > noise else defaults
+        found = self._tuning(chosen, len(outcomes), kept_defaults=chosen is defaults)
+        return replace(found, lead=lead, margin=noise)
+
+    def _tuning(self, chosen: Outcome, trials: int, *, kept_defaults: bool = False) -> Tuning:
+        held_out = (attempt.held_out for attempt in chosen.attempts if attempt.held_out)
+        return Tuning(
+            values=chosen.values,
+            goal=self.goal,
+            score=chosen.score,
+            avg_acc=chosen.mean("avg_acc"),
+            acc_gap=chosen.mean("acc_gap"),
+            trials=trials,
+            seeds=len(chosen.attempts),
+            warnings=(*_failures(chosen), *(() if kept_defaults else self._edges(chosen))),
+            kept_defaults=kept_defaults,
+            held_out_in_turn=tuple(dict.fromkeys(held_out)),
+        )
 
     def _say_if_ranges_are_inherited(self) -> None:
         method = methods.get(self.config.method)
         names = [name for name in method.search if name in self.space.keys() - self.ranges]
-        if names and methods.inherits(method, "search"):
+        if names and methods.inherits(method, "search") and not are_centred(self.config):
             logger.warning(
                 "%s declares no ranges for %s, so it gets those that suit our methods on "
                 "Colored-MNIST. Its class can set search to its own ranges, or to {} for none.",
@@ -224,7 +298,7 @@ class Study(ComputeTask[Tuning]):
 
     def _edges(self, outcome: Outcome) -> Iterator[str]:
         declared = self.config.declared_settings()
-        for name, value in self._point(outcome).items():
+        for name, value in (outcome.point or {}).items():
             search = self.space[name]
             if not isinstance(search, Range) or search.low == search.high:
                 continue
@@ -234,34 +308,33 @@ class Study(ComputeTask[Tuning]):
             limits = (declared[name].low, declared[name].high) if name in declared else ()
             if min(place, 1 - place) <= EDGE and end not in limits:
                 yield (
-                    f"The best {name}, {_rounded(value):g}, is at the {side} edge of its range, "
+                    f"The best {name}, {rounded(value):g}, is at the {side} edge of its range, "
                     f"{search.low:g} to {search.high:g}. A better one may lie beyond."
                 )
 
-    def _point(self, outcome: Outcome) -> dict[str, Any]:
-        """What Optuna suggested. A journal's trial has only the values, which were rounded."""
-        values = outcome.get("point") or outcome["values"] | outcome["values"].get("settings", {})
-        return {
-            name: min(max(values[name], s.low), s.high) if isinstance(s, Range) else values[name]
-            for name, s in self.space.items()
-        }
-
     def _arguments(self, point: Mapping[str, Any]) -> dict[str, Any]:
         declared = self.config.declared_settings()
-        fields: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+        values = {}
         for name, value in point.items():
             if isinstance(self.space[name], Range):
                 stored = (
                     type(declared[name].default) if name in declared else FIELDS[name].type.stored
                 )
-                value = _rounded(value) if issubclass(float, stored) else round(_rounded(value))
-            (own if name in declared else fields)[name] = value
+                value = rounded(value) if issubclass(float, stored) else round(rounded(value))
+            values[name] = value
+        return self._nested(values)
+
+    def _nested(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        declared = self.config.declared_settings()
+        fields = {name: value for name, value in values.items() if name not in declared}
+        own = {name: value for name, value in values.items() if name in declared}
         return fields | ({"settings": own} if own else {})
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
+def _holds(search: Search, value: Any) -> bool:
+    if isinstance(search, Range):
+        return not isinstance(value, str) and bool(search.low <= value <= search.high)
+    return value in search
 
 
 def _with(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
@@ -279,49 +352,22 @@ def _distributions(space: Mapping[str, Search]) -> dict[str, optuna.distribution
     }
 
 
-def _failures(outcome: Outcome) -> Iterator[str]:
-    if diverged := outcome.get("diverged"):
-        yield f"The best trial diverged with {diverged} of its {outcome['seeds']} seeds."
-    elif outcome.get("collapsed", 0) >= outcome["seeds"] / 2:
-        yield "The best trial is at chance, so the search found nothing that learns."
-    elif outcome.get("worst_group_acc", 1) < _ROUNDS_TO_ZERO:
-        yield "The best trial gets 0% of one group right."
+def _tell(
+    study: optuna.Study, choices: dict[str, optuna.distributions.BaseDistribution], outcome: Outcome
+) -> None:
+    import optuna
 
-
-def validate(
-    config: RunConfig, goal: str, seeds: int, to_beat: float = 0.0, device_name: str = "auto"
-) -> dict[str, float]:
-    """One trial's figures. It gets no more seeds once its mean falls below `to_beat`."""
-    from irm_core.training.loop import CHECKPOINTS, fit, load_data
-    from irm_core.training.selection import merit_by
-
-    device = device_for(config.resolve(), device_name).device
-    picks = config.selection != "last" or methods.get(config.method).picks_checkpoint(
-        config.resolve()
-    )
-    rows, verdicts = [], []
-    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        seeded = config.with_values(seed=seed).resolve()
-        data = load_data(seeded, device)
-        result = fit(
-            seeded, data, device, scored_on=data.validation, checkpoints=CHECKPOINTS if picks else 1
+    if (point := outcome.point) is not None:
+        study.add_trial(
+            optuna.create_trial(params=point, distributions=choices, value=outcome.score)
         )
-        verdicts.append(result.selected.score.verdict if result.selected else "diverged")
-        if result.selected is None:
-            rows.append((0.0, 0.0, 0.0, 0.0))
-        else:
-            score = result.selected.score
-            is_own = goal == "found-groups"
-            merit = result.validation_score if is_own else merit_by(goal, score, seeded)
-            if merit and not merit > 0:  # NaN too
-                raise InputError(
-                    f"For tuning, {config.method}'s validation_score must be 0 or more, since a "
-                    f"run that diverges scores 0; got {merit:g}."
-                )
-            rows.append((merit or 0.0, score.average(), score.gap(), WORST_GROUP.of(score) or 0.0))
-        if fmean(row[0] for row in rows) < to_beat:
-            break
-    names = ("score", "avg_acc", "acc_gap", "worst_group_acc")
-    means = map(fmean, zip(*rows, strict=True))
-    counts = {verdict: verdicts.count(verdict) for verdict in ("collapsed", "diverged")}
-    return {**dict(zip(names, means, strict=True)), "seeds": len(rows), **counts}
+
+
+def _failures(outcome: Outcome) -> Iterator[str]:
+    verdicts = [attempt.verdict for attempt in outcome.attempts]
+    if diverged := verdicts.count("diverged"):
+        yield f"The chosen trial diverged with {diverged} of its {len(verdicts)} seeds."
+    elif verdicts.count("collapsed") >= len(verdicts) / 2:
+        yield "The chosen trial is at chance, so the search found nothing that clearly learns."
+    elif outcome.mean("worst_group_acc") < _ROUNDS_TO_ZERO:
+        yield "The chosen trial gets 0% of one group right."

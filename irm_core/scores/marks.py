@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irm_core.scores.betas import Grid
 from irm_core.scores.catalogue import Measure
@@ -43,14 +44,19 @@ def replicates(score: Score, marks: Sequence[int], units: Sequence[int] = ()) ->
 def reach(
     ours: Sequence[Sequence[Score]], theirs: Sequence[Sequence[Score]], measure: Measure, grid: Grid
 ) -> float:
-    """Half the 95% interval over the test rows of a difference, from each seed's replicates.
-
-    This is the jackknife by blocks. Adding a block, unlike leaving it out, empties no cell.
-    """
+    """Half the 95% interval over the test rows of a difference, from each seed's replicates."""
     first, second = (
         np.mean([[measure.of(score, grid) or 0.0 for score in seed] for seed in side], axis=0)
         for side in (ours, theirs)
     )
-    blocks = len(first)
-    variance = np.var(first - second, ddof=1) * blocks * (1 + 1 / blocks) ** 2
+    return jackknife(first - second)
+
+
+def jackknife(figures: NDArray[np.float64]) -> float:
+    """Half the 95% interval of a figure, from its value in each replicate.
+
+    This is the jackknife by blocks. Adding a block, unlike leaving it out, empties no cell.
+    """
+    blocks = len(figures)
+    variance = np.var(figures, ddof=1) * blocks * (1 + 1 / blocks) ** 2
     return student_quantile(blocks - 1) * math.sqrt(variance)

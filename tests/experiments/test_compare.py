@@ -15,6 +15,7 @@ from irm_core import Comparison, InputError, Method, RunConfig, compare, registe
 from irm_core.execution.workers import Worker
 from irm_core.experiments import tuning
 from irm_core.experiments.comparison import Entry
+from irm_core.experiments.trials import Attempt, Outcome
 from irm_core.methods.erm import Erm
 from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.training import loop
@@ -76,9 +77,10 @@ def test_a_longer_search_gives_no_method_more_than_the_budget():
     config = RunConfig(method="erm", hidden=4, steps=3, batch_size=32)
     study = tuning.Study(config, 2, 1)
     for number, (score, lr) in enumerate([(0.5, 0.002), (0.6, 0.004)]):
-        figures = {"score": score, "avg_acc": 0.6, "acc_gap": 0.1, "seeds": 1}
-        study.saved.write(number, {"values": {"lr": lr, "l2": 1e-3}, **figures})
-    assert compare(["erm"], **FIELDS).entries[0].runs[0].config.lr == 0.002
+        attempts = (Attempt(score, 0.6, 0.1, 0.5, "drops"),)
+        study.saved.write(number, Outcome({"lr": lr}, {}, score, attempts))
+    assert study.kept().values == {"lr": 0.004}
+    assert compare(["erm"], **FIELDS).entries[0].tuning.values == {"lr": 0.002}
 
 
 def test_workers_tune_and_train_and_a_failure_stops_no_other_method():

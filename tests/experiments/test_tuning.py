@@ -1,6 +1,5 @@
 import dataclasses
 import errno
-import json
 import shlex
 from pathlib import Path
 
@@ -9,7 +8,9 @@ import pytest
 from irm_core import Method, Range, RunConfig, methods, register
 from irm_core.common import IrmLabError
 from irm_core.config import presets
-from irm_core.experiments import tuning
+from irm_core.experiments import tuning, validating
+from irm_core.experiments.trials import Attempt, Outcome
+from irm_core.runs import run_id
 from irm_core.training import loop
 from tests.commands import TINY, irm_lab
 
@@ -43,15 +44,15 @@ def test_tuning_uses_validation_data_and_its_own_seeds_and_stores_no_run(monkeyp
 def test_a_stopped_search_resumes_to_the_same_result(monkeypatch, tmp_path):
     whole = tuning.tune(CONFIG, trials=4, seeds=1)
     monkeypatch.setenv("IRM_LAB_CACHE", str(tmp_path / "other"))
-    validate, calls = tuning.validate, []
+    attempt, calls = validating.attempt, []
 
     def interrupted_once(*arguments):
         calls.append(arguments)
         if len(calls) == 3:
             raise KeyboardInterrupt
-        return validate(*arguments)
+        return attempt(*arguments)
 
-    monkeypatch.setattr(tuning, "validate", interrupted_once)
+    monkeypatch.setattr(validating, "attempt", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         tuning.tune(CONFIG, trials=4, seeds=1)
     assert tuning.tune(CONFIG, trials=4, seeds=1) == whole
@@ -66,16 +67,20 @@ def test_the_training_goal_scores_the_training_betas_alone():
 
 def test_one_goal_scores_beta_09_alone_over_ranges_that_are_given():
     config = CONFIG.with_values(method="erm", steps=80, hidden=16)
-    best = tuning.tune(config, trials=1, seeds=1, goal="beta-0.9", ranges={"l2": [1e-5]})
+    options = {"goal": "beta-0.9", "ranges": {"l2": [1e-5]}, "for_preset": True}
+    best = tuning.tune(config, trials=1, seeds=1, **options)
     assert best.score == pytest.approx(best.avg_acc - 0.4 * best.acc_gap / 0.9)
     assert best.values["l2"] == 1e-5
 
 
-def test_the_command_prints_a_command_that_trains():
-    result = irm_lab("tune", *TINY, "--trials", 1, "--repeats", 1)
+def test_the_command_prints_a_command_that_trains_what_it_chose(pretend):
+    kept = irm_lab("tune", *TINY, "--range", "lr=1e-5:1e-4", "--trials", 3)
+    assert "The defaults are kept, because they scored highest of 3 trials." in kept.out
+    assert "--lr" not in kept.out
+    result = irm_lab("tune", *TINY, "--range", "lr=0.1,0.1", "--trials", 2)
+    assert "beat the defaults by" in result.out
     command = shlex.split(result.out.splitlines()[-1])
-    assert "--lr" in command
-    assert irm_lab(*command[1:]).status == 0
+    assert irm_lab(*command[1:], "--json").json["config"]["lr"] == 0.1
 
 
 @pytest.mark.parametrize("method", methods.ORIGINAL)
@@ -88,13 +93,16 @@ def test_every_quick_preset_had_the_same_number_of_trials(method):
 @pytest.fixture
 def pretend(monkeypatch):
     """Trials that train nothing. They score better the higher the learning rate."""
-    tried, figures = [], {"avg_acc": 0.7, "acc_gap": 0.1, "seeds": 1}
+    tried, figures = (
+        [],
+        {"avg_acc": 0.7, "acc_gap": 0.1, "worst_group_acc": 0.4, "verdict": "drops"},
+    )
 
-    def validate(config, *_):
+    def attempt(config, *_):
         tried.append(config)
-        return {"score": config.lr, **figures}
+        return Attempt(config.resolve().lr, **figures)
 
-    monkeypatch.setattr(tuning, "validate", validate)
+    monkeypatch.setattr(validating, "attempt", attempt)
     return tried, figures
 
 
@@ -121,15 +129,43 @@ def test_a_damaged_trial_is_tried_again(pretend):
     assert (tuning.tune(CONFIG, trials=3, seeds=1), len(pretend[0])) == (whole, 4)
 
 
-def test_a_journal_of_the_first_release_resumes_even_if_it_was_cut(pretend, cache):
-    values = {"lr": 0.002, "l2": 0.001, "penalty_weight": 1e4, "warmup": 0.5}
-    outcome = {"values": values, "score": 0.6, "avg_acc": 0.65, "acc_gap": 0.1, "seeds": 1}
-    line = json.dumps({"op_code": 8, "trial_id": 0, "user_attr": {"outcome": outcome}})
-    (cache / "tuning").mkdir(parents=True)
-    journal = cache / "tuning" / f"{tuning.Study(CONFIG, 2, 1).id}.log"
-    journal.write_text(f'{{"op_code": 0}}\n{line}\n{line[:40]}')
-    best = tuning.tune(CONFIG, trials=2, seeds=1)
-    assert (best.values, best.trials, len(pretend[0])) == (values, 2, 1)
+def test_the_defaults_come_first_with_every_seed_and_are_kept_within_the_noise(pretend):
+    pretend[1]["own_reach"] = 0.2
+    words = ["tune", "--batch-size", 128, "--range", "lr=0.1:0.2", "--trials", 3]
+    assert "defaults are kept, because nothing beat them beyond the noise" in irm_lab(*words).out
+    config = RunConfig(batch_size=128)
+    assert pretend[0][:3] == [config.with_values(seed=seed) for seed in (9000, 9001, 9002)]
+    best = tuning.Tuning(**irm_lab(*words, "--json").json)
+    assert best.kept_defaults and 0.09 < best.lead < best.margin and not best.warnings
+    assert best.values["lr"] == config.resolve().lr
+    assert run_id(best.applied_to(config)) == run_id(config)
+
+
+@pytest.mark.parametrize("ranges", [{"steps": Range(5, 9)}, {"batch_size": Range(64, 128)}])
+def test_a_default_that_no_range_can_hold_is_still_tried(ranges, pretend):
+    config = RunConfig(method="erm", preset="full-batch" if "batch_size" in ranges else "quick")
+    best = tuning.tune(config, trials=2, seeds=1, ranges=ranges | {"lr": [1e-4]})
+    assert best.kept_defaults and len(pretend[0]) == 2
+
+
+def test_a_search_for_a_preset_owes_nothing_to_the_defaults(pretend):
+    config = RunConfig(dataset="two-cues", method="irmv1")
+    best = tuning.tune(config, trials=3, seeds=1, ranges={"lr": Range(1e-5, 1e-4)}, for_preset=True)
+    assert best.values["lr"] == max(each.lr for each in pretend[0]) <= 1e-4
+    assert all(0.15 <= each.warmup <= 0.5 and each.penalty_weight >= 1e3 for each in pretend[0])
+
+
+def test_a_trial_is_stopped_by_the_leaders_score_on_the_same_domains(monkeypatch):
+    def attempt(config, goal, device, turn):
+        gain = {None: 0, 0.1: 0.1, 0.2: 0.05}[config.lr]
+        return Attempt([0.5, 0.8, 0.8][turn] + gain, 0.7, 0.1, 0.4, "drops", f"site {turn}")
+
+    monkeypatch.setattr(validating, "attempt", attempt)
+    study = tuning.Study(CONFIG, 5, 3, ranges={"lr": [0.1, 0.2]})
+    assert study.compute("cpu", lambda progress: None).values["lr"] == 0.1
+    last = {outcome.values["lr"]: outcome for outcome in study.saved.read()}
+    assert (len(last[0.1].attempts), len(last[0.2].attempts)) == (3, 1)
+    assert last[0.2].score == pytest.approx(0.75)
 
 
 def test_a_read_only_cache_is_named_before_a_trial_and_still_gives_a_finished_search(
@@ -142,16 +178,16 @@ def test_a_read_only_cache_is_named_before_a_trial_and_still_gives_a_finished_se
     monkeypatch.setattr(Path, "mkdir", refuse)  # root may write anywhere, whatever the mode
     assert irm_lab("tune", *TINY, "--trials", 1).out == finished.out
     refused = irm_lab("tune", *TINY, "--trials", 2)
-    assert (refused.status, len(pretend[0])) == (2, 1)
+    assert (refused.status, len(pretend[0])) == (2, 3)
     assert "Read-only file system. Set IRM_LAB_CACHE" in refused.err
 
 
 @pytest.mark.parametrize(
     ("figures", "warning"),
     [
-        ({"collapsed": 1, "worst_group_acc": 0.0}, "at chance"),
+        ({"verdict": "collapsed", "worst_group_acc": 0.0}, "at chance"),
         ({"worst_group_acc": 0.0}, "0% of one group"),
-        ({"diverged": 1}, "diverged with 1 of its 1"),
+        ({"verdict": "diverged"}, "diverged with 3 of its 3"),
         ({"worst_group_acc": 0.4}, None),
     ],
 )
@@ -163,8 +199,9 @@ def test_a_doubtful_winner_gets_a_warning(figures, warning, pretend):
 
 def test_a_winner_at_the_edge_of_its_range_gets_a_warning_unless_nothing_lies_beyond():
     study = tuning.Study(RunConfig(method="reweight"), 1, 1)
-    values = {"lr": 0.0099, "l2": 0.001, "settings": {"robustness": 1.0}}
-    best = study.best([{"values": values, "score": 1, "avg_acc": 1, "acc_gap": 0, "seeds": 1}])
+    point = {"lr": 0.0099, "l2": 0.001, "robustness": 1.0}
+    trials = [Outcome({}, point, score, (Attempt(score, 1, 0, 1, "drops"),)) for score in (0, 1)]
+    best = study.best(trials)
     assert best.warnings == (
         "The best lr, 0.0099, is at the high edge of its range, 0.0015 to 0.01. A better one may "
         "lie beyond.",
@@ -173,7 +210,7 @@ def test_a_winner_at_the_edge_of_its_range_gets_a_warning_unless_nothing_lies_be
 
 def test_a_model_that_never_learns_is_found_to_be_at_chance():
     frozen = CONFIG.with_values(method="erm", hidden=1, l2=1000.0, steps=30)
-    best = tuning.tune(frozen, trials=1, seeds=1, ranges={"lr": [0.1]})
+    best = tuning.tune(frozen, trials=1, seeds=1, ranges={"lr": [0.1]}, for_preset=True)
     assert "at chance" in best.warnings[0]
 
 

@@ -10,7 +10,7 @@ from irm_core import RunConfig, Store, datasets, train
 from irm_core.common import IrmLabError
 from irm_core.datasets import DATASETS
 from irm_core.experiments.grid import plan_sweep
-from irm_core.experiments.tuning import validate
+from irm_core.experiments.validating import attempt
 from irm_core.scores.catalogue import WORST_GROUP
 from irm_core.training.loop import fit, load_data
 from irm_core.training.recounting import with_cells
@@ -125,7 +125,7 @@ def test_selection_and_tuning_can_aim_at_the_worst_group():
     result = fit(config, data, CPU, scored_on=data.validation)
     merits = [WORST_GROUP.of(checkpoint.score) for checkpoint in result.history[1:]]
     assert WORST_GROUP.of(score(result.model, data.validation)) == max(merits) > merits[-1]
-    assert validate(config, "worst-group", 1, device_name="cpu")["score"] == max(merits)
+    assert attempt(config, "worst-group", "cpu").score == max(merits)
 
 
 @pytest.mark.parametrize("domains", [("art", "photo"), ("test", "train")])
