@@ -95,11 +95,11 @@ def _choice(best: tuning.Tuning) -> str:
 
 
 def _figures(best: tuning.Tuning) -> str:
-    score = f"{best.goal} accuracy {points(best.score)}%"
-    if best.held_out_in_turn:
-        what = score if best.goal == "worst-group" else f"accuracy {points(best.score)}%"
-        return f"On training domains held out in turn ({', '.join(best.held_out_in_turn)}): {what}."
+    score = f"accuracy {points(best.score)}%"
+    if domains := ", ".join(best.held_out_in_turn):
+        kind = "worst-group" if best.goal == "worst-group" else "mean"
+        return f"On training domains held out in turn ({domains}): {kind} {score}."
     return (
-        f"On validation data: {score}, average {points(best.avg_acc)}%, "
+        f"On validation data: {best.goal} {score}, average {points(best.avg_acc)}%, "
         f"gap {points(best.acc_gap)} points."
     )

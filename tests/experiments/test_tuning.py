@@ -93,10 +93,8 @@ def test_every_quick_preset_had_the_same_number_of_trials(method):
 @pytest.fixture
 def pretend(monkeypatch):
     """Trials that train nothing. They score better the higher the learning rate."""
-    tried, figures = (
-        [],
-        {"avg_acc": 0.7, "acc_gap": 0.1, "worst_group_acc": 0.4, "verdict": "drops"},
-    )
+    figures = {"avg_acc": 0.7, "acc_gap": 0.1, "worst_group_acc": 0.4, "verdict": "drops"}
+    tried = []
 
     def attempt(config, *_):
         tried.append(config)
@@ -152,20 +150,19 @@ def test_a_search_for_a_preset_owes_nothing_to_the_defaults(pretend):
     config = RunConfig(dataset="two-cues", method="irmv1")
     best = tuning.tune(config, trials=3, seeds=1, ranges={"lr": Range(1e-5, 1e-4)}, for_preset=True)
     assert best.values["lr"] == max(each.lr for each in pretend[0]) <= 1e-4
-    assert all(0.15 <= each.warmup <= 0.5 and each.penalty_weight >= 1e3 for each in pretend[0])
+    assert tuning.search_space(config, for_preset=True) == methods.get("irmv1").search
 
 
-def test_a_trial_is_stopped_by_the_leaders_score_on_the_same_domains(monkeypatch):
+@pytest.mark.parametrize(("gain", "seeds"), [(0.05, 3), (-0.05, 1)])
+def test_a_trial_is_stopped_by_the_leaders_score_on_the_same_domains(gain, seeds, monkeypatch):
     def attempt(config, goal, device, turn):
-        gain = {None: 0, 0.1: 0.1, 0.2: 0.05}[config.lr]
-        return Attempt([0.5, 0.8, 0.8][turn] + gain, 0.7, 0.1, 0.4, "drops", f"site {turn}")
+        score = [0.5, 0.8, 0.8][turn] + gain * bool(config.lr)
+        return Attempt(score, 0.7, 0.1, 0.4, "drops", f"site {turn}")
 
     monkeypatch.setattr(validating, "attempt", attempt)
-    study = tuning.Study(CONFIG, 5, 3, ranges={"lr": [0.1, 0.2]})
-    assert study.compute("cpu", lambda progress: None).values["lr"] == 0.1
-    last = {outcome.values["lr"]: outcome for outcome in study.saved.read()}
-    assert (len(last[0.1].attempts), len(last[0.2].attempts)) == (3, 1)
-    assert last[0.2].score == pytest.approx(0.75)
+    tuning.tune(CONFIG, trials=2, seeds=3)
+    rival = tuning.Study(CONFIG, 2, 3).saved.read()[1]
+    assert (len(rival.attempts), rival.score) == (seeds, pytest.approx(0.7 + gain))
 
 
 def test_a_read_only_cache_is_named_before_a_trial_and_still_gives_a_finished_search(

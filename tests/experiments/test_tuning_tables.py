@@ -34,7 +34,6 @@ def test_our_ranges_are_centred_on_the_defaults_and_given_ones_stay(tmp_path):
         "lr": Range(1, 2),
         "l2": Range(0.001, 0.1),
         "penalty_weight": Range(0.1, 1000),
-        "loss_gain": Range(0.333, 3),
         "warmup": Range(0.35, 0.85, log=False),
     }
     heir = tuning.search_space(config.with_values(method="heir"))
