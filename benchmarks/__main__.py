@@ -42,6 +42,7 @@ ON_REQUEST = {
     "recommendations": "sites:recommendations",
     "unstable": "sites:unstable_columns",
     "sentences": "own_data:sentences",
+    "tuning": "tuning:no_harm",
     "linear": "own_data:linear_unit_test",
     "people": "people:repeated_people",
     "oversized": "oversized:refusals",
