@@ -19,7 +19,7 @@ from irm_core.common.paths import data_folder
 from irm_core.experiments.site_comparison import SiteComparison
 
 ROLES = {"label": "disease", "environment": "hospital"}
-WITH_CUE, WITHOUT_CUE, TABLES = 5, 20, range(1000, 1040)
+WITH_CUE, WITHOUT_CUE, TABLES = 5, 20, range(2000, 2040)
 
 
 def heart() -> Iterator[Figure]:

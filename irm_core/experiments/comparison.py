@@ -251,6 +251,11 @@ class Comparison(Displayed):
                 f"Tuning had {plurals.count(self.trials, 'trial')} for each method, with up to "
                 f"{plurals.count(self.repeats, 'other seed')}, and scored validation data: {goals}."
             )
+        tunings = {entry.title: entry.tuning for entry in self.entries if entry.tuning}
+        if any(own.held_out_in_turn for own in tunings.values()):
+            notes.append("Training domains were held out in turn to score the trials.")
+        if kept := [title for title, own in tunings.items() if own.kept_defaults]:
+            notes.append(f"No trial clearly beat the defaults of {plurals.joined(kept)}.")
         return notes + [f"Nothing was left to tune for {', '.join(untuned)}."] * bool(untuned)
 
     def _needs_note(self, narrow: bool) -> str:

@@ -28,6 +28,8 @@ MOST_ROWS, MOST_REMOVED = 20_000, 10
 MOST_LABELS, MOST_ENVIRONMENTS, MOST_VALUES = 5, 12, 5
 _FOLDS, _MOST_INPUTS = 3, 20
 _LEAST_ROWS = 10
+# Where base rates differ and the label is fitted poorly, the plain test errs twice too often.
+_SAFETY = 2
 
 Floats: TypeAlias = NDArray[np.float64]
 Spans = Mapping[str, range]
@@ -77,7 +79,7 @@ def _log_p_values(rows: Pooled, columns: Spans) -> dict[str, float]:
     commonest, *others = np.argsort(-np.bincount(rows.labels), kind="stable")[:MOST_LABELS]
     pairs = (np.flatnonzero(np.isin(rows.labels, (commonest, other))) for other in others)
     tests = [found for pair in pairs if (found := dict(_of_two_labels(rows.take(pair), columns)))]
-    count = sum(map(len, tests))
+    count = _SAFETY * sum(map(len, tests))
     return {
         name: min(min(test[name] for test in tests) + np.log(count), 0.0)
         for name in (columns if tests else ())
