@@ -109,7 +109,8 @@ def test_an_installed_copy_trains_and_serves(repository, tmp_path, monkeypatch):
 
     if sys.platform == "linux":
         monkeypatch.delenv("IRM_LAB_CACHE")
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cleaned"))
+        monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user"))
     cache = os.environ.get("IRM_LAB_CACHE", tmp_path / "user" / "irm-lab")
     run = json.loads(output_of(scripts / "irm-lab", "train", *TINY, "--json", folder=tmp_path))
     assert (Path(cache) / "runs" / run["id"]).is_dir()

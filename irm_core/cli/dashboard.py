@@ -16,6 +16,9 @@ def app(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Show results; train and change nothing.")
     ] = False,
+    share_data: Annotated[
+        bool, typer.Option("--share-data", help="Let visitors see your own data, and its runs.")
+    ] = False,
 ) -> None:
     """Start the dashboard. Other flags go to Streamlit, such as --server.port 8600."""
     from irm_core.ui.launch import launch
@@ -27,4 +30,4 @@ def app(
         from irm_core.config import plugins  # with every method and dataset
 
         plugins.load_once(plugin)
-    launch(context.args, read_only=read_only)
+    launch(context.args, read_only=read_only, share_data=share_data)

@@ -123,6 +123,8 @@ def unused_fields(config: Config) -> set[str]:
     if methods.is_baseline(config.method):
         unused |= {*declared(owner, Scope.TRAINING), "network", "augment", "recipe"}
         unused.remove("label_noise")
+    if method.has_last_stage():
+        unused.add("selection")
     if not datasets.get(config.dataset).network_of(config).has_hidden:
         unused.add("hidden")
     return unused if method.squares_batch_mean else unused | {"estimator"}

@@ -9,7 +9,7 @@ from typing import Generic, Literal, TypeVar
 
 from irm_core import methods
 from irm_core.common import describe
-from irm_core.common.paths import cache_folder
+from irm_core.common.paths import home_folder
 from irm_core.config import RunConfig
 from irm_core.progress import Cancelled, Observer
 from irm_core.runs import Run, Store, estimate, run_id
@@ -64,7 +64,7 @@ class ComputeTask(ABC, Generic[T]):
     @property
     def cache(self) -> Path:
         """Its result is kept below here, so a cluster's nodes share this folder."""
-        return cache_folder()
+        return home_folder()
 
     def attempt(self, device: str, observer: Observer) -> Ending[T]:
         """Like `compute`, but it raises nothing, so that other tasks can go on."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core import methods
 from irm_core.common import InputError, checks, devices
-from irm_core.common.paths import cache_folder
+from irm_core.common.paths import home_folder
 from irm_core.common.settings import Range, Search
 from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.execution.tasks import ComputeTask
@@ -141,7 +141,7 @@ class Study(ComputeTask[Tuning]):
         self.space = search_space(config, ranges, for_preset=for_preset)
         self._check(method, config.resolve())
         self.id, self.title = self.current_id(), f"Tuning {config.method}"
-        self.saved = Trials(cache_folder() / "tuning" / self.id)
+        self.saved = Trials(home_folder() / "tuning" / self.id)
 
     def current_id(self) -> str:
         resolved = self.config.resolve()

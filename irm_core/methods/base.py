@@ -230,6 +230,16 @@ class Method:
         return False
 
     @classmethod
+    def has_last_stage(cls) -> bool:
+        """Then every checkpoint but the last is of another method, and none can be selected."""
+        return cls.after_training is not Method.after_training
+
+    @classmethod
+    def revision_with(cls, config: Config) -> int | str:
+        """For a change that touches only some settings, so that other runs keep their ids."""
+        return cls.revision
+
+    @classmethod
     def compares_environments(cls, config: Config) -> bool:
         """False if a setting lifts `min_environments`."""
         return True

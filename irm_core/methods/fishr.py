@@ -32,6 +32,11 @@ class Fishr(Method):
     memory = Setting(0.0, "Decay of a moving average of the variances; 0 keeps none.", high=0.999)
 
     @classmethod
+    def revision_with(cls, config: Config) -> int | str:
+        has_memory = config.settings.get("memory") and config.estimator != "running"
+        return 2 if has_memory and cls.revision == 1 else cls.revision
+
+    @classmethod
     def min_batch_size(cls, config: Config) -> int:
         return 4 if config.estimator == "unbiased" else 2
 
@@ -49,6 +54,8 @@ class Fishr(Method):
         if self.state is not None:
             average = average + self.memory * self.state
         corrected = average / (1 - self.memory ** (step.index + 1))
+        if self.memory:  # the gradient is this batch's in full, so λ keeps its meaning
+            corrected = corrected.detach() + (variances - variances.detach())
         return Objective(step.risks(), variance_mismatch(corrected), state=average.detach())
 
     def _variances(self, step: Step) -> Tensor:

@@ -1,6 +1,5 @@
 """Networks: building, saving and loading them."""
 
-import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,11 +15,9 @@ from irm_core.models.front import FrozenFeatures, Resize, Scale
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS, Architecture
 from irm_core.models.mlp import Mlp
 from irm_core.models.network import Body, Inputs, Network, SideBySide, initialise
-from irm_core.models.own import OwnBody
+from irm_core.models.own import OwnBody, gives, sample_outputs
 from irm_core.models.resnet import ResNet18
 from irm_core.models.trees import Trees
-
-logger = logging.getLogger(__name__)
 
 _BODIES: dict[str, Callable[[Architecture], Body]] = {
     "none": Inputs,
@@ -31,7 +28,7 @@ _BODIES: dict[str, Callable[[Architecture], Body]] = {
 }
 # Stored beside the weights. Of a backbone and of a user's code, there is only the hash.
 _SCALING, _EXTRACTOR = "features.scaling", "features.weights_sha256"
-_ENCODER, _REVISION = "table.encoder", "network.revision"
+_ENCODER, _REVISION, _OUTPUTS = "table.encoder", "network.revision", "network.outputs"
 
 
 class Stored(NamedTuple):
@@ -59,6 +56,8 @@ def serialise(network: Network, scaling: Tensor | None = None, encoder: str = ""
     extras = {_ENCODER: encoder.encode(), _REVISION: _revision_of(network).encode()}
     if scaling is not None:
         tensors[_SCALING] = scaling
+    if _revision_of(network):
+        tensors[_OUTPUTS] = sample_outputs(network)
     if NETWORKS[shape.network].frozen:
         extras[_EXTRACTOR] = bytes.fromhex(backbones.weights_hash(shape.backbone))
     for name, contents in extras.items():
@@ -80,7 +79,7 @@ def read(architecture: Mapping[str, Any], weights: Path) -> Stored:
     network, is_edited = _blank(shape, torch.Generator()), False
     try:
         tensors = safetensors.torch.load(weights.read_bytes())
-        scaling = tensors.pop(_SCALING, None)
+        scaling, outputs = tensors.pop(_SCALING, None), tensors.pop(_OUTPUTS, None)
         extractor, encoder, revision = (
             tensors.pop(name).numpy().tobytes() if name in tensors else b""
             for name in (_EXTRACTOR, _ENCODER, _REVISION)
@@ -97,10 +96,11 @@ def read(architecture: Mapping[str, Any], weights: Path) -> Stored:
                 "fit it. Register it as it was, or train again."
             ) from error
         raise IrmLabError(f"{weights} is damaged: {error}") from error
-    if is_edited:
-        logger.warning(
-            "The network %s may have been edited after this run, and may answer differently.",
-            shape.network,
+    if is_edited and not (outputs is not None and gives(network, outputs)):
+        doubt = "kept no outputs to check it by" if outputs is None else "got other outputs from it"
+        raise IrmLabError(
+            f"The network {shape.network} was edited after this run, which {doubt}. Register it "
+            "as it was, or train again."
         )
     return stored
 

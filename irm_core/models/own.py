@@ -2,15 +2,16 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from irm_core.common import InputError, describe
 from irm_core.models.kinds import NETWORKS, Architecture
-from irm_core.models.network import Body
+from irm_core.models.network import Body, Network
 
 _PROBE_ROWS = 3
 
@@ -63,6 +64,23 @@ class OwnBody(Body):
         self._passes += self.training
         with _seeded(self._seed + self.training * self._passes, inputs.device):
             return self.module(inputs.sum(dim=1, keepdim=True) if self.sum_channels else inputs)
+
+
+def sample_outputs(network: Network) -> Tensor:
+    """On fixed, made-up inputs, so that a later edit shows. None of the user's rows is kept."""
+    source, shape = np.random.RandomState(0), (4, *network.architecture.input_shape)
+    model, found = copy.deepcopy(network).cpu().eval(), [torch.zeros(0)]
+    for inputs in (source.random(shape), source.normal(size=shape), source.normal(0, 10, shape)):
+        # A network may refuse values that its own data never has.
+        with suppress(Exception), torch.no_grad():
+            found.append(model(torch.from_numpy(inputs).float()).flatten())
+    return torch.cat(found)
+
+
+def gives(network: Network, outputs: Tensor) -> bool:
+    """Another processor may round differently."""
+    now = sample_outputs(network)
+    return 0 < len(now) == len(outputs) and now.allclose(outputs, 1e-3, 1e-4, equal_nan=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The user's runs and the shipped ones, seen as one collection."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -28,14 +28,18 @@ class Listing:
 
 
 class Library:
-    def __init__(self, store: Store, shipped: Store) -> None:
-        self.store, self.shipped = store, shipped
+    def __init__(
+        self, store: Store, shipped: Store, shows: Callable[[RunConfig], bool] = lambda config: True
+    ) -> None:
+        """`shows` tells which of the user's runs belong to it."""
+        self.store, self.shipped, self._shows = store, shipped, shows
         self.trash = Trash(store)
         self._listing: Listing | None = None
 
     def get(self, run_id: str) -> Run | None:
         """The user's copy, if there is one: it has weights, which most shipped runs lack."""
-        return self.store.get(run_id) or self.shipped.get(run_id)
+        own = self.store.get(run_id)
+        return own if own and self._shows(own.config) else self.shipped.get(run_id)
 
     def found(self, run_ids: Iterable[str]) -> list[Run]:
         return [run for run_id in run_ids if (run := self.get(run_id))]
@@ -80,7 +84,8 @@ class Library:
     def listing(self) -> Listing:
         version = self.version()
         if self._listing is None or self._listing.version != version:
-            self._listing = Listing(self.store.runs(), self.shipped.runs(), version)
+            own = [run for run in self.store.runs() if self._shows(run.config)]
+            self._listing = Listing(own, self.shipped.runs(), version)
         return self._listing
 
 

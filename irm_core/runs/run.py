@@ -45,7 +45,7 @@ def current_revisions(config: RunConfig) -> dict[str, Any]:
     """What a result depends on beside the config."""
     dataset = datasets.get(config.dataset)
     return {
-        "method": methods.get(config.method).revision,
+        "method": methods.get(config.method).revision_with(config),
         "dataset": dataset.revision,
         "data": dataset.fingerprint(config),
     }

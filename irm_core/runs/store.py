@@ -14,7 +14,7 @@ from pathlib import Path
 
 from irm_core.common import InputError, IrmLabError, checks
 from irm_core.common.files import UNREADABLE, drafted, rename
-from irm_core.common.paths import ASSETS, cache_folder
+from irm_core.common.paths import ASSETS, home_folder
 from irm_core.runs.run import (
     HISTORY_FILE,
     NAME_FILE,
@@ -35,7 +35,7 @@ class Store:
     """The runs in one folder. Several processes may use it at once."""
 
     def __init__(self, folder: Path | str | None = None, *, shipped: bool = False) -> None:
-        self.folder = Path(folder) if folder else cache_folder() / "runs"
+        self.folder = Path(folder) if folder else home_folder() / "runs"
         self.shipped = shipped
         self.damaged: dict[str, str] = {}
         """What the last listing skipped: folder name to reason."""

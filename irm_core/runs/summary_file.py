@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from irm_core.common import checks
+from irm_core.common.paths import followed
 from irm_core.config import RunConfig
 from irm_core.runs.run import HISTORY_FILE, SUMMARY_FILE, WEIGHTS_FILE, Run
 from irm_core.scores.counts import Counts
@@ -66,7 +67,10 @@ def run_from(summary: dict[str, Any], folder: Path | None, shipped: bool) -> Run
         checks.number(name, summary[name], 0, 1e12)
     if lacking := [name for name in _ALWAYS_IN_CONFIG if name not in summary["config"]]:
         raise KeyError(lacking[0])
-    config, score = RunConfig.from_record(summary["config"]), None
+    values = summary["config"]
+    if isinstance(values.get("data"), str):
+        values = values | {"data": followed(values["data"])}
+    config, score = RunConfig.from_record(values), None
     if config.train_betas is None and config.held_out is None:
         raise KeyError("train_betas")
     if summary["status"] == "finished":

@@ -66,7 +66,7 @@ def doctor() -> Checkup:
             problems.append(Problem("training", f"Training fails: {describe(error)}", remedy))
     found["nvidia-driver"] = gpus.nvidia_driver().version or None
 
-    cache = paths.cache_folder()
+    cache = paths.home_folder()
     nearest = next((folder for folder in (cache, *cache.parents) if folder.exists()), None)
     free_gb = shutil.disk_usage(nearest).free / 1e9 if nearest else 0.0
     return Checkup(

@@ -8,9 +8,12 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from irm_core import datasets
+from irm_core.datasets.folder import Folder
+from irm_core.datasets.table import EXAMPLE
 from irm_core.execution.jobs import HOST
 from irm_core.ui import display
-from irm_core.ui.launch import READ_ONLY_VARIABLE
+from irm_core.ui.launch import READ_ONLY_VARIABLE, SHARE_VARIABLE
 
 READ_ONLY = "This server is read-only."
 HOST_ONLY = "Only the host can do this, from the server's own machine."
@@ -18,22 +21,44 @@ HOST_ONLY = "Only the host can do this, from the server's own machine."
 _COOKIE = "irm_lab_visitor"
 _COOKIE_SECONDS = 7 * 24 * 3600
 _OWN_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_OWN_ADDRESSES = (*_OWN_NAMES, "::ffff:127.0.0.1")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false")
+
+
 def is_read_only() -> bool:
-    return os.environ.get(READ_ONLY_VARIABLE, "").lower() not in ("", "0", "false")
+    return _is_set(READ_ONLY_VARIABLE)
+
+
+def sees_own_data() -> bool:
+    """The host's tables and pictures may be patients', and so may what a run says of them."""
+    return who() == HOST or _is_set(SHARE_VARIABLE)
+
+
+def is_public(dataset: str, data: str | None = None) -> bool:
+    is_built_in = datasets.DATASETS.is_ours(dataset) and dataset != Folder.name
+    return is_built_in and data in (None, str(EXAMPLE))
+
+
+def dataset_names() -> list[str]:
+    """Those that this browser may use."""
+    return [name for name in datasets.DATASETS if is_public(name) or sees_own_data()]
 
 
 def is_local(address: str | None, headers: Mapping[str, str]) -> bool:
-    """Whether the browser is on the server's machine. Through a proxy every browser seems to be."""
+    """Whether the browser is on the server's machine. A proxy may hide all but its Origin."""
     lower = {name.lower(): value for name, value in headers.items()}
     try:
-        asked_for = urlsplit(f"//{lower.get('host', 'localhost')}").hostname
+        urls = f"//{lower.get('host', 'localhost')}", lower.get("origin", "//localhost")
+        asked_for = {urlsplit(url).hostname for url in urls}
     except ValueError:
         return False
-    is_direct = asked_for in _OWN_NAMES and lower.keys().isdisjoint(_PROXY_HEADERS)
-    return is_direct and address in (None, *_OWN_NAMES, "::ffff:127.0.0.1")
+    is_direct = asked_for <= {*_OWN_NAMES} and lower.keys().isdisjoint(_PROXY_HEADERS)
+    # Streamlit gives no address for this machine.
+    return is_direct and (not isinstance(address, str) or address in _OWN_ADDRESSES)
 
 
 def who() -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from irm_core.common import IrmLabError
+from irm_core.common.paths import home_folder
 from irm_core.config import RunConfig
+from irm_core.datasets.table import EXAMPLE
 from irm_core.ui.url import Parameters
 
 
@@ -21,9 +23,15 @@ def to_train(configs: Sequence[RunConfig]) -> Parameters:
             values = fewer
     values.pop("seed", None)
     if "data" in values:
-        values["data"] = Path(values["data"]).name
+        values["data"] = data_key(Path(values["data"]))
     values["seeds"] = [config.seed for config in configs]
     return {name: _text(value) for name, value in values.items()}
+
+
+def data_key(path: Path) -> str:
+    """What the forms call a table or a folder."""
+    groups = {EXAMPLE.parent: "example/", home_folder() / "arrays": "arrays/"}
+    return groups.get(path.parent, "") + path.name
 
 
 def _resolved(values: dict[str, Any]) -> RunConfig | None:

@@ -10,32 +10,37 @@ from functools import cache
 from pathlib import Path
 
 from irm_core.common import devices
-from irm_core.common.paths import cache_folder
+from irm_core.common.paths import home_folder
 from irm_core.execution.jobs import JobQueue
 from irm_core.execution.pool import Pool
 from irm_core.results.library import Library
 from irm_core.runs import Store
+from irm_core.ui import access
 
 _creating = threading.Lock()
 
 
 def library() -> Library:
-    return _shared()[0]
+    """What this browser may see."""
+    whole, public, _ = _shared()
+    return whole if access.sees_own_data() else public
 
 
 def queue() -> JobQueue:
-    return _shared()[1]
+    return _shared()[2]
 
 
-def _shared() -> tuple[Library, JobQueue]:
+def _shared() -> tuple[Library, Library, JobQueue]:
     with _creating:
-        return _create(cache_folder())
+        return _create(home_folder())
 
 
 @cache
-def _create(folder: Path) -> tuple[Library, JobQueue]:
+def _create(folder: Path) -> tuple[Library, Library, JobQueue]:
     store = Store(folder / "runs")
     device = os.environ.get(devices.DEVICE_VARIABLE, "auto")
     jobs = JobQueue(store, Pool(device))
     atexit.register(jobs.close)
-    return Library(store, Store.of_shipped_runs()), jobs
+    shipped = Store.of_shipped_runs()
+    public = Library(store, shipped, lambda config: access.is_public(config.dataset, config.data))
+    return Library(store, shipped), public, jobs

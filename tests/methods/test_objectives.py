@@ -12,7 +12,7 @@ from irm_core.methods.fishr import gradient_variance
 from irm_core.methods.groups import balancing_weights
 from irm_core.methods.outputs import Head, Outputs
 from irm_core.methods.sparse_irm import within_budget
-from irm_core.runs.run import run_id
+from irm_core.runs.run import current_revisions, run_id
 from tests import references, toy
 
 SHAPES = [(2, (6, 6)), (2, (5, 7, 4)), (3, (6, 5)), (3, (4, 6, 5, 4))]
@@ -206,6 +206,25 @@ def test_fishr_with_a_memory_matches_moving_averages_of_the_variances():
         trainer.step()
     average = (0.75 * seen[0] + seen[1]) / 1.75
     assert_close(objective.penalty, (average - average.mean(dim=0)).square().sum())
+
+
+def test_fishrs_memory_leaves_the_size_of_the_penalty_s_gradient():
+    def gradient(memory):
+        trainer = toy.trainer("fishr", settings={"memory": memory}, batch_size="full", lr=1e-12)
+        for _ in range(30):
+            trainer.step()
+        objective, *_ = evaluate(trainer.method, trainer.steps_done)
+        return torch.autograd.grad(objective.penalty, trainer.method.network.head.weight)[0]
+
+    assert_close(gradient(0.95), gradient(0.0), rtol=1e-3, atol=1e-7)
+    plain, mindful = (RunConfig(method="fishr", settings={"memory": m}) for m in (0.0, 0.95))
+    assert [current_revisions(own.resolve())["method"] for own in (plain, mindful)] == [1, 2]
+
+
+@pytest.mark.parametrize("selection", ["train-validation", "oracle"])
+def test_no_selection_takes_dfr_from_before_its_last_stage(selection):
+    assert RunConfig(method="dfr", selection=selection).resolve().selection == "last"
+    assert RunConfig(method="erm", selection=selection).resolve().selection == selection
 
 
 def test_fishr_statistic_is_unchanged_by_duplicating_the_batch():

@@ -112,3 +112,19 @@ def test_a_network_that_cannot_be_used_says_why(config, factory, cause):
     with pytest.raises(InputError, match=cause):
         register_network("mine")(factory)
         train(config())
+
+
+def test_an_edited_network_answers_only_if_it_gives_the_same_outputs(config):
+    def register(activation, remark):
+        register_network("mine")(
+            lambda shape: remark and nn.Sequential(nn.Linear(4, 3), activation())
+        )
+
+    register(nn.ReLU, "first")
+    run, rows = train(config()), torch.randn(5, 4)
+    before = run.load_model()(rows)
+    register(nn.ReLU, "second")
+    assert run_id(config()) != run.id and run.load_model()(rows).equal(before)
+    register(nn.Tanh, "first")
+    with pytest.raises(IrmLabError, match="was edited after this run"):
+        run.predict(rows)

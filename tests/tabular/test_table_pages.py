@@ -3,6 +3,7 @@
 import pytest
 
 from irm_core import InputError, from_arrays
+from irm_core.datasets.table import EXAMPLE
 from irm_core.ui import access, state
 from irm_core.ui.forms import data_table
 from tests.pages import open_page, press, words
@@ -38,8 +39,11 @@ def test_only_the_data_folder_and_the_caches_arrays_are_offered(data, tmp_path, 
     (data / "link.csv").symlink_to(tmp_path / "private.csv")
     rows = frame()
     arrays = from_arrays(rows[["pressure"]].to_numpy(), rows.disease, environment=rows.hospital)
-    assert list(map(str, data_table.offered().values())) == [str(data / "p.csv"), arrays]
-    monkeypatch.setattr(access, "is_local", lambda *_: True)
+    assert list(map(str, data_table.offered().values())) == [
+        str(data / "p.csv"),
+        arrays,
+        str(EXAMPLE),
+    ]
     assert open_page("train", dataset="table").get("file_uploader")
     monkeypatch.setattr(access, "is_local", lambda *_: False)
     page = open_page("train", dataset="table", data=str(tmp_path / "private.csv"))

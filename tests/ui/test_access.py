@@ -1,9 +1,12 @@
 import pytest
 
+from irm_core import Store, train
 from irm_core.execution.jobs import HOST, Job, JobRequest
 from irm_core.ui import access, live, state
+from tests.datasets import made_up
 from tests.pages import TINY, charts, open_page, press, words
 from tests.records import keep, record
+from tests.tabular import patients
 
 
 @pytest.fixture
@@ -26,6 +29,9 @@ def read_only(monkeypatch):
         (None, {"Host": "lab.example"}, False),
         (None, {"Host": "localhost", "X-Forwarded-For": "192.0.2.7"}, False),
         (None, {"Host": "["}, False),
+        (None, {"Host": "127.0.0.1:8501", "Origin": "http://localhost:8501"}, True),
+        (None, {"Host": "127.0.0.1:8501", "Origin": "https://lab.example"}, False),
+        (None, {"Host": "127.0.0.1:8501", "Origin": "null"}, False),
     ],
 )
 def test_the_host_is_a_direct_connection_from_this_machine(address, headers, expected):
@@ -68,3 +74,22 @@ def test_waiting_visitors_and_large_audiences_are_redrawn_less_often():
     assert live.refresh_seconds(running(1), HOST) == live.refresh_seconds(running(4), "0") == 0.5
     assert live.refresh_seconds(running(20), "0") == 2.5
     assert live.refresh_seconds(running(1), "another") == 5
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_visitors_see_the_hosts_data_and_its_runs_only_if_shared(
+    visitor, cache, monkeypatch, shared
+):
+    monkeypatch.setenv("IRM_LAB_SHARE_DATA", str(int(shared)))
+    made_up.tree(cache / "data" / "folder")
+    patients.frame().to_csv(table := cache / "data" / "secret.csv", index=False)
+    private, public = train(patients.config(table)), record()
+    keep(Store(), public)
+
+    tables = open_page("train", dataset="table").selectbox(key="url:data").options
+    assert tables == ["secret.csv"] * shared + ["example/hospitals.csv"]
+    assert ("secret" in words(open_page("run", id=private.id))) == shared
+    assert ("30 images" in words(page := open_page("datasets", dataset="folder"))) == shared
+    assert ("Ignored a part of the link" not in words(page)) == shared
+    assert f"of {1 + shared} run" in words(open_page("runs"))
+    assert open_page("run", id=public.id).title[0].value != "No such run"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from irm_core.common import InputError, checks
 from irm_core.common.files import drafted
-from irm_core.common.paths import cache_folder
+from irm_core.common.paths import home_folder
 from irm_core.datasets.labelling import Reading, read_labelling
 from irm_core.datasets.tabular.rows import Block, Rows, in_parts, rows_of
 from irm_core.tables import Table, header_key, ids, read_table
@@ -59,7 +59,7 @@ def store(x: Any, given: Mapping[str, Any]) -> str:
     text = json.dumps(index).encode()
     found = hashlib.sha256(text + f"{numbers.shape}{numbers.dtype}".encode())
     found.update(numbers.reshape(-1).data)
-    folder = cache_folder() / "arrays" / found.hexdigest()[:16]
+    folder = home_folder() / "arrays" / found.hexdigest()[:16]
     with drafted(folder / _NUMBERS_FILE) as draft:
         np.save(draft, numbers, allow_pickle=False)
     with drafted(folder / INDEX_FILE) as draft:

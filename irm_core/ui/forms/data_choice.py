@@ -18,7 +18,7 @@ from irm_core.datasets.table import IMAGE_NETWORKS, TableDataset
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
-from irm_core.ui import controls, display, url
+from irm_core.ui import access, controls, display, url
 from irm_core.ui.forms import data_table
 
 Values = dict[str, Any]
@@ -38,7 +38,8 @@ def dataset(
     control: Callable[..., str] = controls.choice, among: Sequence[str] = (), **options: Any
 ) -> str:
     """Changing it forgets the choices that made sense only for the last one."""
-    titles = {name: datasets.DATASETS[name].title for name in among or datasets.DATASETS}
+    allowed = access.dataset_names()
+    titles = {name: datasets.get(name).title for name in among or allowed if name in allowed}
     usual = among[0] if among else RunConfig.dataset
     return control("Dataset", "dataset", titles, usual, forgets=_OF_ONE_DATASET, **options)
 

@@ -89,6 +89,7 @@ def overview() -> None:
             "Spurious feature": dataset.spurious_feature,
             "Here": ":green-badge[ready]" if ready_here(name).ready else ":gray-badge[not ready]",
         }
-        for name, dataset in datasets.DATASETS.items()
+        for name in access.dataset_names()
+        for dataset in [datasets.get(name)]
     ]
     display.table(rows, "All datasets")

@@ -11,7 +11,7 @@ import streamlit as st
 
 from irm_core.common import InputError
 from irm_core.common.files import drafted, mark
-from irm_core.common.paths import cache_folder, data_folder
+from irm_core.common.paths import data_folder, home_folder
 from irm_core.config.run_config import DATASET_OPTIONS
 from irm_core.datasets.images.listing import is_hidden
 from irm_core.datasets.table import EXAMPLE, SUFFIXES
@@ -19,7 +19,7 @@ from irm_core.datasets.tabular.arrays import INDEX_FILE
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.tables import read_table, roles
 from irm_core.tables.units import NO_UNIT
-from irm_core.ui import access, controls, display, url
+from irm_core.ui import access, controls, display, links, url
 
 Values = dict[str, Any]
 
@@ -32,8 +32,10 @@ _MOST_LISTED = 60
 
 
 def in_data_folder(is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
-    """A visitor may choose only among these. A link that leads out of the data folder is not."""
-    found = {}
+    """A page may choose only among these. A link that leads out of the data folder is not."""
+    found: dict[str, Path] = {}
+    if not access.sees_own_data():
+        return found
     with contextlib.suppress(OSError):
         root = data_folder().resolve()
         for path in sorted(data_folder().iterdir()):
@@ -44,11 +46,11 @@ def in_data_folder(is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
 
 
 def offered() -> dict[str, Path]:
-    """The data folder's tables, the cache's arrays and the example."""
+    """The data folder's tables, the stored arrays and the example."""
     found = in_data_folder(lambda path: path.suffix.lower() in SUFFIXES)
-    for index in sorted((cache_folder() / "arrays").glob(f"*/{INDEX_FILE}")):
-        found[f"arrays/{index.parent.name}"] = index.parent
-    return found | {EXAMPLE_CHOICES["data"]: EXAMPLE}
+    arrays = (home_folder() / "arrays").glob(f"*/{INDEX_FILE}") if access.sees_own_data() else ()
+    others = [*sorted(index.parent for index in arrays), EXAMPLE]
+    return found | {links.data_key(path): path for path in others}
 
 
 def file() -> Values:
@@ -66,7 +68,7 @@ def file() -> Values:
     if not access.why_not_manage():
         upload = st.file_uploader(
             "Or upload one",
-            help="It is kept in the data folder, where every visitor can train on it.",
+            help="It is kept in the data folder.",
         )
         if upload:
             with display.problems():
