@@ -29,7 +29,7 @@ def heart() -> Iterator[Figure]:
     with empty_cache():
         for call, most in (("first", 180), ("second", None)):
             started = time.perf_counter()
-            done = subprocess.run(command, capture_output=True, check=True, text=True)
+            done = subprocess.run(command, capture_output=True, check=True, encoding="utf-8")
             yield Figure(f"Heart, the {call} call", time.perf_counter() - started, "s", None, most)
         yield Figure("Heart, runs in the second call", done.stderr.count("seed"), "", None, 0)
     for record in json.loads(done.stdout):

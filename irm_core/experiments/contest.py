@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import starmap
 from typing import Any, Self
 
 from irm_core import methods
@@ -104,14 +103,16 @@ class Contest:
             rows.append({"method": name, "runs": done, **left, "seconds": seconds})
         return rows
 
-    def entries(
-        self, run_of: Callable[[str, RunConfig], Run], failures: Mapping[str, str]
-    ) -> list[Entry]:
+    def planned(self) -> dict[str, RunConfig]:
+        """Ask once: a plug-in whose runs are never reused gets new ids each time."""
+        return {key: own for name in self.configs for key, own in self.runs_of(name).items()}
+
+    def entries(self, runs: Sequence[Run], failures: Mapping[str, str]) -> list[Entry]:
         """`failures` has the cause for each search that failed, by its id."""
         return [
             Entry(
                 name,
-                tuple(starmap(run_of, self.runs_of(name).items())),
+                tuple(run for run in runs if run.config.method == name),
                 self.best(name),
                 failures.get(self.studies[name].id, "") if name in self.studies else "",
             )
@@ -160,10 +161,13 @@ def working(
             if not ending.reused:
                 report(f"{study.title} {'failed' if ending.cause else 'is done'}")
 
-        planned = (contest.runs_of(name) for contest in contests for name in contest.configs)
+        planned = [contest.planned() for contest in contests]
         configs = {key: config for own in planned for key, config in own.items()}
         runs = train_all(configs, store, backend, report_run, observer)
-        return [contest.entries(lambda key, _: runs[key], failures) for contest in contests]
+        return [
+            contest.entries([runs[key] for key in keys], failures)
+            for contest, keys in zip(contests, planned, strict=True)
+        ]
 
     return work
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from irm_core.auditing.column_findings import Record, has_columns
@@ -45,7 +46,7 @@ class SitesTask(ComputeTask[Findings]):
 
     def current_id(self) -> str:
         contest = self.contest()
-        first_runs = [[*contest.on_all.only(name).runs_of(name)] for name in contest.names]
+        first_runs = [[*contest.on_all.only(name).planned()] for name in contest.names]
         return f"sites-{short_hash(first_runs, contest.by, contest.on_all.seeds)}"
 
     def modelled_seconds(self) -> float:
@@ -71,7 +72,7 @@ class SitesTask(ComputeTask[Findings]):
             return store.get(key) or Run.failed(key, config, findings.failures.get(key, ""))
 
         def stored(contests: Sequence[Contest]) -> list[list[Entry]]:
-            return [contest.entries(run_of, {}) for contest in contests]
+            return [own.entries([*starmap(run_of, own.planned().items())], {}) for own in contests]
 
         return self.contest().run(DEFAULT_GRID, stored)
 
