@@ -51,6 +51,12 @@ ON_REQUEST = {
     "calibration": "verdicts:calibration",
     "marked": "shortcuts:marked",
     "scan-errors": "audit:scan_errors",
+    "scan-luck": "table_scans:false_alarms",
+    "scan-finds": "table_scans:planted",
+    "scan-pairs": "table_scans:speed",
+    "scan-faults": "picture_scans:planted_faults",
+    "scan-celeba": "picture_scans:celeba",
+    "scan-pacs": "picture_scans:pacs",
 }
 
 

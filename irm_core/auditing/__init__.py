@@ -10,18 +10,24 @@ from irm_core.auditing.options import Options
 from irm_core.auditing.result import Audit
 from irm_core.common import InputError
 from irm_core.config import RunConfig
+from irm_core.progress import Observer, ignore
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch import nn
 
+    from irm_core.runs import Run
     from irm_core.tables import Source
 
 __all__ = ["Audit", "Options", "audit", "audit_each", "predictions"]
 
 
 def audit(
-    subject: Source | nn.Module, *, dataset: str | RunConfig | None = None, **options: Any
+    subject: Source | Run | nn.Module,
+    *,
+    dataset: str | RunConfig | None = None,
+    observer: Observer = ignore,
+    **options: Any,
 ) -> Audit:
     """Audit a table of predictions (a path or a DataFrame), or a PyTorch model on a dataset.
 
@@ -33,6 +39,10 @@ def audit(
     for a column of numbers. `train_shares` maps (label, group) to its share of the training rows.
     `metadata` is a second table with the labels and attributes, joined by `key` or by row.
     Rows with one value in the column `unit` are one person or case.
+
+    `images` is the folder of the table's pictures, which are then scanned too. A stored run can
+    take the place of both. `ask` maps a name to rival descriptions of a picture, and `describe`
+    asks our own questions. `observer` is told how far the scan has come.
     """
     checked = Options(**options)
     if "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module):
@@ -48,7 +58,7 @@ def audit(
         raise InputError("A dataset is for auditing a PyTorch model; a table brings its own rows.")
     from irm_core.auditing.from_table import audit_table
 
-    return audit_table(subject, checked)  # type: ignore[arg-type]
+    return audit_table(subject, checked, observer)  # type: ignore[arg-type]
 
 
 # So that help() and notebooks list the options.

@@ -1,4 +1,4 @@
-"""A column as a few groups of rows: its values, or bins of its numbers."""
+"""A column as a few groups of rows: its values, bins of its numbers, or periods of its dates."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from irm_core.auditing.periods import Times
 from irm_core.common import InputError, checks
+from irm_core.datasets.tabular import dates
 from irm_core.tables import MISSING, Categories, Column, ids, listed
 
 MAX_ENVIRONMENTS = 200
 NO_VALUE = "(no value)"
+FEW_NUMBERS = 12
 
-_FEW_NUMBERS = 12
 _MOST_BINS = 5
 _ROWS_IN_A_BIN = 100
 GLANCE = 2_000
@@ -53,7 +55,7 @@ class Grouping:
 
 def most_values(role: str, labels: int) -> int:
     """Numbers with more values than this are measurements. Up to it they may be codes."""
-    return MAX_ENVIRONMENTS if role == "environment" else max(_FEW_NUMBERS, labels + 2)
+    return MAX_ENVIRONMENTS if role == "environment" else max(FEW_NUMBERS, labels + 2)
 
 
 def grouped(
@@ -62,6 +64,9 @@ def grouped(
     """With no edges given, a column of many numbers gets its own. Empty edges keep each value."""
     if edges or (edges is None and is_measurement(column, most)):
         found = binned(column.name, column.numbers(allow_missing=True), edges)
+    elif edges is None and has_more_values(column, most) and (form := dates.format_of(column)):
+        times = Times.of(column, form)
+        found = in_periods(column.name, times, times.starts(FEW_NUMBERS)[1:])
     else:
         found = of_values(column)
     if not allow_missing and (found.values.codes == MISSING).any():
@@ -87,24 +92,41 @@ def has_more_values(column: Column, most: int) -> bool:
 def binned(
     column: str, numbers: NDArray[np.float64], given: Sequence[float] | None = None
 ) -> Grouping:
-    is_known = ~np.isnan(numbers)
-    known, name = numbers[is_known], checks.shown(column)
-    edges = list(given or _round_quantiles(known))
-    places = np.searchsorted(edges, known, side="right")
-    used = np.flatnonzero(np.bincount(places))
-    if given and len(used) < 2:
+    known, name = numbers[~np.isnan(numbers)], checks.shown(column)
+    found = in_bins(column, numbers, given or round_quantiles(known))
+    if given and len(found.values.names) < 2:
         span = f" It runs from {_text(known.min())} to {_text(known.max())}." if known.size else ""
         raise InputError(f"The bins do not divide column {name}.{span}")
+    advice = "" if given else " You can choose other edges (--bins EDGES)."
+    return dataclasses.replace(found, notes=(found.notes[0] + advice,))
+
+
+def in_bins(column: str, numbers: NDArray[np.float64], edges: Sequence[float]) -> Grouping:
+    is_known = ~np.isnan(numbers)
+    places = np.searchsorted(edges, numbers[is_known], side="right")
+    used = np.flatnonzero(np.bincount(places))
     codes = np.full(len(numbers), MISSING)
     codes[is_known] = np.searchsorted(used, places)
     every = _bin_names(edges)
     names = tuple(every[place] for place in used)
-    advice = "" if given else " You can choose other edges (--bins EDGES)."
-    note = f"Column {name} holds numbers, which are put in bins: {listed(names)}.{advice}"
+    note = f"Column {checks.shown(column)} holds numbers, which are put in bins: {listed(names)}."
     return Grouping(column, Categories(names, codes), is_binned=True, notes=(note,))
 
 
-def _round_quantiles(numbers: NDArray[np.float64]) -> list[float]:
+def in_periods(column: str, times: Times, edges: NDArray[np.datetime64]) -> Grouping:
+    values = times.between(edges)
+    note = f"Column {checks.shown(column)} holds dates, which are put in periods."
+    return Grouping(column, values, is_binned=True, notes=(note,))
+
+
+def crossed(first: Categories, second: Categories) -> Categories:
+    width = len(second.names)
+    used, codes = np.unique(first.codes.astype(int) * width + second.codes, return_inverse=True)
+    names = (f"{first.names[code // width]}, {second.names[code % width]}" for code in used)
+    return Categories(tuple(names), codes)
+
+
+def round_quantiles(numbers: NDArray[np.float64]) -> list[float]:
     """Edges that part the rows about equally. They never depend on the answers."""
     count = min(max(len(numbers) // _ROWS_IN_A_BIN, 2), _MOST_BINS)
     shares = np.linspace(0, 1, count + 1)

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing import typed
-from irm_core.common import InputError, checks
+from irm_core.common import InputError, checks, devices
 from irm_core.config import FIELDS, parsing
-from irm_core.config.fields import COLUMN, NAME, SWITCH, ValueType, check_all, declare, number
+from irm_core.config.fields import COLUMN, NAME, PATH, SWITCH, ValueType, check_all, declare, number
 
 if TYPE_CHECKING:
+    from irm_core.auditing.albums import Album
     from irm_core.tables import Source
 
 MAX_EDGES = 50
+MAX_QUESTIONS = MAX_DESCRIPTIONS = 50
 
 
 ROLES = ("label", "prediction", "attribute", "environment")
@@ -37,6 +39,27 @@ def _mapping(meaning: str, name: str, value: object) -> object:
     return value
 
 
+def _checked_questions(name: str, value: Any) -> dict[str, tuple[str, ...]]:
+    _mapping("each question's name to its descriptions", name, value)
+    checks.whole("The number of questions", len(value), 0, MAX_QUESTIONS)
+    for title, texts in value.items():
+        NAME.check("A question's name", title)
+        are_texts = isinstance(texts, list | tuple) and all(isinstance(t, str) for t in texts)
+        different = {text.strip().lower() for text in texts} - {""} if are_texts else ()
+        if not (2 <= len(different) == len(texts) <= MAX_DESCRIPTIONS):
+            raise InputError(
+                f"Question {checks.shown(title)} needs 2 to {MAX_DESCRIPTIONS} different "
+                "descriptions, such as 'a person wearing glasses' and 'a person'; "
+                f"got {checks.shown(texts)}."
+            )
+    return {title: tuple(texts) for title, texts in value.items()}
+
+
+def _folder(name: str, value: object) -> object:
+    """A stored run's pictures come as an album."""
+    return value if hasattr(value, "pictures") else PATH.check(name, value)
+
+
 def _unchecked(metavar: str, parse: Callable[[str], Any] = str) -> ValueType:
     """Only the table can tell whether the value is right."""
     return ValueType(metavar, lambda _, value: value, parse)
@@ -44,6 +67,7 @@ def _unchecked(metavar: str, parse: Callable[[str], Any] = str) -> ValueType:
 
 _FLAG = ValueType("", checks.switch, bool)
 _EDGES = ValueType("EDGES", _checked_edges, typed.edges)
+_QUESTIONS = ValueType("NAME=TEXT|TEXT", _checked_questions, typed.questions, repeats=True)
 _SHARES = ValueType(
     "LABEL,GROUP=N", partial(_mapping, "groups to numbers"), typed.shares, repeats=True
 )
@@ -67,6 +91,20 @@ class Options:
     unit: str | None = declare(COLUMN, "One value is one person or case; or none.")
     scan: bool = declare(
         _FLAG, "Rank the columns that accuracy depends on.", default=False, title="Scan all columns"
+    )
+    images: str | Path | Album | None = declare(
+        ValueType("FOLDER", _folder), "Also scan the pictures that the table names.", title="Folder"
+    )
+    ask: Mapping[str, Sequence[str]] | None = declare(
+        _QUESTIONS, "Group the pictures by the description that fits best.", title="Questions"
+    )
+    describe: bool = declare(
+        _FLAG, "Ask about style, setting and more.", default=False, title="Describe the pictures"
+    )
+    device: str = declare(
+        ValueType("|".join(devices.DEVICES), lambda _, name: devices.check_name(name)),
+        "Where pictures' features are computed.",
+        default="auto",
     )
     metadata: Source | None = declare(_unchecked("FILE", Path), "Labels and attributes kept apart.")
     key: str | None = declare(COLUMN, "Joins the metadata. OWN=THEIRS if its names differ.")
@@ -110,6 +148,8 @@ class Options:
 
     def __post_init__(self) -> None:
         check_all(self)
+        if self.images is not None:
+            object.__setattr__(self, "scan", True)
         if self.attribute is not None and self.environment is not None:
             raise InputError("Give an attribute column or an environment column, not both.")
         if self.key is not None and self.metadata is None:

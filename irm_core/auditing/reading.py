@@ -28,6 +28,8 @@ class Predictions:
     unit_column: str | None = None
     units: NDArray[np.int64] | None = None
     """Each row's person or case, if some have several rows."""
+    whole: Table | None = None
+    """With the rows that are not audited, such as the training rows."""
 
     @cached_property
     def correct(self) -> NDArray[np.bool_]:
@@ -47,6 +49,7 @@ class Predictions:
             labels=labels,
             answers=dataclasses.replace(self.answers, codes=self.answers.codes[rows]),
             units=None if self.units is None else self.units[rows],
+            whole=None,
         )
 
 

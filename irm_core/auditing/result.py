@@ -1,10 +1,14 @@
 """What an audit finds."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from irm_core.common import checks, plurals
+from irm_core.common import InputError, checks, plurals
+from irm_core.progress import Observer, ignore
 from irm_core.scores import intervals
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.cells import Cell, by_group, by_label
@@ -13,6 +17,11 @@ from irm_core.scores.intervals import Interval, Tally
 from irm_core.scores.judged import Judged
 from irm_core.scores.judgement import Judgement
 from irm_core.scores.uncertainty import Uncertainty
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from irm_core.auditing.grouping import Grouping
 
 SMALL_GROUP = 30
 
@@ -35,31 +44,94 @@ class Group:
         return {"group": self.name, **self.keys, **figures}
 
 
+class Origin(Enum):
+    """Where a scanned column comes from."""
+
+    TABLE = auto()
+    DATES = auto()
+    TEXT = auto()
+    WORD = auto()
+    PICTURE = auto()
+    PAIR = auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """What a scan found for one column."""
 
     column: str
     spread: float
+    worst_group_acc: float
     significant: bool = False
     p_value: float = 1.0
-    """Corrected for the number of columns tried."""
+    """Corrected for the number of columns, words and pairs tried."""
     groups: int
     role: str
     """How to audit by it: as "attribute" or as "environment"."""
     has_missing: bool
+    origin: Origin
+    model_labelled: bool
 
     def to_json(self) -> dict[str, Any]:
-        names = ("column", "spread", "significant", "p_value", "groups")
-        return {name: getattr(self, name) for name in names}
+        names = ("column", "spread", "significant", "p_value", "groups", "worst_group_acc")
+        return {name: getattr(self, name) for name in (*names, "model_labelled")}
+
+
+class Example(NamedTuple):
+    shown: bytes | str
+    """A small JPEG, or a text."""
+    label: str
+    answer: str
+
+
+class Strip(NamedTuple):
+    """Some rows of one group."""
+
+    group: str
+    rows: int
+    acc: float
+    right: tuple[Example, ...]
+    wrong: tuple[Example, ...]
+
+
+class ScannedRows(Protocol):
+    """What is worked out from a scan's rows only when it is asked for."""
+
+    def grouping(self, column: str, edges: Sequence[float] | None = None) -> Grouping: ...
+
+    def strips(self, column: str) -> list[Strip]:
+        """The hardest groups and the easiest. Empty if the rows have no pictures and no text."""
+
+    def metadata(self, findings: Sequence[Finding], observer: Observer) -> dict[str, list[str]]: ...
 
 
 @dataclass(frozen=True)
 class Scan:
     findings: tuple[Finding, ...]
-    """The clearest first."""
+    """The clearest first. A pair is here only if it is significant."""
     left_out: Mapping[str, str]
     """For each column that was not tried, the reason."""
+    tried: Mapping[str, int]
+    """How many of each: "column", "word" and "pair"."""
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    rows: ScannedRows | None = field(compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A table cannot be pickled, but the findings can."""
+        return vars(self) | {"rows": None}
+
+    @property
+    def marked(self) -> list[Finding]:
+        return [found for found in self.findings if found.significant]
+
+    @property
+    def listed(self) -> list[Finding]:
+        """Without the hundreds of words that are not marked."""
+        return [own for own in self.findings if own.significant or own.origin is not Origin.WORD]
+
+    def of(self, column: str) -> Finding | None:
+        return next((found for found in self.findings if found.column == column), None)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -87,6 +159,14 @@ class Audit(Judged):
     @property
     def scan(self) -> list[dict[str, Any]] | None:
         return [found.to_json() for found in self.scanned.findings] if self.scanned else None
+
+    def metadata(self, observer: Observer = ignore) -> pd.DataFrame:
+        """The table without the model's outputs, and with the groups that the scan made."""
+        import pandas as pd
+
+        if not (self.scanned and self.scanned.rows):
+            raise InputError("Only a scan makes columns to write out (--scan).")
+        return pd.DataFrame(self.scanned.rows.metadata(self.scanned.findings, observer))
 
     @property
     def badge(self) -> str:

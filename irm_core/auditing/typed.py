@@ -33,3 +33,17 @@ def shares(entries: Iterable[str]) -> dict[str, float]:
         share = checks.number(name, parsing.value(text.removesuffix("%")), 0, 1e15)
         found[group] = share / 100 if text.endswith("%") else share
     return found
+
+
+def questions(entries: Iterable[str]) -> dict[str, list[str]]:
+    """Read entries such as "glasses=a person wearing glasses|a person"."""
+    found = {}
+    for entry in entries:
+        name, equals, text = (part.strip() for part in entry.partition("="))
+        if not (name and equals) or name in found:
+            raise InputError(
+                "Write each question once, as NAME=DESCRIPTION|DESCRIPTION; "
+                f"got {checks.shown(entry)}."
+            )
+        found[name] = [part.strip() for part in text.split("|")]
+    return found

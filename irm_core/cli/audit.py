@@ -17,6 +17,7 @@ from irm_core.exports import audits, run_tables
 from irm_core.results.groups import SeedGroup
 from irm_core.results.library import Library
 from irm_core.runs import Store
+from irm_core.runs.store import stored_run
 from irm_core.scores.betas import Grid
 
 _MOST_CELLS = 40
@@ -29,10 +30,13 @@ def _text(metavar: str, text: str) -> Any:
 @options.with_fields(declared(auditing.Options))
 def audit(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet, JSON Lines or .npz.")
-    ],
+        Path | None, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet, JSON Lines or .npz.")
+    ] = None,
     *,
     fields: dict[str, Any],
+    run: Annotated[
+        str | None, _text("RUN_ID", "Scan a stored run's test pictures, in place of FILE.")
+    ] = None,
     each: Annotated[
         str | None, _text("COLUMN", "A result for each value, such as a model.")
     ] = None,
@@ -40,6 +44,9 @@ def audit(
         list[str] | None, _text("RUN_ID", "A stored run to show too, with its other seeds.")
     ] = None,
     report: Annotated[Path | None, _text("FILE.html", "Also write an HTML report.")] = None,
+    out: Annotated[
+        Path | None, _text("FILE.csv", "Write the scan's columns, as metadata to train with.")
+    ] = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
     as_json: flags.Json = False,
 ) -> None:
@@ -48,11 +55,21 @@ def audit(
     The table has the columns label, prediction, and attribute or environment.
     """
     grid, groups = parsing.grid(test_betas), _stored(beside or [])
+    if (file is None) == (run is None):
+        raise InputError("Give either a table of predictions, or a stored run (--run RUN_ID).")
+    chosen = auditing.Options(**fields)
+    if out:
+        _check_out(out, [file, chosen.metadata], chosen.scan or run is not None)
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html; got {checks.shown(report.name)}.")
     from irm_core.auditing.from_table import audit_parts
 
-    each, by_value = audit_parts(file, each, auditing.Options(**fields))
+    with output.stage_bar() as observer:
+        each, by_value = audit_parts(file or stored_run(str(run)), each, chosen, observer)
+        if out and each:
+            raise InputError(f"--out writes one scan's columns, and there is one for each {each}.")
+        if out:
+            _write(out, audits.metadata_csv(by_value[""], observer))
     for note in dict.fromkeys(note for found in by_value.values() for note in found.notes):
         output.note(note)
     for value, found in by_value.items():
@@ -72,6 +89,16 @@ def audit(
         _print(by_value[""], groups, grid)
 
 
+def _check_out(out: Path, read: Sequence[object], has_scan: bool) -> None:
+    """Before the scan, which may take minutes."""
+    if not has_scan:
+        raise InputError("Only a scan makes columns to write out (--scan).")
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"The name after --out must end in .csv; got {checks.shown(out.name)}.")
+    if any(isinstance(path, Path) and path.resolve() == out.resolve() for path in read):
+        raise InputError(f"{out} is being audited. Give --out another name.")
+
+
 def _stored(run_ids: Sequence[str]) -> list[SeedGroup]:
     library, groups = Library(Store(), Store.of_shipped_runs()), {}
     for run_id in run_ids:
@@ -89,8 +116,12 @@ def _write_report(
         if each
         else audits.audit_report(by_value[""], groups, grid)
     )
+    _write(path, html)
+
+
+def _write(path: Path, text: str) -> None:
     try:
-        path.write_text(html, encoding="utf-8", errors="replace")
+        path.write_text(text, encoding="utf-8", errors="replace")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 

@@ -69,6 +69,12 @@ def open_image(
         return _as_rgb(scaled)
 
 
+def stored_size(path: Path) -> Size:
+    """Its height and width. Only its header is read."""
+    with _opened(path) as image:
+        return image.height, image.width
+
+
 def is_deep(path: Path) -> bool:
     """Whether it is a TIFF or PNG with more than 8 bits a channel. Only its header is read."""
     with suppress(InputError, OSError):

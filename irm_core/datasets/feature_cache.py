@@ -55,6 +55,10 @@ class FeatureTable:
         self._unsaved_keys += keys
         self._unsaved.append(features)
         if len(self._unsaved_keys) >= min(PART_ROWS, len(self.missing)):
+            self.save()
+
+    def save(self) -> None:
+        if self._unsaved:
             keys, features = self._unsaved_keys, torch.cat(self._unsaved).float().cpu()
             self._unsaved_keys, self._unsaved = [], []
             with drafted(self.folder / f"part-{uuid.uuid4().hex}.safetensors") as draft:
@@ -80,7 +84,10 @@ def cached_features(
         with _turn_at(table.folder, observer):
             table.read_new_parts()
             if table.missing:
-                compute(table)
+                try:
+                    compute(table)
+                finally:  # any click on a page stops its work
+                    table.save()
     return table
 
 

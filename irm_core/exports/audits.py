@@ -1,7 +1,9 @@
 """An audit as tables, sentences and files, which its page and its command share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from irm_core.auditing import Audit
@@ -9,8 +11,9 @@ from irm_core.auditing.result import Scan
 from irm_core.common import checks, plurals, spreadsheet
 from irm_core.common.text import shortened
 from irm_core.config.command import train_command
-from irm_core.exports import run_tables
+from irm_core.exports import run_tables, strips
 from irm_core.exports.summary import Number, Summary, VerdictCell
+from irm_core.progress import Observer, ignore
 from irm_core.results import verdicts
 from irm_core.results.groups import SeedGroup
 from irm_core.scores import catalogue
@@ -20,6 +23,8 @@ from irm_core.scores.intervals import Tally, proportion
 
 _NAMED = 12
 _MOST_CELLS = 500
+_WITH_EXAMPLES = 3
+_NEGATIVE = re.compile(r"-\d*\.?\d+([eE][-+]?\d{1,3})?", re.ASCII)
 
 
 def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
@@ -67,29 +72,55 @@ def scan(scanned: Scan) -> Summary:
             found.column,
             "yes" if found.significant else "no evidence",
             Number.share(found.spread),
+            Number.share(found.worst_group_acc),
             Number.whole(found.groups),
             Number("under 0.001" if found.p_value < 0.001 else f"{found.p_value:.3f}"),
         ]
-        for found in scanned.findings
+        for found in scanned.listed
     ]
+    tried = plurals.joined(plurals.count(count, kind) for kind, count in scanned.tried.items())
     note = (
         "A scan finds associations, not causes: a column may only go along with what the model "
         "uses. Spread is the largest difference between two groups of one label, in points, and "
-        "small groups can make it large by luck. The p-values are corrected for the number of "
-        f"columns tried, which is {len(rows):,}."
+        "small groups can make it large by luck. The p-values are corrected for all that was "
+        f"tried: {tried or 'nothing'}."
     )
+    if len(scanned.tried) > 1:
+        note += " A word or a pair is listed only if accuracy depends on it."
+    note = " ".join([note, *scanned.notes])
     reasons = [f"{checks.shown(name)} ({why})" for name, why in scanned.left_out.items()]
     note += f" Left out: {plurals.joined(reasons, _NAMED)}." if reasons else ""
-    header = ["Column", "Accuracy depends on it", "Spread", "Values", "p-value"]
+    header = ["Column", "Accuracy depends on it", "Spread", "Worst group %", "Values", "p-value"]
     return Summary("Scan", header, rows, note)
 
 
 def scan_sentence(scanned: Scan) -> str:
     if not scanned.findings:
         return "The table has no column to scan."
-    if clear := [checks.shown(found.column) for found in scanned.findings if found.significant]:
-        return f"Accuracy depends on {plurals.joined(clear, _NAMED)}."
+    if clear := [checks.shown(found.column) for found in scanned.marked]:
+        said = f"Accuracy depends on {plurals.joined(clear, _NAMED)}."
+        if rough := [checks.shown(own.column) for own in scanned.marked if own.model_labelled]:
+            said += f" The groups of {plurals.joined(rough, _NAMED)} are model-labelled."
+        return said
     return "The scan shows no column that accuracy depends on. More rows might show a small effect."
+
+
+def examples(audit: Audit, most: int = _WITH_EXAMPLES) -> list[tuple[str, str]]:
+    """A title and HTML: for the column that groups the rows, and for the first findings."""
+    if not (audit.scanned and (rows := audit.scanned.rows)):
+        return []
+    chosen = [*filter(None, map(audit.scanned.of, audit.columns)), *audit.scanned.marked]
+    return [
+        (f"Examples by {found.column}", strips.html(own, found.model_labelled))
+        for found in list(dict.fromkeys(chosen))[:most]
+        if (own := rows.strips(found.column))
+    ]
+
+
+def metadata_csv(audit: Audit, observer: Observer = ignore) -> str:
+    """A negative number is no formula, and has to stay a number."""
+    frame = audit.metadata(observer).map(lambda t: Decimal(t) if _NEGATIVE.fullmatch(t) else t)
+    return spreadsheet.to_csv([dict(zip(frame, row, strict=True)) for row in frame.to_numpy()])
 
 
 def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -> Summary:
@@ -162,6 +193,7 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
         charts,
         tables,
         findings=[*findings, *audit.cautions(), pairing_sentence(audit)],
+        examples=examples(audit),
         notes=audit.notes,
         commands=[train_command(group.config) for group in beside],
     )
@@ -189,6 +221,11 @@ def parts_report(
             for name, audit in named.items()
             for sentence in [audit.headline, *audit.cautions()]
             + ([scan_sentence(audit.scanned)] if audit.scanned else [])
+        ],
+        examples=[
+            (f"{title} ({name})", html)
+            for name, audit in named.items()
+            for title, html in examples(audit, 1)
         ],
         notes=list(dict.fromkeys(note for audit in audits.values() for note in audit.notes)),
         commands=[train_command(group.config) for group in beside],
@@ -232,6 +269,7 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
     rows += [
         {"kind": "scan", "name": found.column, "value": found.spread}
         | {"significant": found.significant, "p_value": found.p_value}
+        | {"worst_group_acc": found.worst_group_acc, "model_labelled": found.model_labelled}
         for found in (audit.scanned.findings if audit.scanned else ())
     ]
     return [*rows, {"kind": "verdict"} | audit.answer()]

@@ -26,15 +26,20 @@ def report(
     summaries: Sequence[Summary],
     *,
     findings: Sequence[str] = (),
+    examples: Sequence[tuple[str, str]] = (),
     notes: Sequence[str] = (),
     commands: Sequence[str] = (),
 ) -> str:
-    """`findings` open the report, and `notes` close it. All text is plain."""
+    """`findings` open the report, and `notes` close it.
+
+    All text is plain, but for `examples`, each of which is a title and HTML.
+    """
     body = [
         f"<h1>{escape(title)}</h1>",
         f'<p class="headline">{escape(headline)}</p>',
         *(f"<p>{escape(finding)}</p>" for finding in findings if finding),
         f'<div class="charts">{"".join(map(_chart, figures))}</div>',
+        *(f"<h2>{escape(name)}</h2>\n{strips}" for name, strips in examples),
         *(f"<h2>{escape(own.title)}</h2>\n{html(replace(own, headline=''))}" for own in summaries),
     ]
     if notes:

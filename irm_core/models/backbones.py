@@ -34,6 +34,8 @@ class HubBackbone:
     sha256: str | None = None
     text_features: int = 0
     """How many it gives for a text. It has none if it reads pictures."""
+    matches_descriptions: bool = False
+    """Whether a description gets features that can be compared with a picture's."""
 
     @property
     def folder(self) -> Path:
@@ -42,6 +44,7 @@ class HubBackbone:
     @property
     def files(self) -> tuple[str, ...]:
         own = _TOKENIZER if self.text_features else ("preprocessor_config.json",)
+        own += _TOKENIZER[:1] * self.matches_descriptions
         own *= self.library == "transformers"
         return (WEIGHTS, "config.json", *own)
 
@@ -92,6 +95,15 @@ NAMED = {
             sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
         ),
         HubBackbone(
+            "siglip",
+            "SigLIP",
+            "google/siglip-base-patch16-224",
+            "transformers",
+            megabytes=813,
+            sha256="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+            matches_descriptions=True,
+        ),
+        HubBackbone(
             "minilm",
             "MiniLM",
             "sentence-transformers/all-MiniLM-L6-v2",
@@ -102,6 +114,7 @@ NAMED = {
         ),
     )
 }
+DESCRIBER = NAMED["siglip"]
 OF_TEXT = {name: entry for name, entry in NAMED.items() if entry.text_features}
 TITLES = {DEFAULT_BACKBONE: "ResNet-18"} | {name: entry.title for name, entry in NAMED.items()}
 

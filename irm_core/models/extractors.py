@@ -15,6 +15,7 @@ from irm_core.models.backbones import HubBackbone
 MAX_ASPECT = 8
 # MiniLM's own library cuts a text off here too.
 MAX_TOKENS = 256
+_SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 class HubExtractor(nn.Module):
@@ -53,6 +54,20 @@ class TextExtractor(nn.Module):
         return nn.functional.normalize(states.sum(dim=1))
 
 
+class DescriptionExtractor(nn.Module):
+    """Descriptions go in. Features come out, to be compared with those of pictures."""
+
+    def __init__(self, backbone: HubBackbone) -> None:
+        super().__init__()
+        self.model, self.tokenizer = _loaded(backbone, _text_half)
+        self.requires_grad_(False).eval()
+
+    def forward(self, texts: list[str]) -> Tensor:
+        tokens = [encoding.ids for encoding in self.tokenizer.encode_batch(texts)]
+        device = next(self.parameters()).device
+        return self.model(torch.tensor(tokens, device=device)).pooler_output
+
+
 def _loaded(backbone: HubBackbone, load: Callable[[str], tuple[Any, Any]]) -> tuple[Any, Any]:
     backbone.check_library()
     backbone.hash()  # says how to get the files, if they are missing
@@ -82,16 +97,33 @@ def _from_timm(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]
 
 def _from_transformers(folder: str) -> tuple[nn.Module, Callable[[Image.Image], Tensor]]:
     model, processor = _pretrained("AutoImageProcessor", folder)
-    return model, partial(_processed, processor)
+    return getattr(model, "vision_model", model), partial(_processed, processor)
+
+
+def _text_half(folder: str) -> tuple[nn.Module, Any]:
+    """SigLIP reads its last token, so texts are padded to the full length, as in its training."""
+    from tokenizers import Tokenizer  # transformers' own class for it needs sentencepiece
+
+    model, tokenizer = _model(folder), Tokenizer.from_file(f"{folder}/tokenizer.json")
+    length = model.config.text_config.max_position_embeddings
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id("</s>"))
+    return model.text_model, tokenizer
 
 
 def _pretrained(preparer: str, folder: str) -> tuple[nn.Module, Any]:
     import transformers
 
+    return _model(folder), getattr(transformers, preparer).from_pretrained(folder, **_SAFELY)
+
+
+def _model(folder: str) -> Any:
+    import transformers
+
     transformers.utils.logging.disable_progress_bar()
-    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-    model = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **safely)
-    return model, getattr(transformers, preparer).from_pretrained(folder, **safely)
+    # It warns of two token numbers in its own defaults for SigLIP, which nothing uses.
+    transformers.utils.logging.get_logger("transformers.configuration_utils").setLevel("ERROR")
+    return transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **_SAFELY)
 
 
 def _processed(processor: Any, image: Image.Image) -> Tensor:

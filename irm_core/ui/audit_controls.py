@@ -1,7 +1,23 @@
-"""What the Audit page's form and its results both know about the controls."""
+"""What the Audit page's form and its results share: kept work, and the controls."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
 
 from irm_core.auditing.result import Finding
 from irm_core.ui import url
+
+T = TypeVar("T")
+
+
+def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
+    """What `make` gave last, for as long as the inputs stay the same."""
+    kept: dict[str, tuple[object, Any]] = st.session_state.setdefault("audit:made", {})
+    if slot not in kept or kept[slot][0] != inputs:
+        kept.pop(slot, None)  # so that two large tables are never held at once
+        kept[slot] = inputs, make()
+    return kept[slot][1]
 
 
 def made_for(role: str) -> list[str]:

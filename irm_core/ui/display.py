@@ -11,6 +11,7 @@ from plotly.io.json import to_json_plotly
 
 from irm_core.common import IrmLabError
 from irm_core.common.paths import ASSETS
+from irm_core.progress import Observer, Progress
 from irm_core.ui.messages import in_page_words
 from irm_core.ui.static_files import PLOTLY
 
@@ -73,6 +74,20 @@ def table(rows: Sequence[Any], alt: str, header: list[str] | None = None) -> Non
 
 def script(code: str) -> None:
     st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Observer]:
+    """For work that the page does itself. It is gone afterwards."""
+    place = st.empty()
+
+    def show(progress: Progress) -> None:
+        place.progress(progress.share, plain(progress.stage))
+
+    try:
+        yield show
+    finally:
+        place.empty()
 
 
 @contextmanager

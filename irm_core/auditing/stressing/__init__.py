@@ -18,7 +18,7 @@ from irm_core.runs.store import stored_run
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["SAMPLE", "Stress", "kept", "measured", "stress", "why_not"]
+__all__ = ["SAMPLE", "Stress", "check_data", "kept", "measured", "stress", "why_not"]
 
 SAMPLE = 200
 MAX_SAMPLE = 5_000
@@ -38,23 +38,23 @@ def stress(run: Run | str, *, sample: int = SAMPLE, device: str = "auto") -> pd.
     return StressFrame.of(measured(found, sample=sample, device=device))
 
 
-def why_not(run: Run) -> str:
-    """It is empty if the run's kind allows a stress test. Its data is not looked at."""
+def why_not(run: Run, work: str = "stress test") -> str:
+    """It is empty if the run's kind allows this work on its images. Its data is not looked at."""
     dataset = datasets.DATASETS.get(run.config.dataset)
     if not run.score:
         return f"This run has no model to test: its status is {run.status}."
     if dataset is None:
         return f"This run's dataset, {run.config.dataset}, comes from a plug-in that is not loaded."
     if len(run.architecture.get("input_shape", ())) != 3:
-        return f"Stress tests change images, and this run's data ({dataset.title}) has none."
+        return f"A {work} needs images, and this run's data ({dataset.title}) has none."
     if not isinstance(dataset, BundledDataset | Photographs):
         return (
-            f"Stress tests need images whose brightness and colours have a known scale, and this "
+            f"A {work} needs images whose brightness and colours have a known scale, and this "
             f"run's data ({dataset.title}) is plain arrays. Train on a folder of images instead."
         )
     if not run.has_weights:
         lost = "it came without them" if run.shipped else "they are not in the store"
-        return f"A stress test needs this run's weights, and {lost}. Train it again to get them."
+        return f"A {work} needs this run's weights, and {lost}. Train it again to get them."
     return ""
 
 
@@ -85,16 +85,21 @@ def measure_and_keep(run: Run, device: str, observer: Observer) -> Stress:
     return found
 
 
-def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:
-    from irm_core.training.placing import device_for
-
-    config, dataset = run.config, datasets.get(run.config.dataset)
-    same_data = dataset.is_data_of(config, run.revisions.get("data", ""))
+def check_data(run: Run) -> None:
+    dataset = datasets.get(run.config.dataset)
+    same_data = dataset.is_data_of(run.config, run.revisions.get("data", ""))
     if not same_data or dataset.revision != run.revisions.get("dataset"):
         raise InputError(
             f"The data of {dataset.title} has changed since this run, so its test images may have "
             "been trained on. Train it again."
         )
+
+
+def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:
+    from irm_core.training.placing import device_for
+
+    check_data(run)
+    config, dataset = run.config, datasets.get(run.config.dataset)
     device = device_for(config, device_name).device
     model = run.load_model().to(device)
     if isinstance(dataset, BundledDataset):

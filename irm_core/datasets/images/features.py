@@ -1,4 +1,4 @@
-"""The frozen features of pictures."""
+"""The frozen features of pictures, and of descriptions to compare them with."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,14 +8,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from irm_core.datasets.caching import digest
 from irm_core.datasets.feature_cache import FeatureTable, cached_features
 from irm_core.datasets.images.loading import Loader, worker_count
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
-from irm_core.models.extractors import HubExtractor
+from irm_core.models.extractors import DescriptionExtractor, HubExtractor
 from irm_core.models.resnet import feature_extractor
-from irm_core.progress import Observer, reported
+from irm_core.progress import Observer, Progress, reported
 
 # A processor is fastest while a batch's activations stay in its cache.
 BATCH_PIXELS = {"cpu": 200_000, "gpu": 3_000_000}
@@ -35,6 +36,23 @@ def features_of(
     keys = [pictures.key(row) for row in rows]
     compute = partial(_compute, pictures, backbone, device, observer)
     return cached_features(name, dict(zip(keys, rows, strict=True)), compute, observer).of(keys)
+
+
+def features_of_descriptions(
+    texts: Sequence[str], backbone: backbones.HubBackbone, device: torch.device, observer: Observer
+) -> Tensor:
+    """A row for each text, on the CPU."""
+
+    @torch.no_grad()
+    def compute(table: FeatureTable) -> None:
+        observer(Progress(f"Loading {backbone.title}"))
+        extractor = DescriptionExtractor(backbone).to(device)
+        for key, row in reported(list(table.missing.items()), "Reading descriptions", observer):
+            table.add([key], extractor([texts[row]]))
+
+    keys, name = list(map(digest, texts)), f"{backbone.hash()[:8]}-descriptions"
+    rows = {key: row for row, key in enumerate(keys)}
+    return cached_features(name, rows, compute, observer).of(keys)
 
 
 @torch.no_grad()

@@ -7,7 +7,13 @@ from PIL import Image
 
 from irm_core.datasets.base import Pixels
 from irm_core.datasets.caching import digest, keep, recalled
-from irm_core.datasets.decoding import PixelRange, UnreadableImage, open_image, read_image
+from irm_core.datasets.decoding import (
+    PixelRange,
+    UnreadableImage,
+    open_image,
+    read_image,
+    stored_size,
+)
 from irm_core.datasets.images.hashing import DEEP, hashes_of
 from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.pictures import Pictures
@@ -59,6 +65,12 @@ class FilePictures(Pictures):
     def original(self, row: int) -> Image.Image:
         path = self._root / self._names[row]
         return open_image(path, at_least=LARGEST_BACKBONE_SIDE, pixel_range=self.pixel_range)
+
+    def own_size(self, row: int) -> Size:
+        return stored_size(self._root / self._names[row])
+
+    def name(self, row: int) -> str:
+        return self._names[row]
 
     def key(self, row: int) -> str:
         own = self._hashes[row]

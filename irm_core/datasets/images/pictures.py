@@ -33,6 +33,13 @@ class Pictures(ABC):
         side = max(self.size)
         return Image.fromarray(self.read(row)).resize((side, side), Image.Resampling.BILINEAR)
 
+    def own_size(self, row: int) -> Size:
+        """Before it is resized or turned upright."""
+        return self.size
+
+    def name(self, row: int) -> str:
+        return str(row)
+
     @abstractmethod
     def key(self, row: int) -> str:
         """Equal for equal pictures of one size, wherever they are kept."""

@@ -90,7 +90,7 @@ def _rows(
         split = labelling.splits and labelling.splits[row]
         return labelling.labels.codes[row], labelling.groups.codes[row], split
 
-    finder = _Finder(listing, folder)
+    finder = FileFinder(listing, folder)
     rows: dict[str, int] = {}
     absent, repeated = [], []
     for row, text in enumerate(column.texts()):
@@ -114,7 +114,7 @@ def _rows(
     return rows, notes + skipped(repeated, "listed a second time")
 
 
-class _Finder:
+class FileFinder:
     """Tables are written on other machines, with other slashes, cases and leading folders.
 
     Many give an image's id, which is its name without the extension.

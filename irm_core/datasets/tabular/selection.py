@@ -35,7 +35,7 @@ def select(rows: Rows, training: Indices) -> Selection:
         counts = Counter(filter(None, map(words.__getitem__, training.tolist())))
         if name in found.copies or not counts or list(counts.values()) == [len(training)]:
             continue
-        kind = rows.types.get(name) or _kind(counts)
+        kind = rows.types.get(name) or kind_of_words(counts)
         if kind == kinds.CODE:
             found.categories[name] = sorted(value for value, _ in counts.most_common(MOST_VALUES))
         else:
@@ -43,7 +43,7 @@ def select(rows: Rows, training: Indices) -> Selection:
     return found
 
 
-def _kind(counts: Counter[str]) -> str:
+def kind_of_words(counts: Counter[str]) -> str:
     is_varied = ids.are_mostly_different(counts)
     is_long = sum(value.count(" ") for value in counts) >= 2 * len(counts)
     if is_long and (is_varied or len(counts) > MOST_VALUES):

@@ -1,26 +1,30 @@
 """The visitor's tables. They stay in the session's memory, also while other pages are open."""
 
 import contextlib
+import os
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from itertools import islice
 
 import streamlit as st
 
-from irm_core.auditing import Options
+from irm_core.auditing import Options, stressing
+from irm_core.auditing.albums import Album
 from irm_core.auditing.example import EXAMPLE_NAME, example_csv
 from irm_core.auditing.from_table import Scanner, scan_of
 from irm_core.auditing.joining import joined
 from irm_core.auditing.reading import Predictions, read
 from irm_core.auditing.result import Scan
-from irm_core.common import InputError
+from irm_core.common import InputError, devices
+from irm_core.models.backbones import DESCRIBER
+from irm_core.progress import Observer
+from irm_core.runs import Run
 from irm_core.tables import Table, limits, workbook
-from irm_core.ui import controls, display, exporting, url
-
-T = TypeVar("T")
+from irm_core.ui import controls, display, exporting, state, url
+from irm_core.ui.audit_controls import remembered
 
 _KEPT_BETWEEN_FILES = ("test_betas", "beside", "runs", "scan")
+_RUNS_OFFERED = 150
 _PRIVACY = "The file is kept in memory for this visit, and never stored."
 
 
@@ -40,6 +44,8 @@ class File:
 class Upload:
     table: Table
     is_example: bool
+    album: Album | None = None
+    """The pictures, if the table is a stored run's."""
     _values: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def values(self, column: str | None) -> tuple[str, ...]:
@@ -52,33 +58,29 @@ class Upload:
         return self._values.get(column or "", ())
 
 
-def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
-    """What `make` gave last, for as long as the inputs stay the same."""
-    kept: dict[str, tuple[object, Any]] = st.session_state.setdefault("audit:made", {})
-    if slot not in kept or kept[slot][0] != inputs:
-        kept.pop(slot, None)  # so that two large tables are never held at once
-        kept[slot] = inputs, make()
-    return kept[slot][1]
-
-
 def scanner(table: Table, options: Options, each: str | None) -> Scanner:
     """A scan depends on the labels and the answers, but not on how the rows are grouped."""
     inputs = (table, each, options.label, options.prediction, options.positive, options.threshold)
-    by_part: dict[object, Scan] = remembered("scans", inputs, dict)
+    of_pictures = (options.images, options.ask, options.describe, DESCRIBER.is_present)
+    by_part: dict[object, Scan] = remembered("scans", (inputs, of_pictures), dict)
 
-    def scan(predictions: Predictions) -> Scan:
+    def scan(predictions: Predictions, options: Options, observer: Observer) -> Scan:
         rows = predictions.table
         if (
             part := (rows.source, hash(tuple(rows.row_numbers)), predictions.unit_column)
         ) not in by_part:
-            by_part[part] = scan_of(predictions)
+            by_part[part] = scan_of(predictions, options, observer)
         return by_part[part]
 
     return scan
 
 
-def upload() -> Upload:
-    """The visitor's table, or else the example. Raises InputError if it cannot be read."""
+def device() -> str:
+    return os.environ.get(devices.DEVICE_VARIABLE, "auto")
+
+
+def upload(observer: Observer) -> Upload:
+    """The visitor's table, a stored run's or the example. Raises InputError if it is faulty."""
     explanation = f"CSV, Excel, Parquet, JSON Lines or .npz. {_PRIVACY}"
     file = _file("predictions", "Your model's predictions", explanation)
     _forget_choices_for_others(file)
@@ -87,6 +89,8 @@ def upload() -> Upload:
         exporting.download(
             "Example file", EXAMPLE_NAME, lambda: example_csv().decode(), type="tertiary"
         )
+        if run := _stored_run():
+            return remembered("upload", run.id, lambda: _of_run(run, observer))
         return remembered(
             "upload", None, lambda: Upload(read(example_csv(), Options(), EXAMPLE_NAME), True)
         )
@@ -110,6 +114,35 @@ def upload() -> Upload:
         return Upload(table, False)
 
     return remembered("upload", (file, metadata, key, sheet, encoding), make)
+
+
+def _stored_run() -> Run | None:
+    with controls.panel("Or scan a stored run", "history", opened_by=["run"]) as is_open:
+        library = state.library()
+        runs = library.found(filter(None, [url.get("run")]))
+        runs += library.listing().runs if is_open else []
+        able = (run for run in runs if not stressing.why_not(run))
+        offered = {run.id: run for run in islice(able, _RUNS_OFFERED)}
+        titles = {
+            key: f"{run.name or run.method_title}, {run.config.dataset}, {key[:6]}"
+            for key, run in offered.items()
+        }
+        chosen = controls.optional_choice(
+            "Run",
+            "run",
+            titles,
+            forgets=set(url.parameters()).difference(_KEPT_BETWEEN_FILES, ["run"]),
+            placeholder="choose",
+            help="A run on pictures, whose test pictures are scanned.",
+        )
+    return offered.get(chosen or "")
+
+
+def _of_run(run: Run, observer: Observer) -> Upload:
+    from irm_core.auditing.run_pictures import tested  # it brings torch
+
+    table, album = tested(run, device(), observer)
+    return Upload(table, False, album)
 
 
 def _files() -> dict[str, File]:

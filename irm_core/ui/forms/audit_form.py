@@ -1,5 +1,8 @@
 """Asking how to read a table of predictions."""
 
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -7,11 +10,13 @@ import streamlit as st
 from irm_core.auditing import Options, columns, grouping, typed
 from irm_core.common import checks
 from irm_core.config import parsing
-from irm_core.tables import Table
-from irm_core.ui import controls, display, url
-from irm_core.ui.audit_controls import made_for
-from irm_core.ui.forms import data_table
-from irm_core.ui.forms.audit_files import Upload, remembered
+from irm_core.datasets.downloads import fetch_backbone
+from irm_core.models.backbones import DESCRIBER
+from irm_core.tables import Table, roles
+from irm_core.ui import access, controls, display, url
+from irm_core.ui.audit_controls import made_for, remembered
+from irm_core.ui.forms import audit_files, data_status, data_table
+from irm_core.ui.forms.audit_files import Upload
 from irm_core.ui.messages import AUDIT_TITLES as TITLES
 
 # Past this many labels, a menu for each would fill the page.
@@ -35,16 +40,23 @@ def options(upload: Upload) -> tuple[Options, str | None]:
         help="An attribute is a possible shortcut, such as the background, and gives a β curve. "
         "An environment is a domain, such as a hospital, and gives a bar each.",
     )
-    column = _column(table, role, f"The column with each row's {role}.")
-    column = column or columns.find(table, role, usual)
+    is_scanned = upload.album is not None or url.get("scan") == "true"
+    # A column that the scan adds is picked with its button, and only the scan knows it.
+    added = [name for name in [url.get(role)] if name and is_scanned and name not in table.names]
+    picked = _column(table, role, f"The column with each row's {role}.", added, is_scanned)
+    column = picked or columns.find(table, role, usual)
     label_column = label or columns.find(table, "label", usual)
     answers = prediction or columns.find(table, "prediction", usual)
 
     labels = upload.values(label_column)
     chosen: dict[str, Any] = {"label": label, "prediction": prediction}
-    chosen |= _grouping(upload, role, column, labels) if column else {}
-    explanation = "Find the columns that this model's accuracy depends on."
-    chosen["scan"] = controls.toggle(TITLES["scan"], "scan", help=explanation)
+    chosen |= _grouping(upload, role, column, labels) if column and not added else {}
+    explanation = "Find the columns, words and pictures that this model's accuracy depends on."
+    chosen["scan"] = bool(upload.album) or controls.toggle(TITLES["scan"], "scan", help=explanation)
+    if chosen["scan"]:
+        chosen |= _pictures(upload)
+        if picked or role == columns.grouping_role(table, usual):
+            chosen[role] = picked  # without one, the scan's first finding groups the rows
     if not column and role != columns.grouping_role(table, usual) and not chosen["scan"]:
         chosen[role] = role  # so that the audit asks for it, and does not take the other kind
 
@@ -80,6 +92,34 @@ def options(upload: Upload) -> tuple[Options, str | None]:
     return Options(**chosen, train_shares=typed.shares(_entries(shares))), each
 
 
+def _pictures(upload: Upload) -> dict[str, Any]:
+    if not (upload.album or upload.table.find(*roles.FILE_OR_ID)):
+        return {}
+    chosen: dict[str, Any] = {"images": upload.album, "device": audit_files.device()}
+    if not upload.album:
+        folders = data_table.in_data_folder(Path.is_dir)
+        explanation = "The folder, in the data folder, with the pictures that the table names."
+        name = _one_of(
+            TITLES["images"], "images", tuple(folders), placeholder="none", help=explanation
+        )
+        chosen["images"] = folders.get(name or "")
+    # The answers cost the server minutes.
+    if not chosen["images"] or access.is_read_only():
+        return chosen
+    explanation = "Group them by style, setting, lighting and more. The groups are model-labelled."
+    chosen["describe"] = controls.toggle(TITLES["describe"], "describe", help=explanation)
+    asked = controls.text(
+        TITLES["ask"],
+        "ask",
+        placeholder="ruler=a ruler on skin|skin; …",
+        help="Each has a name and rival descriptions. A picture gets the one that fits best.",
+    )
+    chosen["ask"] = typed.questions(_entries(asked))
+    if (asked or chosen["describe"]) and not DESCRIBER.is_present:
+        data_status.offer(DESCRIBER.label, partial(fetch_backbone, DESCRIBER))
+    return chosen
+
+
 def _grouping(upload: Upload, role: str, column: str, labels: tuple[str, ...]) -> dict[str, Any]:
     def is_measurement() -> bool:
         most = grouping.most_values("attribute", len(labels))
@@ -94,9 +134,12 @@ def _grouping(upload: Upload, role: str, column: str, labels: tuple[str, ...]) -
     return {role: column, "pairing": _pairing(labels, values) if is_paired else None}
 
 
-def _column(table: Table, role: str, explanation: str) -> str | None:
-    look = {"placeholder": columns.find(table, role, Options()) or "choose", "help": explanation}
-    return _one_of(TITLES[role], role, table.names, forgets=made_for(role), **look)
+def _column(
+    table: Table, role: str, explanation: str, added: Sequence[str] = (), is_scanned: bool = False
+) -> str | None:
+    usual = "automatic" if is_scanned else columns.find(table, role, Options())
+    look = {"placeholder": usual or "choose", "help": explanation}
+    return _one_of(TITLES[role], role, (*table.names, *added), forgets=made_for(role), **look)
 
 
 def _extra_column(table: Table, name: str, explanation: str) -> str | None:

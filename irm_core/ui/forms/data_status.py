@@ -13,7 +13,7 @@ from irm_core.datasets.downloads import DOWNLOADS, fetch_backbone
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE
-from irm_core.progress import Observer, Progress
+from irm_core.progress import Observer
 from irm_core.ui import access, controls, display
 from irm_core.ui.forms import data_table
 from irm_core.ui.messages import in_page_words
@@ -51,7 +51,7 @@ def status(name: str, found: Readiness) -> None:
     for download in DOWNLOADS.values():
         wanted = download.dataset is None or (download.dataset == name and not found.found)
         if wanted and not download.path.exists():
-            _offer(download.label, download.fetch)
+            offer(download.label, download.fetch)
     if found.found:
         _offer_backbones(hub for hub in backbones.NAMED.values() if not hub.text_features)
 
@@ -60,24 +60,17 @@ def _offer_backbones(hubs: Iterable[backbones.HubBackbone]) -> None:
     if absent := [hub for hub in hubs if not hub.is_present]:
         with controls.panel("Stronger backbones", "download") as is_open:
             for hub in absent if is_open else []:
-                _offer(hub.label, partial(fetch_backbone, hub))
+                offer(hub.label, partial(fetch_backbone, hub))
 
 
-def _offer(what: str, fetch: Callable[[Observer], None]) -> None:
+def offer(what: str, fetch: Callable[[Observer], None]) -> None:
     refusal = access.why_not_manage()
     label = f"Download {what}"
     pressed = st.button(label, icon=":material/download:", disabled=bool(refusal), help=refusal)
     if pressed and not refusal:
-        bar = st.empty()
-
-        def show(progress: Progress) -> None:
-            bar.progress(progress.share, progress.stage)
-
         with display.problems():
-            try:
-                fetch(show)
-            finally:
-                bar.empty()
+            with display.progress_bar() as observer:
+                fetch(observer)
             st.rerun()
 
 

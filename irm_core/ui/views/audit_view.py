@@ -17,7 +17,7 @@ from irm_core.scores import catalogue
 from irm_core.scores.betas import Grid
 from irm_core.scores.catalogue import Detail
 from irm_core.ui import answer, controls, display, exporting, result_table, url
-from irm_core.ui.audit_controls import audit_by
+from irm_core.ui.audit_controls import audit_by, remembered
 from irm_core.ui.messages import in_page_words
 from irm_core.ui.views import results
 
@@ -32,7 +32,20 @@ def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Gr
     if beside and audit.judgement:
         table = partial(run_tables.results, beside, grid, audit=audit)
     files = {"audit": partial(audits.audit_csv, audit, grid)}
-    exporting.panel(table, partial(audits.audit_report, _for_page(audit), beside, grid), files)
+    with exporting.panel(
+        table, partial(audits.audit_report, _for_page(audit), beside, grid), files
+    ):
+        if audit.scanned:
+            _offer_metadata(audit)
+
+
+def _offer_metadata(audit: Audit) -> None:
+    """It covers the training pictures too, which can take long, so it is made on request."""
+    explanation = "The table with the scan's groups as columns, to train or audit by."
+    if st.button("Make metadata of the scan", icon=":material/table:", help=explanation):
+        with display.progress_bar() as observer:
+            text = audits.metadata_csv(audit, observer)
+        exporting.download("Metadata as CSV", "scanned.csv", lambda: text)
 
 
 def draw_parts(
@@ -76,7 +89,7 @@ def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     shown = [m for m in measures if not m.of_curve or m == catalogue.GAP]
     answer.figures([audit.score], grid, shown)
     if audit.scanned:
-        _scan(audit.scanned, audit.columns)
+        _scan(audit, audit.scanned)
     if audit.judgement:
         meaning = display.plain(f"The worst group is outlined. {audits.pairing_sentence(audit)}")
         st.subheader("Groups", anchor=False, help=meaning)
@@ -87,19 +100,22 @@ def _findings(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
             st.markdown(display.message(" ".join(audit.notes)))
 
 
-def _scan(scanned: Scan, chosen: Sequence[str]) -> None:
+def _scan(audit: Audit, scanned: Scan) -> None:
     st.subheader("Scan", anchor=False)
     st.markdown(display.plain(audits.scan_sentence(scanned)))
+    for title, html in remembered("examples", audit, lambda: audits.examples(audit, 1)):
+        with st.expander(display.plain(title), True, icon=":material/visibility:"):
+            st.html(html)
     with answer.folded("Every column that was tried"):
         result_table.draw(audits.scan(scanned))
     with st.container(horizontal=True, vertical_alignment="center", key="scanned"):
         if scanned.findings:
             st.markdown("Audit by", width="content")
-        for found in scanned.findings[:_MOST_BUTTONS]:
+        for found in scanned.listed[:_MOST_BUTTONS]:
             picked = st.button(
                 display.plain(found.column),
                 f"audit:by:{found.column}",
-                type="primary" if found.column in chosen[:1] else "secondary",
+                type="primary" if found.column in audit.columns[:1] else "secondary",
             )
             if picked:
                 audit_by(found)
