@@ -12,8 +12,8 @@ from irm_core.datasets.tabular import dates
 from irm_core.tables import MISSING, Categories, Column
 
 # NumPy's units, each with how many of them make a period.
-_LENGTHS = [
-    *(("m", minutes) for minutes in (1, 10, 60, 120, 360)),
+_WITHIN_A_DAY = [("m", minutes) for minutes in (1, 10, 60, 120, 360)]
+_LONGER = [
     *(("D", 1), ("D", 7), ("M", 1), ("M", 3)),
     *(("Y", years) for years in (1, 5, 10, 100, 1000)),
 ]
@@ -34,7 +34,8 @@ class Times:
     def starts(self, most: int) -> NDArray[np.datetime64]:
         """Of the shortest periods of which at most so many have rows."""
         known = np.unique(self.minutes[~np.isnat(self.minutes)])
-        for unit, count in _LENGTHS:
+        has_clock = bool((known != known.astype("datetime64[D]")).any())
+        for unit, count in _WITHIN_A_DAY * has_clock + _LONGER:
             kind = f"datetime64[{unit}]"
             starts = np.unique(known.astype(kind).astype(np.int64) // count * count).astype(kind)
             if len(starts) <= most:

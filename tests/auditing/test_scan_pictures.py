@@ -24,7 +24,7 @@ FAULTS = {
     "sharpness": lambda image: image.filter(ImageFilter.GaussianBlur(1.5)),
     "brightness": lambda image: ImageEnhance.Brightness(image).enhance(0.3),
     "size": lambda image: image.resize((20, 20)),
-    "shape": lambda image: image.resize((64, 32)),
+    "shape": lambda image: Image.fromarray(np.tile(image, (1, 2, 1))),
     "hue": lambda image: Image.merge("RGB", image.split()[::-1]),
 }
 ASKED = {"tint": ["warm", "cold"]}
@@ -176,7 +176,7 @@ def test_a_stored_run_is_scanned_with_the_answers_that_it_was_scored_by(tmp_path
     flags = ["--run", run.id, "--environment", "environment", "--out", tmp_path / "all.csv"]
     record = irm_lab("audit", *flags, "--json").json
     assert sorted(map(str, record["cells"])) == sorted(map(str, run.cells))
-    assert "brightness" in {*record["scan"][0].values(), *(own["column"] for own in record["scan"])}
+    assert "brightness" in [own["column"] for own in record["scan"]]
     written = pd.read_csv(tmp_path / "all.csv")
     assert {*written.split} == {"train", "validation", "test"}
     assert all((tmp_path / "set" / name).is_file() for name in written.file)

@@ -145,7 +145,7 @@ class PictureColumns:
             reasons = [f"{name} ({why})" for name, why in unreadable.items()]
             raise InputError(f"No picture in {album.source} can be read: {some_of(reasons)}.")
         absent = dict.fromkeys(text or "(empty)" for text in texts if text not in album.places)
-        report_unreadable(dict.fromkeys(absent, "it is not in the folder") | unreadable)
+        report_unreadable(unreadable)
         warnings = [
             f"The scan has no values for {plurals.count(len(names), 'picture')} that {fault}: "
             f"{some_of(list(names))}."

@@ -37,10 +37,10 @@ def candidates(name: str, scanned: Table) -> Iterator[Candidate]:
         return np.array(lengths, float), {w: np.array(own, np.int32) for w, own in common.items()}
 
     def having(title: str, word: str, table: Table) -> Grouping:
-        codes = np.zeros(len(table), np.int64)
-        codes[read(table)[1][word]] = 1
+        codes = np.ones(len(table), np.int64)
+        codes[read(table)[1][word]] = 0
         return Grouping(
-            title, Categories((f'texts without "{word}"', f'texts with "{word}"'), codes)
+            title, Categories((f'texts with "{word}"', f'texts without "{word}"'), codes)
         )
 
     yield Candidate.measured(
