@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.measuring import Figure
 from irm_core import RunConfig, audit, datasets
 from irm_core.common import devices
+from irm_core.datasets.images.arrangement import in_turn
 from irm_core.datasets.images.features import features_of
 from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.inspection import FilePictures
@@ -26,7 +27,7 @@ from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.progress import ignore
 
-FACES, TRAINING_FACES, AGREEING = 1_500, 600, 0.9
+FACES, TRAINING_FACES, AGREEING = 600, 400, 0.9
 QUESTIONS = {
     "hair": ["a person with blond hair", "a person with dark hair"],
     "glasses": ["a person wearing glasses", "a person"],
@@ -85,7 +86,7 @@ def celeba() -> Iterator[Figure]:
             rows.sample(round(TRAINING_FACES / 2 * sizes[y == a]), random_state=0)
             for (y, a), rows in training.groupby([label, attribute])
         )
-        answers = _linear_answers(listing, own.file, own[label], tested.file, 128)
+        answers = _linear_answers(listing, own.file, own[label], tested.file)
         frame = pd.DataFrame({"file": tested.file, "label": tested[label], "prediction": answers})
         scan = _scan(frame, listing.root, ask=QUESTIONS)
         places.append(_place(scan, question))
@@ -96,19 +97,25 @@ def celeba() -> Iterator[Figure]:
 
 
 def faces(listing: FileList) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The official training faces, and a sample of the others, with their attributes."""
+    """The official training faces, and a sample of the others, with their attributes.
+
+    Few faces have a hat or glasses, so an eighth of the sample is drawn for each rare attribute.
+    """
     path = next(name for name in listing.marks if name.endswith("list_attr_celeba.txt"))
     table = pd.read_csv(listing.root / path, sep=r"\s+", skiprows=1) > 0
     files = pd.Series({name[-len(LAST_TRAINING_FACE) :]: name for name in listing.images})
     table = table.join(files.rename("file"), how="inner").sort_index()
     is_training = table.index <= LAST_TRAINING_FACE
-    return table[is_training], table[~is_training].sample(FACES, random_state=0)
+    rest = table[~is_training].sample(frac=1, random_state=0)
+    rare = rest.Blond_Hair, rest.Eyeglasses, rest.Wearing_Hat, ~rest.No_Beard, rest.Bangs
+    queues = [*(rest.index[has] for has in rare), *(rest.index[start::3] for start in range(3))]
+    return table[is_training], rest.loc[list(dict.fromkeys(in_turn(queues)))[:FACES]]
 
 
 def pacs() -> Iterator[Figure]:
     listing = _listing("pacs")
     training, tested = styles(listing)
-    answers = _linear_answers(listing, training.file, training.label, tested.file, 224)
+    answers = _linear_answers(listing, training.file, training.label, tested.file)
     frame = tested.drop(columns="domain").assign(prediction=answers)
     for domain, right in (frame.label == frame.prediction).groupby(tested.domain):
         yield Figure(f"Accuracy on {domain}", 100 * right.mean(), "%")
@@ -135,11 +142,11 @@ def _listing(name: str) -> FileList:
     return dataset.listing(RunConfig(dataset=name))
 
 
-def _linear_answers(listing: FileList, training: Any, labels: Any, tested: Any, side: int) -> Any:
-    """Of logistic regression on ResNet-18's features."""
+def _linear_answers(listing: FileList, training: Any, labels: Any, tested: Any) -> Any:
+    """Of logistic regression on ResNet-18's features, at 128 pixels."""
 
     def features(names: Sequence[str]) -> Any:
-        pictures = FilePictures(listing.root, hashes_of(listing, names), (side, side), False, None)
+        pictures = FilePictures(listing.root, hashes_of(listing, names), (128, 128), False, None)
         return features_of(pictures, range(len(names)), devices.choose(), ignore).numpy()
 
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=1_000))
