@@ -94,7 +94,7 @@ def speed(rows: int = 100_000) -> Iterator[Figure]:
 
 
 def _seconds(checkout: Path, table: Path) -> float:
-    command = [sys.executable, "-c", _CPU_SECONDS, table]
+    command = [sys.executable, "-c", _CPU_SECONDS, str(table)]
     return float(subprocess.run(command, cwd=checkout, check=True, capture_output=True).stdout)
 
 

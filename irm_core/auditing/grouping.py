@@ -64,8 +64,7 @@ def grouped(
     """With no edges given, a column of many numbers gets its own. Empty edges keep each value."""
     if edges or (edges is None and is_measurement(column, most)):
         found = binned(column.name, column.numbers(allow_missing=True), edges)
-    elif edges is None and has_more_values(column, most) and (form := dates.format_of(column)):
-        times = Times.of(column, form)
+    elif edges is None and has_more_values(column, most) and (times := times_in(column)):
         found = in_periods(column.name, times, times.starts(FEW_NUMBERS)[1:])
     else:
         found = of_values(column)
@@ -83,6 +82,16 @@ def is_measurement(column: Column, most: int) -> bool:
     if ids.holds_codes(column.name) or not has_more_values(column, most):
         return False
     return column.is_mostly_numbers()
+
+
+def times_in(column: Column) -> Times | None:
+    """Values that only look like dates, such as version 1.0.12, are groups if they are few."""
+    try:
+        return Times.of(column, form) if (form := dates.format_of(column)) else None
+    except InputError:
+        if len(column.counts) >= MAX_ENVIRONMENTS:
+            raise
+    return None
 
 
 def has_more_values(column: Column, most: int) -> bool:

@@ -24,12 +24,12 @@ _MINUTES_IN_A_DAY = 24 * 60
 class Times:
     minutes: NDArray[np.datetime64]
     """NaT where a row has none."""
-    has_days: bool
+    form: str
 
     @classmethod
     def of(cls, column: Column, form: str) -> Times:
         minutes = np.floor(dates.days(column, form) * _MINUTES_IN_A_DAY + 1e-3)
-        return cls(minutes.astype("datetime64[m]"), form != dates.CLOCK)
+        return cls(minutes.astype("datetime64[m]"), form)
 
     def starts(self, most: int) -> NDArray[np.datetime64]:
         """Of the shortest periods of which at most so many have rows."""
@@ -43,7 +43,8 @@ class Times:
         return starts
 
     def between(self, edges: NDArray[np.datetime64]) -> Categories:
-        texts = [str(edge).replace("T", " ")[0 if self.has_days else -5 :] for edge in edges]
+        first = -len("00:00") if self.form == dates.CLOCK else 0
+        texts = [str(edge).replace("T", " ")[first:] for edge in edges]
         inner = [
             start if length == 1 else f"{start} until {end}"
             for (start, end), length in zip(

@@ -17,7 +17,7 @@ def as_text(cell: Any) -> Any:
     return "'" * cell.lstrip(" ").startswith(_FORMULA_STARTS) + printable_lines(cell)
 
 
-def to_csv(rows: Sequence[Mapping[str, Any]], first_columns: Sequence[str] = ()) -> str:
+def to_csv(rows: Sequence[Mapping[Any, Any]], first_columns: Sequence[str] = ()) -> str:
     columns = list(dict.fromkeys([*first_columns, *(name for row in rows for name in row)]))
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")

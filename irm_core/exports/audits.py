@@ -120,7 +120,7 @@ def examples(audit: Audit, most: int = _WITH_EXAMPLES) -> list[tuple[str, str]]:
 def metadata_csv(audit: Audit, observer: Observer = ignore) -> str:
     """A negative number is no formula, and has to stay a number."""
     frame = audit.metadata(observer).map(lambda t: Decimal(t) if _NEGATIVE.fullmatch(t) else t)
-    return spreadsheet.to_csv([dict(zip(frame, row, strict=True)) for row in frame.to_numpy()])
+    return spreadsheet.to_csv(frame.to_dict("records"))
 
 
 def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -> Summary:

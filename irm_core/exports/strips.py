@@ -1,14 +1,12 @@
 """Pictures or sentences from each group of a finding, as HTML for the page and the report."""
 
 import base64
-import textwrap
 from collections.abc import Sequence
 from html import escape
 
 from irm_core.auditing.result import Example, Strip
 from irm_core.common import plurals
 
-_LONGEST_TEXT = 160
 _STYLE = """<style>
 .strips { width: 100%; table-layout: fixed; border-collapse: collapse; font-size: 0.85rem; }
 .strips th, .strips td {
@@ -17,7 +15,7 @@ _STYLE = """<style>
 }
 .strips th:first-child { width: 20%; }
 .strips small { display: block; font-weight: normal; opacity: 0.8; }
-.strips img { width: 4rem; height: 4rem; margin: 0 2px 2px 0; object-fit: contain; }
+.strips img { width: min(4rem, 47%); aspect-ratio: 1; margin: 0 2px 2px 0; object-fit: contain; }
 .strips p { margin: 0 0 0.3rem; font-size: inherit; }
 .strips caption { caption-side: bottom; padding: 0.4rem 0.5rem; text-align: left; color: inherit; }
 </style>"""
@@ -43,7 +41,6 @@ def html(strips: Sequence[Strip], model_labelled: bool) -> str:
 def _example(example: Example) -> str:
     said = escape(f"Label {example.label}, answer {example.answer}")
     if isinstance(example.shown, str):
-        text = textwrap.shorten(example.shown, _LONGEST_TEXT, placeholder=" …")
-        return f'<p title="{said}">{escape(text)}</p>'
+        return f'<p title="{said}">{escape(example.shown)}</p>'
     source = f"data:image/jpeg;base64,{base64.b64encode(example.shown).decode()}"
     return f'<img src="{source}" alt="{said}" title="{said}">'

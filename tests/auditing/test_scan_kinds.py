@@ -8,6 +8,7 @@ import pytest
 
 from irm_core import InputError, audit
 from irm_core.auditing.scanning import pairs
+from irm_core.auditing.scanning.words import excerpt
 from tests.auditing.made_up import csv, with_accuracy
 from tests.auditing.test_page import upload
 from tests.commands import irm_lab
@@ -83,6 +84,20 @@ def test_dates_are_parted_where_accuracy_changes(random, form, first, step, coun
     expected = {f"before {shown}": right[times < edge], f"{shown} or later": right[times >= edge]}
     assert by_group(audit(frame, scan=True)) == {name: own.mean() for name, own in expected.items()}
     assert 3 <= len(audit(frame, attribute="seen").groups) <= 12
+
+
+def test_versions_that_look_like_dates_stay_groups(random):
+    frame = with_accuracy(
+        random, np.full(ROWS, 0.8), app=[f"1.0.{10 + n % 15}" for n in range(ROWS)]
+    )
+    assert (
+        audit(frame, scan=True).scan[0]["groups"] == len(audit(frame, attribute="app").groups) == 15
+    )
+
+
+def test_an_excerpt_shows_its_word():
+    assert excerpt("a b c d Not, e f g", "not", 3) == "…d Not, e…"
+    assert excerpt("a b c d", None, 3) == "a b c…"
 
 
 def test_a_combination_is_found_and_groups_the_rows(random):

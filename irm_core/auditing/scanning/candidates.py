@@ -23,6 +23,7 @@ class Candidate:
     """It makes the same groups of other rows too, such as the training rows."""
     numbers_of: Callable[[Table], Floats] | None = None
     text_column: str | None = None
+    word: str | None = None
     model_labelled: bool = False
     tries: int = 1
     """How many ways of grouping it were tried, of which this is the clearest."""

@@ -16,7 +16,7 @@ from irm_core.auditing.scanning import chance, words
 from irm_core.auditing.scanning.candidates import Candidate
 from irm_core.auditing.scanning.chance import Floats
 from irm_core.common import InputError
-from irm_core.datasets.tabular import dates, kinds, selection
+from irm_core.datasets.tabular import kinds, selection
 from irm_core.tables import MISSING, Categories, Column, Table, ids, roles
 
 _MOST_SCORES = 3
@@ -77,8 +77,8 @@ def _not_numbers(
 ) -> Grouped:
     table, name = predictions.table, column.name
     if grouping.has_more_values(column, most) and table.find(*roles.FILE) != name:
-        if form := dates.format_of(column):
-            yield _dated(column, form, predictions)
+        if times := grouping.times_in(column):
+            yield _dated(name, times, predictions)
             return
         if selection.kind_of_words(Counter(column.counts)) == kinds.TEXT:
             yield from ((own, own.groups_of(table)) for own in words.candidates(name, table))
@@ -92,9 +92,8 @@ def _not_numbers(
     yield Candidate(name, Origin.TABLE, lambda own: grouping.of_values(own.column(name))), groups
 
 
-def _dated(column: Column, form: str, predictions: Predictions) -> tuple[Candidate, Grouping]:
+def _dated(name: str, times: Times, predictions: Predictions) -> tuple[Candidate, Grouping]:
     """In periods, or before and after one date, whichever is clearest."""
-    name, times = column.name, Times.of(column, form)
     turns = times.starts(_MOST_TURNING_POINTS)[1:]
     options = [*turns[:, None], times.starts(grouping.FEW_NUMBERS)[1:]]
 
@@ -105,7 +104,7 @@ def _dated(column: Column, form: str, predictions: Predictions) -> tuple[Candida
     edges = options[min(range(len(options)), key=clarity)]
 
     def groups_of(table: Table) -> Grouping:
-        return grouping.in_periods(name, Times.of(table.column(name), form), edges)
+        return grouping.in_periods(name, Times.of(table.column(name), times.form), edges)
 
     found = Candidate(name, Origin.DATES, groups_of, tries=len(options))
     return found, grouping.in_periods(name, times, edges)

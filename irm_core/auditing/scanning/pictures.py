@@ -19,7 +19,7 @@ from irm_core.auditing.scanning.candidates import Candidate
 from irm_core.auditing.scanning.chance import Floats
 from irm_core.auditing.scanning.measures import HUES, Measures
 from irm_core.auditing.scanning.questions import Codes, Features
-from irm_core.common import InputError, plurals
+from irm_core.common import InputError, checks, plurals
 from irm_core.datasets.images.photographs import report_unreadable, some_of
 from irm_core.models.backbones import DESCRIBER, weights_notes
 from irm_core.progress import Observer
@@ -113,12 +113,14 @@ class PictureColumns:
     ) -> Candidate:
         """`codes_of` gives those of the rows whose pictures can be read."""
         name = self._free(name)
+        note = f"The groups of {checks.shown(name)} are model-labelled, by {DESCRIBER.title}."
 
         def groups_of(table: Table) -> Grouping:
             used, known = np.unique(codes_of(table), return_inverse=True)
             codes = np.full(len(table), MISSING)
             codes[self._opened(table).places != MISSING] = known
-            return Grouping(name, Categories(tuple(values[code] for code in used), codes))
+            found = Categories(tuple(values[code] for code in used), codes)
+            return Grouping(name, found, notes=(note,) * model_labelled)
 
         return Candidate(name, Origin.PICTURE, groups_of, model_labelled=model_labelled)
 

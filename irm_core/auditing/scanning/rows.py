@@ -13,6 +13,7 @@ from irm_core.auditing.grouping import Grouping
 from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Example, Finding, Origin, Strip
 from irm_core.auditing.scanning.candidates import Candidate
+from irm_core.auditing.scanning.words import excerpt
 from irm_core.common import InputError, checks
 from irm_core.progress import Observer
 from irm_core.tables import Table
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
     from irm_core.auditing.scanning.pictures import PictureColumns
 
 MOST_STRIPS = 6
-PICTURES, SENTENCES = 4, 2
+PICTURES = 4
 """Of the right answers in a strip, and as many of the wrong ones."""
+WORDS_IN_ALL = 100
+"""Of a finding's sentences, so that they can be read at a glance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,34 +46,43 @@ class RowsOfScan:
         return grouping.binned(column, candidate.numbers_of(table), edges).with_missing()
 
     def strips(self, column: str) -> list[Strip]:
-        texts = (own.text_column for own in (self.candidates[column], *self.candidates.values()))
-        pictures = None if self.candidates[column].text_column else self.pictures
+        candidate, table = self.candidates[column], self.predictions.table
+        texts = (own.text_column for own in (candidate, *self.candidates.values()))
+        pictures = None if candidate.text_column else self.pictures
         if not (text_column := next(filter(None, texts), None)) and not pictures:
             return []
-        table, labels = self.predictions.table, self.predictions.labels
-        sentences = table.column(text_column).cells if text_column else []
-
-        def example(row: int) -> Example:
-            answer = (*labels.names, "no label")[self.predictions.answers.codes[row]]
-            shown = pictures.thumbnail(row) if pictures else sentences[row]
-            return Example(shown, labels.names[labels.codes[row]], answer)
-
         values, correct = self.grouping(column).values, self.predictions.correct
         rows = np.bincount(values.codes)
         accuracy = np.bincount(values.codes, correct) / np.maximum(rows, 1)
-        ranked = [code for code in accuracy.argsort(kind="stable").tolist() if rows[code]]
+        *harder, easiest = (code for code in accuracy.argsort(kind="stable") if rows[code])
+        shown = [*harder[: MOST_STRIPS - 1], easiest]
+        count = PICTURES if pictures else 1 + (len(shown) == 2)
+        length = WORDS_IN_ALL // (2 * count * len(shown))
+        sentences = table.column(text_column).cells if text_column else []
+        labels, answers = self.predictions.labels, self.predictions.answers.codes
+
+        def example(row: int) -> Example:
+            return Example(
+                pictures.thumbnail(row)
+                if pictures
+                else excerpt(sentences[row], candidate.word, length),
+                labels.names[labels.codes[row]],
+                (*labels.names, "no label")[answers[row]],
+            )
+
         # Drawn at random, so that they show how rough a group is.
         order = np.random.default_rng(0).permutation(len(table))
         order = order[pictures.has_picture[order]] if pictures else order
-        count, strips = PICTURES if pictures else SENTENCES, []
-        for code in [*ranked[:-1][: MOST_STRIPS - 1], ranked[-1]]:
+
+        def strip(code: int) -> Strip:
             own = order[values.codes[order] == code]
             right, wrong = (
-                tuple(map(example, own[correct[own] == side][:count].tolist()))
-                for side in (True, False)
+                tuple(map(example, side[:count].tolist()))
+                for side in (own[correct[own]], own[~correct[own]])
             )
-            strips.append(Strip(values.names[code], int(rows[code]), accuracy[code], right, wrong))
-        return strips
+            return Strip(values.names[code], int(rows[code]), accuracy[code], right, wrong)
+
+        return list(map(strip, shown))
 
     def metadata(self, findings: Sequence[Finding], observer: Observer) -> dict[str, list[str]]:
         """Without the model's outputs, which a model trained on it would take for features."""

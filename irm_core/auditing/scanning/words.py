@@ -17,11 +17,21 @@ from irm_core.tables import Categories, Table
 MOST_WORDS = 500
 LEAST_ROWS = 10
 
+_LONGEST_WORD = 60
 _WORD = re.compile(r"\w+(?:'\w+)*")
 
 
 def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower().replace("\u2019", "'"))
+
+
+def excerpt(text: str, word: str | None, length: int) -> str:
+    """So many words, around the given one if the text has it."""
+    parts = text.split()
+    at = next((at for at, part in enumerate(parts) if word in words_in(part)), 0)
+    start = max(min(at - length // 2, len(parts) - length), 0)
+    shown = " ".join(part[:_LONGEST_WORD] for part in parts[start : start + length])
+    return "…" * (start > 0) + shown + "…" * (start + length < len(parts))
 
 
 def candidates(name: str, scanned: Table) -> Iterator[Candidate]:
@@ -50,4 +60,5 @@ def candidates(name: str, scanned: Table) -> Iterator[Candidate]:
     for word, count in counts.most_common(MOST_WORDS):
         if count <= len(scanned) - LEAST_ROWS:
             title = f'{name} has "{word}"'
-            yield Candidate(title, Origin.WORD, partial(having, title, word), text_column=name)
+            groups_of = partial(having, title, word)
+            yield Candidate(title, Origin.WORD, groups_of, text_column=name, word=word)
