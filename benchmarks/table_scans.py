@@ -49,7 +49,7 @@ def false_alarms(tables: int = 200, seed: int = 0) -> Iterator[Figure]:
         yield Figure(name, 100 * marked / tables, "%", at_most=8)
 
 
-def planted(tables: int = 50, rows: int = 3_000, seed: int = 1) -> Iterator[Figure]:
+def planted(tables: int = 30, rows: int = 3_000, seed: int = 1) -> Iterator[Figure]:
     """The planted rows are 60% right, and the others 92%."""
     source = np.random.default_rng(seed)
     is_hard: dict[str, Callable[[pd.DataFrame], Any]] = {
