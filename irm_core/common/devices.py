@@ -59,6 +59,8 @@ def prepare(name: str = "auto", *, small: bool = False) -> Choice:
     for problem in choice.problems:
         warn_once(f"Using {choice.device}. {problem}")
     if choice.device.type == "cuda":
+        # Pinning memory opens a context on the current GPU, and GPU 0 may be full.
+        torch.cuda.set_device(choice.device)
         # By default cuDNN rounds to TF32's 10 bits, and penalties are small differences.
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
         if convolutions := getattr(torch.backends.cudnn, "conv", None):  # from torch 2.9
@@ -155,8 +157,8 @@ def cores() -> int:
 
 def is_out_of_memory(error: BaseException) -> bool:
     # Only CUDA has an exception class for it; MPS and the CPU raise RuntimeError.
-    phrases = ("out of memory", "can't allocate memory", "not enough memory")
-    return isinstance(error, MemoryError) or any(phrase in str(error) for phrase in phrases)
+    phrases = (*gpus.SIGNS_OF_FULL, "can't allocate memory", "not enough memory")
+    return isinstance(error, MemoryError) or any(phrase in str(error).lower() for phrase in phrases)
 
 
 def describe(device: torch.device) -> dict[str, Any]:

@@ -4,6 +4,7 @@ PyTorch counts a card as available even if the installed build has no kernels fo
 devices even under a driver that cannot start them. So the only proof is a step.
 """
 
+import gc
 import os
 import re
 import shutil
@@ -11,11 +12,13 @@ import subprocess
 import warnings
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from irm_core.common.lazy import Tensor, torch
 
 SECONDS_FOR_THE_DRIVER = 20
+# As CUDA and MPS say it, then cuBLAS and cuDNN 8, then cuDNN 9.
+SIGNS_OF_FULL = ("out of memory", "status_alloc_failed", "allocation_failed")
 REINSTALL = (
     "Run `pip uninstall torch torchvision`, and install {} with the command that "
     "https://pytorch.org/get-started/locally/ gives."
@@ -129,6 +132,25 @@ def tiny_step(name: str) -> Tensor:
     return torch.cat([gradient, moved]).cpu()
 
 
+def release() -> Literal["unused", "open", "broken"]:
+    """Give back the memory that PyTorch has cached, and tell the state of CUDA's context.
+
+    The context itself holds memory until its process ends. After a fatal error, such as a failed
+    assertion in a kernel, every call to it fails.
+    """
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
+    if not torch.cuda.memory_reserved():  # asking opens no context
+        return "unused"
+    try:
+        torch.cuda.synchronize()
+        gc.collect()
+        torch.cuda.empty_cache()
+    except RuntimeError:
+        return "broken"
+    return "open"
+
+
 def _explained(gpu: str, error: Exception) -> Problem:
     said, build = str(error).lower(), f"This PyTorch is built for CUDA {torch.version.cuda}"
     if "too old" in said or "driver version is insufficient" in said:
@@ -149,7 +171,7 @@ def _explained(gpu: str, error: Exception) -> Problem:
             f"card is sm_{major}{minor}, and the build serves {', '.join(built_for)}.",
             REINSTALL.format(f"a build for {age} version of CUDA"),
         )
-    if "out of memory" in said or "busy or unavailable" in said:
+    if any(sign in said for sign in (*SIGNS_OF_FULL, "busy or unavailable")):
         remedy = "End the programs that use it, or wait for them."
         return Problem("busy", f"{gpu} is full or in use: {_first_line(error)}.", remedy)
     remedy = "Update PyTorch and the GPU's driver, and restart the machine."

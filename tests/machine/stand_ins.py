@@ -13,6 +13,7 @@ NO_DRIVER = "Found no NVIDIA driver on your system. Please check that you have a
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12040). Please update"
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device\nFor debugging"
 FULL = "CUDA error: out of memory"
+FULL_FOR_CUBLAS = "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"
 
 
 class Machine:
@@ -20,6 +21,7 @@ class Machine:
         self.patch, self.folder = patch, folder
         self.faults = {}
         """What a step on each device raises."""
+        self.current = "cuda:0"
         real_step = gpus.tiny_step
 
         def step(name):
@@ -54,6 +56,7 @@ class Machine:
         self.patch.setattr(torch.version, "cuda", build)
         for name, value in {
             "init": start,
+            "set_device": lambda device: setattr(self, "current", str(device)),
             "is_available": is_available,
             "is_initialized": lambda: False,
             "device_count": lambda: count,  # it asks the driver, however old

@@ -9,7 +9,7 @@ import torch
 from irm_core import InputError, RunConfig, train
 from irm_core.common import devices, gpus
 from irm_core.training.placing import device_for
-from tests.machine.stand_ins import FULL, NO_KERNELS, OLD_DRIVER
+from tests.machine.stand_ins import FULL, FULL_FOR_CUBLAS, NO_KERNELS, OLD_DRIVER
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,14 @@ def test_a_card_that_gives_a_wrong_answer_is_not_used(machine, monkeypatch):
     assert (
         devices.decide().reason == "A tiny step on mps failed: its result differs from the CPU's."
     )
+
+
+@pytest.mark.parametrize("said", [FULL, FULL_FOR_CUBLAS, "cuDNN error: CUDNN_STATUS_ALLOC_FAILED"])
+def test_a_full_card_is_called_full_and_the_next_becomes_the_current_one(said, machine):
+    machine.with_cuda(2).faults["cuda:0"] = said
+    assert [problem.kind for problem in devices.prepare().problems] == ["busy"]
+    assert machine.current == "cuda:1"
+    assert devices.is_out_of_memory(RuntimeError(said))
 
 
 def test_a_full_card_is_tried_again(machine):
