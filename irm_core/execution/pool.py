@@ -47,14 +47,14 @@ class Pool:
         self._busy.remove(worker)
 
     def shrink(self) -> None:
-        """Each worker holds a few hundred megabytes, so only the first stays ready."""
-        for worker in self.workers[1:]:
-            if worker not in self._busy:
+        """Each worker holds a few hundred megabytes, so only the first stays, and not on a GPU."""
+        for worker in self.workers:
+            if worker not in self._busy and (worker.slot or worker.holds_gpu):
                 worker.stop()
 
     def close(self) -> None:
         for worker in self.workers:
-            worker.stop()
+            worker.close()
 
     def _free_cores(self) -> int:
         return self.cores - sum(worker.threads for worker in self._busy)

@@ -11,7 +11,7 @@ import threading
 import time
 from typing import IO, Any
 
-from irm_core.common import describe
+from irm_core.common import describe, gpus
 from irm_core.common.text import clean_logged_warnings
 from irm_core.progress import Cancelled, Progress
 
@@ -40,6 +40,7 @@ def serve() -> None:
             send(replies, ("result", pickle.loads(call)(observer=_Reporter(replies, cancelled))))
         except Exception as error:
             send(replies, ("error", describe(error)))
+        send(replies, gpus.release())
 
 
 def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any], cancelled: threading.Event) -> None:

@@ -32,14 +32,16 @@ _training_here = threading.Lock()
 class Worker:
     """A process that does one thing at a time, and ends with this one.
 
-    It starts when it is first needed, and again after it has died.
+    It starts when it is first needed, and again after it has died or CUDA has failed in it.
     """
 
     def __init__(self, slot: int = 0, device: str = "auto", *, niceness: int = 0) -> None:
         self.slot, self.device, self.niceness = slot, device, niceness
         self.threads = 1
         """For the next call."""
+        self.holds_gpu = False
         self._process: subprocess.Popen[bytes] | None = None
+        self._closed, self._starting = False, threading.Lock()
 
     def call(self, work: Callable[..., T], observer: Observer = ignore) -> T:
         """Return `work(device=…, observer=…)`. Both it and its result are pickled.
@@ -47,7 +49,8 @@ class Worker:
         Its errors, and the worker's death, are raised as IrmLabError.
         """
         try:
-            process = self._running()
+            with self._starting:
+                process = self._running()
         except OSError as error:
             raise IrmLabError(f"Cannot start a worker process: {error.strerror}.") from error
         assert process.stdin and process.stdout
@@ -60,9 +63,13 @@ class Worker:
                     observer(reply[1])
                 except Cancelled:
                     send(process.stdin, CANCEL)
+            context = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.stop()
             raise IrmLabError(KILLED) from error
+        self.holds_gpu = context == "open"
+        if context == "broken":
+            self.stop()
         kind, value = reply
         if kind == "error":
             raise IrmLabError(value)
@@ -81,11 +88,20 @@ class Worker:
             return Ending.failed(error)
 
     def stop(self) -> None:
+        self.holds_gpu = False
         if process := self._process:
             process.kill()
             process.wait()
 
+    def close(self) -> None:
+        """Stop for good, even if another thread is just about to call."""
+        with self._starting:
+            self._closed = True
+            self.stop()
+
     def _running(self) -> subprocess.Popen[bytes]:
+        if self._closed:
+            raise IrmLabError("Its worker process was stopped.")
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START],
@@ -136,7 +152,7 @@ def in_workers(
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in everyone:
-            worker.stop()
+            worker.close()
 
 
 def _call(

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from irm_core import InputError, RunConfig, Store, load_plugin, register
+from irm_core.common import IrmLabError
 from irm_core.execution import pool, workers
 from irm_core.execution.jobs import JobQueue
 from irm_core.execution.pool import Pool
@@ -38,6 +39,29 @@ def refuse(device, observer):
 
 def die(device, observer):
     os.kill(os.getpid(), signal.SIGTERM)
+
+
+def use_gpu(fault, device, observer):
+    """From here on, this process seems to have a CUDA context."""
+    import torch
+
+    def synchronize():
+        if fault == "fatal":
+            raise RuntimeError("CUDA error: device-side assert triggered")
+
+    def empty_cache():
+        torch.cuda.memory_reserved = lambda: 1
+
+    torch.cuda.memory_reserved = lambda: 1_000
+    torch.cuda.synchronize, torch.cuda.empty_cache = synchronize, empty_cache
+    if fault:
+        raise RuntimeError(fault)
+
+
+def process_and_memory(device, observer):
+    import torch
+
+    return os.getpid(), torch.cuda.memory_reserved()
 
 
 class Call(ComputeTask):
@@ -119,6 +143,28 @@ def test_jobs_run_side_by_side_in_processes_that_fail_alone(queue, store, tmp_pa
 
     queue.close(PATIENCE)
     assert not worker.is_running()
+
+
+def test_a_worker_gives_its_gpu_back_and_is_replaced_after_a_fatal_error():
+    machine = Pool("cpu")
+    (worker,) = machine.workers
+    try:
+        first, _ = worker.call(process_and_memory)
+        machine.shrink()
+        assert worker.attempt(Call("a", partial(use_gpu, "harmless"))).status == "failed"
+        assert worker.call(process_and_memory) == (first, 1)
+
+        assert "fatal" in worker.attempt(Call("b", partial(use_gpu, "fatal"))).cause
+        assert not psutil.pid_exists(first)
+        second, _ = worker.call(process_and_memory)
+
+        worker.call(partial(use_gpu, None))
+        machine.shrink()
+        assert not psutil.pid_exists(second)
+    finally:
+        machine.close()
+    with pytest.raises(IrmLabError, match="was stopped"):
+        worker.call(process_and_memory)
 
 
 @pytest.mark.parametrize(
