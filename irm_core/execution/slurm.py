@@ -5,11 +5,13 @@ alive, because `sacct` is absent on clusters without accounting.
 """
 
 import getpass
+import os
 import re
 import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,12 +27,25 @@ T = TypeVar("T")
 
 MAX_ARRAY_SIZE = 1_000  # SLURM's default limit
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 1.0, 30.0
-# A shared file system may show a task's result a little after the task has gone.
-POLLS_BEFORE_GIVING_UP = 3
+# NFS remembers for up to a minute that a file was not there (its option acdirmax).
+SECONDS_FOR_A_RESULT = 65.0
 
 _PASSED_AS_GIVEN = ("partition", "account", "mem", "qos", "constraint")
 # A task finds its run by its place in the array, and its job's number is read from sbatch.
 _RESERVED = ("array", "clusters", "parsable", "quiet", "test-only", "wait", "wrap")
+_SET_BY_SUBMITIT = ("output", "error", "open-mode", "signal")
+# The SBATCH_ variables that set or contradict an option, apart from the one with its own name.
+_MEMORY = ("MEM_PER_NODE", "MEM_PER_CPU", "MEM_PER_GPU")
+_GPUS = ("GRES", "GPUS", "GPUS_PER_NODE", "GPUS_PER_TASK")
+_RIVALS = {
+    "array": ("ARRAY_INX",),
+    "time": ("TIMELIMIT",),
+    "cpus-per-task": ("CPUS_PER_GPU",),
+    "switches": ("REQ_SWITCH", "WAIT4SWITCH"),
+    **dict.fromkeys(("requeue", "no-requeue"), ("REQUEUE", "NO_REQUEUE")),
+    **dict.fromkeys(("mem", "mem-per-cpu", "mem-per-gpu"), _MEMORY),
+    **dict.fromkeys(("gres", "gpus", "gpus-per-node", "gpus-per-task"), _GPUS),
+}
 
 
 @dataclass(frozen=True)
@@ -94,22 +109,26 @@ def on_slurm(
     for start in range(0, len(unsent), MAX_ARRAY_SIZE):
         _submit(unsent[start : start + MAX_ARRAY_SIZE], notes, options, device)
 
-    jobs, absences = {task: notes.job(task.id) for task in tasks}, dict.fromkeys(tasks, 0)
+    jobs = {task: notes.job(task.id) for task in tasks}
+    gone_since: dict[ComputeTask[T], float] = {}
     pause = FIRST_POLL_SECONDS
-    while absences:
+    while jobs:
         time.sleep(pause)
         pause = min(pause * 1.1, LONGEST_POLL_SECONDS)
-        alive = _live_jobs()
-        for task in list(absences):
-            absences[task] += alive is not None and jobs[task] not in alive
+        alive, now = _live_jobs(), time.monotonic()
+        for task, job in list(jobs.items()):
+            if alive is not None and job in alive:
+                gone_since.pop(task, None)
+            elif alive is not None:
+                gone_since.setdefault(task, now)
             result, cause = task.kept(), notes.failure(task.id)
             if result is not None:
-                del absences[task]
+                del jobs[task]
                 yield task, Ending("finished", result)
-            elif cause or absences[task] >= POLLS_BEFORE_GIVING_UP:
-                del absences[task]
+            elif cause or now - gone_since.get(task, now) > SECONDS_FOR_A_RESULT:
+                del jobs[task]
                 cause = cause or (
-                    f"SLURM task {jobs[task]} ended with no result: it was cancelled, or ran out "
+                    f"SLURM task {job} ended with no result: it was cancelled, or ran out "
                     f"of time or memory. Its logs are in {notes.folder}."
                 )
                 yield task, Ending("failed", cause=cause)
@@ -154,8 +173,10 @@ def _submit(
     )
     for task in tasks:
         (notes.folder / f"{task.id}.failure").unlink(missing_ok=True)
+    work = partial(_on_node, notes, plugins.loaded_files(), device)
     try:
-        jobs = executor.map_array(partial(_on_node, notes, plugins.loaded_files(), device), tasks)
+        with _not_overridden([*directives, *_RESERVED, *_SET_BY_SUBMITIT]):
+            jobs = executor.map_array(work, tasks)
     except submitit.core.utils.FailedJobError as error:
         asked = " ".join(
             f"--{name}={value}".removesuffix("=True") for name, value in directives.items()
@@ -163,6 +184,21 @@ def _submit(
         raise InputError(f"SLURM refused the jobs ({asked}): {error}") from error
     for task, job in zip(tasks, jobs, strict=True):
         notes.write(f"{task.id}.task", str(job.job_id))
+
+
+@contextmanager
+def _not_overridden(options: Sequence[str]) -> Iterator[None]:
+    """sbatch prefers its variables to a script's options, and submitit gives it our environment."""
+    rivals = {
+        f"SBATCH_{name}"
+        for option in options
+        for name in (option.upper().replace("-", "_"), *_RIVALS.get(option, ()))
+    }
+    hidden = {name: os.environ.pop(name) for name in rivals & os.environ.keys()}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _on_node(notes: _Notes, plugin_files: list[Path], device: str, task: ComputeTask[T]) -> None:
@@ -178,6 +214,14 @@ def _on_node(notes: _Notes, plugin_files: list[Path], device: str, task: Compute
 
 def _live_jobs() -> set[str] | None:
     """The user's waiting and running jobs, or None if the controller did not answer."""
-    command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
-    answer = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    # Without --all, it leaves out hidden partitions. Its variables filter and reformat the list.
+    flags = ["--all", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
+    unfiltered = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("SQUEUE_") or name == "SQUEUE_FEDERATION"
+    }
+    answer = subprocess.run(
+        ["squeue", *flags], capture_output=True, encoding="utf-8", env=unfiltered, check=False
+    )
     return set(answer.stdout.split()) if answer.returncode == 0 else None

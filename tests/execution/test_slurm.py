@@ -78,6 +78,7 @@ def cluster(tmp_path_factory):
         )
     )
     with pytest.MonkeyPatch.context() as patch, (folder / "log").open("w") as log:
+        patch.setattr("irm_core.execution.slurm.SECONDS_FOR_A_RESULT", 1.5)  # the disk is local
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         daemons = []
         try:
