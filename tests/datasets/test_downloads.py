@@ -3,10 +3,13 @@
 import dataclasses
 import hashlib
 import io
+import os
 import socket
+import sys
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,10 +30,12 @@ class Host(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests += 1
+        self.server.asked = self.path, self.headers["Authorization"]
         self.do_HEAD()
-        cut = self.server.fault in ("stall", "broken")
+        stalls = self.server.fault == "stall" or self.server.requests <= self.server.stalls
+        cut = stalls or self.server.fault == "broken"
         self.wfile.write(self._body()[:100] if cut else self._body())
-        if self.server.fault == "stall":
+        if stalls:
             self.server.released.wait(60)
 
     def _body(self):
@@ -56,7 +61,7 @@ def host(tmp_path, monkeypatch):
         archive.add(made_up.cifar(tmp_path / "batches"), "cifar-10-batches-bin")
     with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
         server.body, server.fault, server.requests = contents.getvalue(), None, 0
-        server.released = threading.Event()
+        server.released, server.stalls = threading.Event(), 0
         url = f"http://127.0.0.1:{server.server_port}"
         known = {"size": len(server.body), "sha256": hashlib.sha256(server.body).hexdigest()}
         for key, place in (("cifar-10", {"url": url}), ("weights", {})):
@@ -67,6 +72,12 @@ def host(tmp_path, monkeypatch):
             monkeypatch.setenv(variable, "127.0.0.1")
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setenv("HF_TOKEN", "made-up")
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -93,13 +104,42 @@ def files_in(folder):
 )
 def test_a_failure_names_its_cause_leaves_nothing_and_can_be_retried(host, data, key, fault, cause):
     host.fault, download = fault, DOWNLOADS[key]
-    impatient = dataclasses.replace(download, patience=0.3) if fault == "stall" else download
+    impatient = dataclasses.replace(download, patience=0.1) if fault == "stall" else download
     with pytest.raises(IrmLabError, match=cause):
         impatient.fetch()
     assert files_in(data) == []
     host.fault = None
     download.fetch()
     assert files_in(data) == [download.path.name] and download.path.read_bytes() == host.body
+
+
+def test_a_download_gets_over_a_stall(host, data):
+    host.stalls, shares = 1, []
+    dataclasses.replace(DOWNLOADS["cifar-10"], patience=0.3).fetch(lambda p: shares.append(p.share))
+    assert DOWNLOADS["cifar-10"].path.read_bytes() == host.body
+    assert host.requests >= 2 and shares[-1] == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no umask")
+@pytest.mark.parametrize("key", DOWNLOADS)
+def test_a_download_has_the_mode_of_any_new_file(host, key):
+    usual = os.umask(0o007)
+    try:
+        DOWNLOADS[key].fetch()
+    finally:
+        os.umask(usual)
+    assert DOWNLOADS[key].path.stat().st_mode & 0o777 == 0o660
+
+
+def test_the_weights_follow_hugging_faces_settings_and_one_commit(host, monkeypatch):
+    weights = DOWNLOADS["weights"]
+    with monkeypatch.context() as patch, pytest.raises(IrmLabError, match="HF_HUB_OFFLINE"):
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        weights.fetch()
+    assert host.requests == 0
+    weights.fetch()
+    place = f"/{weights.repository}/resolve/{weights.revision}/model.safetensors"
+    assert host.asked == (place, "Bearer made-up") and len(weights.revision) == 40
 
 
 def test_cancelling_leaves_nothing(host, data):
