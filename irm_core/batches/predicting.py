@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from irm_core.batches.pieces import pieces, takes_pieces
 from irm_core.datasets.environments import Environment
+from irm_core.datasets.images.loading import ending_loaders
 from irm_core.datasets.images.streaming import for_scoring
 
 
@@ -40,7 +41,7 @@ def logits_of(model: nn.Module, environment: Environment, indices: Tensor | None
         if takes_pieces(model) and environment.resident
         else (([inputs], rows) for inputs, rows in for_scoring(environment, indices))
     )
-    with evaluating(model):
+    with evaluating(model), ending_loaders():
         done = [(torch.cat([model(part) for part in parts]), rows) for parts, rows in batches]
     logits, rows = map(torch.cat, zip(*done, strict=True))
     return logits.new_empty(len(environment), logits.shape[1]).index_copy_(0, rows, logits)[indices]

@@ -9,6 +9,7 @@ from irm_core import datasets, methods
 from irm_core.common import InputError
 from irm_core.config import RunConfig
 from irm_core.datasets.environments import Data, DomainSet, EvaluationSet
+from irm_core.datasets.images.loading import ending_loaders
 from irm_core.datasets.validation import Selected
 from irm_core.experiments.trials import Attempt
 from irm_core.models.network import Network
@@ -25,6 +26,7 @@ LEAST_DOMAINS = 3
 GOALS_OF_NEW_DOMAINS = ("worst-case", "worst-group")
 
 
+@ending_loaders()
 def attempt(
     config: RunConfig, goal: str, device_name: str = "auto", turn: int | None = None
 ) -> Attempt:

@@ -45,6 +45,7 @@ def train(
 def _train_and_store(
     identifier: str, config: RunConfig, device_name: str, store: Store, observer: Observer
 ) -> Run:
+    from irm_core.datasets.images.loading import ending_loaders
     from irm_core.models import building
     from irm_core.training.loop import fit, load_data
     from irm_core.training.scoring import marks
@@ -53,7 +54,9 @@ def _train_and_store(
     device = choice.device
     check_step(config, device)
     data = load_data(config, device, observer)
-    result = fit(config, data, device, scored_on=data.test, observer=observer)
+    with ending_loaders():
+        result = fit(config, data, device, scored_on=data.test, observer=observer)
+        rows = marks(result.model, data.test) if result.model else None
     notes = [result.message, rounding_note(config.train_betas, data.drawn_betas), *data.notes]
     run = Run(
         id=identifier,
@@ -74,5 +77,4 @@ def _train_and_store(
         machine=choice.describe(),
     )
     weights = building.serialise(result.model, data.scaling, data.encoder) if result.model else None
-    rows = marks(result.model, data.test) if result.model else None
     return store.save(run, result.history, weights, rows)

@@ -13,6 +13,7 @@ from irm_core.datasets.environments import (
     ShiftSet,
     TwoShortcutSet,
 )
+from irm_core.datasets.images.loading import ending_loaders
 from irm_core.runs.run import Marks
 from irm_core.scores.cells import Cell
 from irm_core.scores.counts import OUTCOMES, Counts
@@ -22,6 +23,7 @@ from irm_core.scores.shortcuts import SEPARATOR, TwoShortcutScore
 from irm_core.scores.units import design_effects
 
 
+@ending_loaders()
 def score(model: nn.Module, evaluation_set: EvaluationSet) -> Score:
     if isinstance(evaluation_set, DomainSet):
         return _domain_score(model, evaluation_set)

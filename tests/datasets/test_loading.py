@@ -1,22 +1,24 @@
 """Photographs reach the network through a DataLoader."""
 
-import gc
 import multiprocessing
 import os
 import sys
 import time
+from contextlib import nullcontext
 from itertools import islice
 
 import psutil
 import pytest
 import torch
 
-from irm_core import InputError, train
+from irm_core import InputError, audit, stress, train
 from irm_core.batches.batching import batches, index_stream
 from irm_core.datasets.images import loading
 from irm_core.datasets.images.inspection import FilePictures
 from irm_core.execution.jobs import JobQueue
 from irm_core.execution.pool import Pool
+from irm_core.experiments.validating import attempt
+from irm_core.progress import Cancelled
 from irm_core.runs import run_id
 from tests.commands import wait_for
 from tests.datasets import made_up
@@ -46,7 +48,6 @@ def test_any_number_of_workers_gives_the_same_run(root, store, monkeypatch, augm
         outcomes.add(((run.folder / "weights.safetensors").read_bytes(), run.avg_acc))
         store.delete([run.id])
     assert len(outcomes) == 1
-    gc.collect()
     assert set(multiprocessing.active_children()) == children
 
 
@@ -90,6 +91,60 @@ def test_an_image_that_goes_missing_is_named_without_a_traceback(root, monkeypat
         path.unlink()
     with pytest.raises(InputError, match=r"^Cannot read the image .*art.*not a file\.$"):
         drawn(environments, 1)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Every loader's processes. The loaders are held, as a cycle or a traceback may hold them."""
+    monkeypatch.setenv(loading.WORKERS_VARIABLE, "1")
+    fetch, held, processes = loading.Loader.fetch, [], set()
+    others = set(multiprocessing.active_children())
+
+    def noted(loader, jobs):
+        held.append(batches := fetch(loader, jobs))
+        for batch in batches:
+            held.append(loader)
+            processes.update(set(multiprocessing.active_children()) - others)
+            yield batch
+
+    monkeypatch.setattr(loading.Loader, "fetch", noted)
+    return processes
+
+
+def have_ended(processes):
+    return bool(processes) and not any(process.is_alive() for process in processes)
+
+
+@forks
+def test_loaders_end_with_a_run_its_stress_test_its_audit_and_a_trial(root, started):
+    run = train(config(root=root, network="convnet"))
+    assert have_ended(started) and len(started) == 2  # one for the steps and one for every score
+    stress(run, sample=10)
+    assert have_ended(started)
+    audit(run.load_model(), dataset=run.config)
+    assert have_ended(started) and len(started) >= 3
+    attempt(config(root=root, method="jtt", settings={"first_steps": 1}), "worst-case", "cpu", 0)
+    assert have_ended(started)
+
+
+@forks
+@pytest.mark.parametrize("error", [Cancelled, KeyboardInterrupt, ValueError])
+@pytest.mark.parametrize("network", ["mlp", "resnet18-frozen"])
+def test_loaders_end_with_a_run_that_is_cut_short(root, weights, started, network, error):
+    def cut_short(progress):
+        if started and (network != "mlp" or progress.done):
+            raise error
+
+    with nullcontext() if error is Cancelled else pytest.raises(error):
+        assert train(config(root=root, network=network), observer=cut_short).status == "cancelled"
+    assert have_ended(started)
+
+
+@forks
+def test_loaders_end_with_an_audit_that_fails(root, started):
+    with pytest.raises(InputError, match="must return logits"):
+        audit(torch.nn.Flatten(), dataset=config(root=root))
+    assert have_ended(started)
 
 
 def _fetch_and_wait(connection):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from irm_core.datasets.feature_cache import FeatureTable, cached_features
-from irm_core.datasets.images.loading import Loader, worker_count
+from irm_core.datasets.images.loading import Loader, ending_loaders, worker_count
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
@@ -38,6 +38,7 @@ def features_of(
 
 
 @torch.no_grad()
+@ending_loaders()
 def _compute(
     pictures: Pictures,
     backbone: str | None,

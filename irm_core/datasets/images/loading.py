@@ -5,8 +5,11 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 import torch
 from numpy.typing import NDArray
@@ -22,6 +25,9 @@ MOST_WORKERS = 8
 # Fewer pictures than this are decoded before a process would have started.
 LEAST_PICTURES = 500
 
+# Weakly, so that a loader which is dropped ends its workers at once.
+_in_use: ContextVar["WeakSet[Loader[Any]]"] = ContextVar("loaders in use")
+
 
 def worker_count(pictures: int, device: torch.device) -> int:
     """One for each of this process's threads, so that a sweep's workers keep to their share."""
@@ -35,8 +41,26 @@ def worker_count(pictures: int, device: torch.device) -> int:
     return min(threads, MOST_WORKERS)
 
 
+@contextmanager
+def ending_loaders() -> Iterator[None]:
+    """The workers that are used inside end with the outermost such block.
+
+    Garbage collection is not enough, since a cycle or a traceback can hold a loader for long.
+    """
+    if _in_use.get(None) is not None:
+        yield
+        return
+    token = _in_use.set(loaders := WeakSet())
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+        for loader in loaders:
+            loader.end_workers()
+
+
 class Loader(Generic[Job]):
-    """Turns each job into a batch, in the order of the jobs. Its workers last as long as it does.
+    """Turns each job into a batch, in the order of the jobs. Use it inside `ending_loaders`.
 
     It serves one `fetch` at a time: the next call ends the last.
     """
@@ -60,12 +84,20 @@ class Loader(Generic[Job]):
 
     def fetch(self, jobs: Iterable[Job]) -> Iterator[Tensor]:
         self._jobs.waiting = jobs
+        _in_use.get(WeakSet()).add(self)
         for batch in self._loader:
             if isinstance(batch, InputError):
                 raise batch
             yield torch.as_tensor(batch.values).to(
                 self._device, non_blocking=self._loader.pin_memory
             )
+
+    def end_workers(self) -> None:
+        """The next `fetch` starts new ones. A DataLoader has no public way to do this."""
+        running: Any
+        running, self._loader._iterator = self._loader._iterator, None
+        if running is not None:
+            running._shutdown_workers()
 
 
 class _Jobs:
