@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.commands import ROOT
 
@@ -55,6 +56,12 @@ def test_the_source_calls_nothing_that_the_platform_lacks(platform, source, tmp_
 
     found = missing_on(platform, *(file for file in taken if taken[file] & lacking))
     assert [(file, name) for file, _, name in found] == [("planted.py", "sched_getaffinity")]
+
+
+def test_a_mac_gets_a_torch_that_can_resize_with_antialiasing_on_its_gpu():
+    lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+    (own,) = (Requirement(line) for line in lines if line.startswith("torch") and "darwin" in line)
+    assert "2.6.0" not in own.specifier
 
 
 def leaves_the_encoding_to_the_system(call):
