@@ -28,7 +28,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     # The slowest go first, so that no core is left with one at the end.
-    items.sort(key=lambda item: item.path.name != "test_install.py")
+    items.sort(key=lambda item: item.path.name not in ("test_install.py", "test_standin.py"))
     for name in (name for name in ("slurm", "slow") if not config.getoption(name)):
         for item in items:
             if item.get_closest_marker(name):
