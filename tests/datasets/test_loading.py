@@ -117,13 +117,13 @@ def have_ended(processes):
 
 @forks
 def test_loaders_end_with_a_run_its_stress_test_its_audit_and_a_trial(root, started):
-    run = train(config(root=root, network="convnet"))
+    run = train(config(root=root))
     assert have_ended(started) and len(started) == 2  # one for the steps and one for every score
     stress(run, sample=10)
     assert have_ended(started)
     audit(run.load_model(), dataset=run.config)
     assert have_ended(started) and len(started) >= 3
-    attempt(config(root=root, method="jtt", settings={"first_steps": 1}), "worst-case", "cpu", 0)
+    attempt(config(root=root, method="jtt", settings={"probe_steps": 1}), "worst-case", "cpu", 0)
     assert have_ended(started)
 
 

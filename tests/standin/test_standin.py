@@ -22,9 +22,9 @@ CAUGHT = {
     "planted float64": "float64, which MPS lacks",
     "planted numpy": "numpy() without cpu()",
     "planted generator": "another device's generator",
-    "planted item": "a step waits for a read in tests.standin.cases",
-    "planted mask": "a step waits for a read in tests.standin.cases",
-    "planted upload": "a step waits for an upload in tests.standin.cases",
+    "planted item": "a step waits for a read in __main__",
+    "planted mask": "a step waits for a read in __main__",
+    "planted upload": "a step waits for an upload in __main__",
 }
 
 

@@ -50,7 +50,8 @@ def ending_loaders() -> Iterator[None]:
     if _in_use.get(None) is not None:
         yield
         return
-    token = _in_use.set(loaders := WeakSet())
+    loaders: WeakSet[Loader[Any]] = WeakSet()
+    token = _in_use.set(loaders)
     try:
         yield
     finally:
