@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from irm_core.datasets.caching import digest
 from irm_core.datasets.feature_cache import FeatureTable, cached_features
-from irm_core.datasets.images.loading import Loader, worker_count
+from irm_core.datasets.images.loading import Loader, ending_loaders, worker_count
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.images.streaming import as_images
 from irm_core.models import backbones
@@ -56,6 +56,7 @@ def features_of_descriptions(
 
 
 @torch.no_grad()
+@ending_loaders()
 def _compute(
     pictures: Pictures,
     backbone: str | None,
