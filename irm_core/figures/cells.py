@@ -14,6 +14,15 @@ MOST_LABELS, MOST_GROUPS = 12, 8
 # From orange to blue, which colour-blind viewers can tell apart. All take dark text.
 COLOURS = [[0, "#E0764F"], [0.5, "#F7EBD0"], [1, "#6FB1DE"]]
 INK = "#1B2030"
+PERCENT_MAP: dict[str, object] = {
+    "type": "heatmap",
+    "zmin": 0,
+    "zmax": 100,
+    "colorscale": COLOURS,
+    "showscale": False,
+    "xgap": 3,
+    "ygap": 3,
+}
 _LONGEST_NAME = 20
 
 
@@ -29,8 +38,7 @@ def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
     shown = [cell for cell in cells if cell.label in labels and cell.group in groups]
     at = {(cell.label, cell.group): cell for cell in shown}
     table = [[at.get((label, group)) for group in groups] for label in labels]
-    trace = {
-        "type": "heatmap",
+    trace = PERCENT_MAP | {
         "z": [[cell and 100 * cell.acc for cell in row] for row in table],
         "text": [[_text(cell) if cell else "" for cell in row] for row in table],
         "hovertext": [[style.plain(_sentence(c)) if c else "" for c in row] for row in table],
@@ -38,12 +46,6 @@ def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
         "textfont": {"color": INK, "size": 13 if len(groups) <= 4 else 11},
         "hovertemplate": "%{hovertext}<extra></extra>",
         "hoverongaps": False,
-        "zmin": 0,
-        "zmax": 100,
-        "colorscale": COLOURS,
-        "showscale": False,
-        "xgap": 3,
-        "ygap": 3,
     }
     worst = sums.worst(cells)
     x, y = groups.index(worst.group), labels.index(worst.label)

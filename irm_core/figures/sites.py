@@ -3,7 +3,7 @@
 from plotly.graph_objects import Figure
 
 from irm_core.figures import style
-from irm_core.figures.cells import COLOURS, INK, axis_of
+from irm_core.figures.cells import INK, PERCENT_MAP, axis_of
 from irm_core.results.standings import YARDSTICKS, Ranking
 
 MOST_SITES = 9
@@ -15,18 +15,11 @@ def sites_figure(ranking: Ranking) -> Figure:
     by, scored, own = ranking.by, ranking.scored, ranking.recommended.by_site(ranking.by)
     sites = list(own) if len(own) <= MOST_SITES else sorted(own, key=own.__getitem__)[:MOST_SITES]
     table = [[each.mean(by), *map(each.by_site(by).get, sites)] for each in scored]
-    trace = {
-        "type": "heatmap",
+    trace = PERCENT_MAP | {
         "z": [[value and 100 * value for value in row] for row in table],
         "texttemplate": "%{z:.1f}",
         "textfont": {"color": INK, "size": 14},
         "hoverinfo": "skip",
-        "zmin": 0,
-        "zmax": 100,
-        "colorscale": COLOURS,
-        "showscale": False,
-        "xgap": 3,
-        "ygap": 3,
     }
     row, look = scored.index(ranking.recommended), {"line": {"color": style.GUIDE, "width": 3}}
     outline = {"type": "rect", "x0": -0.5, "x1": len(sites) + 0.5, "y0": row - 0.5, "y1": row + 0.5}

@@ -63,7 +63,7 @@ def p_values(rows: Pooled, columns: Spans) -> dict[str, float]:
 
 def _compact(inputs: NDArray[Any], columns: Spans) -> tuple[Floats, dict[str, range]]:
     """Each column's commonest values, and a few summaries of all else, such as free text."""
-    places, spans, shown = [], {}, (inputs > 0).sum(axis=0)
+    places, spans, shown = list[int](), {}, (inputs > 0).sum(axis=0)
     for name, span in columns.items():
         own = sorted(span, key=lambda place: -shown[place])[:_MOST_INPUTS]
         spans[name] = range(len(places), len(places) + len(own))

@@ -1,7 +1,7 @@
 """Several environments as plain arrays, for scikit-learn."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from irm_core.datasets.environments import Environment
 
 
 class Pooled(NamedTuple):
-    inputs: NDArray[np.float32]
+    inputs: NDArray[Any]
     labels: NDArray[np.int64]
     environments: NDArray[np.int64]
     units: NDArray[np.int64]
@@ -29,7 +29,9 @@ class Pooled(NamedTuple):
         )
 
     def take(self, rows: NDArray[np.int64]) -> Self:
-        return self._make(values[rows] for values in self)
+        return type(self)(
+            self.inputs[rows], self.labels[rows], self.environments[rows], self.units[rows]
+        )
 
     def at_most(self, count: int) -> Self:
         """A random sample, which is the same every time."""
