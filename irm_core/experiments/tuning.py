@@ -112,6 +112,8 @@ def tune(
     A search `for_preset` must owe nothing to the defaults that it is to replace. It takes the
     ranges as declared, trains on every training domain, and chooses the highest score.
     """
+    if methods.is_baseline(config.method):
+        raise InputError(f"{config.method} is a baseline, and has no settings to tune.")
     study = Study(config, trials, seeds, goal, ranges, for_preset=for_preset)
     if not study.space:
         raise InputError(f"Every setting that {config.method} would search is already given.")

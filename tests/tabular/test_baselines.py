@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from irm_core import InputError, Method, RunConfig, Store, methods, register, train
 from irm_core.config.command import train_command
+from irm_core.experiments.tuning import tune
 from irm_core.runs import run_id
 from irm_core.training.pooled import Pooled
 from irm_core.training.recounting import network_of
@@ -46,6 +47,8 @@ def test_a_networks_settings_do_not_touch_a_baseline(tmp_path):
     changed = plain.with_values(lr=1, network="linear", batch_size=8, recipe="sam", preset="paper")
     assert run_id(changed) == run_id(plain) == run_id(plain.resolve())
     assert "--lr" not in (command := train_command(changed.resolve())) and "plugin" not in command
+    with pytest.raises(InputError, match="no settings to tune"):
+        tune(plain)
 
 
 @pytest.mark.parametrize(("name", "dataset"), [("logistic", "colored-mnist"), ("stable", "pacs")])
