@@ -8,6 +8,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 from irm_core import InputError, audit, train
 from irm_core.auditing.scanning import measures, questions
+from irm_core.auditing.scanning.questions import as_captions
 from irm_core.common.paths import data_folder
 from irm_core.datasets.images import features
 from irm_core.models.backbones import DESCRIBER
@@ -200,3 +201,8 @@ def test_the_page_offers_the_data_folders_pictures(tmp_path):
     assert any("SigLIP" in button.label for button in page.button)
     page.query_params["images"] = str(tmp_path)
     assert "brightness" not in words(page.run())
+
+
+def test_bare_descriptions_become_captions():
+    assert as_captions(["a hat", "a head"]) == ["a photo of a hat", "a photo of a head"]
+    assert as_captions(["a Sketch", "a dog"]) == ["a Sketch", "a dog"]

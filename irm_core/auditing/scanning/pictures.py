@@ -82,8 +82,10 @@ class PictureColumns:
 
     def _asked(self) -> Iterator[Candidate]:
         options = self._options
-        asked = (questions.OURS if options.describe else {}) | dict(options.ask or {})
-        texts = [text for own in asked.values() for text in own]
+        ours, theirs = questions.OURS if options.describe else {}, dict(options.ask or {})
+        asked = ours | theirs
+        captions = ours | {name: questions.as_captions(own) for name, own in theirs.items()}
+        texts = [text for own in captions.values() for text in own]
         described = questions.described(texts, options.device, self.observer)
 
         def best(among: Features, table: Table) -> Codes:
@@ -91,7 +93,7 @@ class PictureColumns:
 
         named = [self._predictions.labels.codes[self.has_picture]]
         for name, descriptions in asked.items():
-            answers = partial(best, np.stack([described[text] for text in descriptions]))
+            answers = partial(best, np.stack([described[text] for text in captions[name]]))
             named.append(answers(self._table))
             yield self._coded(name, descriptions, answers)
         if options.describe:

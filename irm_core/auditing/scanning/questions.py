@@ -1,5 +1,6 @@
 """Questions about pictures, which SigLIP answers by choosing among rival descriptions."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
@@ -23,11 +24,19 @@ OURS = {
     "writing": ("a picture with text or a watermark", "a picture"),
 }
 
+_KIND_OF_PICTURE = re.compile(r"\b(photo|picture|image|painting|drawing|sketch|cartoon)", re.I)
 _MOST_CLUSTERS = 8
 _PICTURES_IN_A_CLUSTER = 100
 
 Features = NDArray[np.float32]
 Codes = NDArray[np.int64]
+
+
+def as_captions(descriptions: Sequence[str]) -> list[str]:
+    """SigLIP learned from captions. Of bare phrases, it gives most pictures the longer one."""
+    if any(map(_KIND_OF_PICTURE.search, descriptions)):
+        return list(descriptions)
+    return [f"a photo of {text}" for text in descriptions]
 
 
 def features(pictures: Pictures, places: list[int], device: str, observer: Observer) -> Features:
