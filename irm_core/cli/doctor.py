@@ -30,7 +30,7 @@ def _print(found: checkup.Checkup) -> None:
         "Versions": ", ".join(map(" ".join, versions.items())),
         "Device": device + found.reason,
         "Speed": times and f"A step of the quick preset takes {times}.",
-        "Cache": f"{found.cache} ({found.free_gb:,.1f} GB free)",
+        "Runs": f"{found.cache} ({found.free_gb:,.1f} GB free)",
         "Data": found.data,
     }
     for title, text in rows.items():

@@ -50,7 +50,8 @@ def siglip():
     shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
     shape["num_attention_heads"] = 1
     vocabulary = {"<unk>": 0, "</s>": 1, "warm": 2, "cold": 3, "a sketch": 4}
-    text = shape | {"vocab_size": 5, "bos_token_id": None, "eos_token_id": None}
+    vocabulary |= {"a photo of warm": 5, "a photo of cold": 6}
+    text = shape | {"vocab_size": 7, "bos_token_id": None, "eos_token_id": None}
     vision = shape | {"image_size": 8, "patch_size": 4}
     with torch.random.fork_rng():
         torch.manual_seed(0)
@@ -121,8 +122,8 @@ def test_answers_are_the_librarys_own_and_nothing_is_computed_twice(tmp_path, si
     # Of all these descriptions, the two whose choice differs most between the pictures.
     texts = ["warm", "cold", "a sketch"]
     pairs = [[one, other] for one in texts for other in texts if one < other]
-    asked = max(pairs, key=lambda pair: siglip(images, pair).argmax(dim=1).float().std())
-    expected = [asked[at] for at in siglip(images, asked).argmax(dim=1)]
+    asked = max(pairs, key=lambda own: siglip(images, as_captions(own)).argmax(dim=1).float().std())
+    expected = [asked[at] for at in siglip(images, as_captions(asked)).argmax(dim=1)]
     found = audit(frame, images=folder, ask={"tint": asked})
     assert found.metadata().tint.tolist() == expected
     assert "tint" in marked(found) and found.scanned.of("tint").model_labelled

@@ -56,8 +56,9 @@ def test_stopped_or_damaged_work_is_resumed(root, cache, monkeypatch):
             raise Cancelled
 
     assert train(config(root=root, **FROZEN), observer=cancel).status == "cancelled"
-    assert computed(root=root) == 10
-    next(cache.glob("prepared/features-*/part-*")).write_bytes(b"damaged")
+    assert computed(root=root) == 5
+    parts = cache.glob("prepared/features-*/part-*")
+    max(parts, key=lambda part: part.stat().st_size).write_bytes(b"damaged")
     assert computed(root=root) == 10
 
 
