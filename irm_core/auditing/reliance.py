@@ -49,7 +49,8 @@ def of_run(run: Run) -> list[Record]:
     if isinstance(test, DomainSet):
         test = replace(test, domains={n: d for n, d in test.domains.items() if n != test.held_out})
     unseen = Pooled.of([*parts_of(data.validation), *parts_of(test)]).at_most(_ANSWERS)
-    places = _repeated(len(unseen.labels), len(encoder.spans()) * encoder.input_shape[0])
+    spans = encoder.spans()
+    places = _repeated(len(unseen.labels), len(spans) * encoder.input_shape[0])
     inputs, labels = torch.from_numpy(unseen.inputs[places]), unseen.labels[places]
 
     def accuracy(name: str | None, order: Indices) -> float:
@@ -60,7 +61,6 @@ def of_run(run: Run) -> list[Record]:
         with evaluating(network):
             return float(np.mean(answers(network(shuffled)).numpy() == labels))
 
-    spans = encoder.spans()
     found = instability.p_values(Pooled.of(data.train), encoder.spans(with_texts=False))
     notes = _notes(table.rows, table.selection(table.held_out(config)).training, encoder)
     for name in network.architecture.left_out:

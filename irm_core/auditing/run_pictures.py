@@ -1,7 +1,6 @@
 """A stored run's test pictures with its answers, as a table that can be scanned."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from irm_core.progress import Observer, reported
 from irm_core.runs import Run
 from irm_core.tables import Table, read_table
 from irm_core.training.placing import device_for
+from irm_core.training.recounting import network_of
 from irm_core.training.scoring import parts_of
 
 # A name that audits and training take as the unit.
@@ -43,8 +43,7 @@ def tested(run: Run, device_name: str, observer: Observer) -> tuple[Table, Album
     else:
         data = dataset.load(config, device, observer)
         pictures, every = _drawn(data)
-    model: Any = run.load_model().to(device)
-    network = model[-1] if kind.frozen else model  # the data holds the kept features
+    network = network_of(run).to(device)
     parts = reported(parts_of(data.test), "Predicting", observer)
     answers = torch.cat([predict(network, part).cpu() for part in parts]).numpy()
     names = np.array(data.test.label_names or range(data.classes))

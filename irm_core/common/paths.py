@@ -11,6 +11,7 @@ ASSETS = PACKAGE / "assets"
 _PACKAGED_DASHBOARD = PACKAGE / "dashboard"
 
 
+@cache  # a listing asks for each run
 def _in_checkout() -> bool:
     return (PACKAGE.parent / "app.py").is_file() and not _PACKAGED_DASHBOARD.is_dir()
 

@@ -37,24 +37,19 @@ class SitesTask(ComputeTask[Findings]):
         self, names: Sequence[str], fields: dict[str, Any], by: str, seeds: Sequence[Any]
     ) -> None:
         self.arguments, self.title = (names, fields, by, seeds), "Holding out each site"
-        self.id = self.current_id()
+        contest = self.contest()
+        self.id, self._seconds = _id_of(contest), _seconds_for(contest)
         self.config = RunConfig(**fields, method=names[0])
 
-    def contest(self, store: Store | None = None) -> SiteContest:
+    def contest(self) -> SiteContest:
         names, fields, by, seeds = self.arguments
-        return SiteContest(names, fields, by, seeds=seeds, trials=0, repeats=1, store=store)
+        return SiteContest(names, fields, by, seeds=seeds, trials=0, repeats=1)
 
     def current_id(self) -> str:
-        contest = self.contest()
-        first_runs = [[*contest.on_all.only(name).planned()] for name in contest.names]
-        return f"sites-{short_hash(first_runs, contest.by, contest.on_all.seeds)}"
+        return _id_of(self.contest())
 
     def modelled_seconds(self) -> float:
-        contest = self.contest()
-        return len(contest.without) * sum(
-            len(contest.on_all.seeds_of(name)) * estimate.modelled_seconds(config.resolve())
-            for name, config in contest.on_all.configs.items()
-        )
+        return self._seconds
 
     def findings(self) -> Findings | None:
         found, store = recalled(f"sites/{self.id}", lambda kept: Findings(*kept)), Store()
@@ -100,3 +95,15 @@ class SitesTask(ComputeTask[Findings]):
         found = Findings([run.id for run in runs if run.id not in failures], failures, columns)
         keep(f"sites/{self.id}", found, needed=True)
         return found
+
+
+def _id_of(contest: SiteContest) -> str:
+    first_runs = [[*contest.on_all.only(name).planned()] for name in contest.names]
+    return f"sites-{short_hash(first_runs, contest.by, contest.on_all.seeds)}"
+
+
+def _seconds_for(contest: SiteContest) -> float:
+    return len(contest.without) * sum(
+        len(contest.on_all.seeds_of(name)) * estimate.modelled_seconds(config.resolve())
+        for name, config in contest.on_all.configs.items()
+    )
