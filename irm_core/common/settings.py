@@ -22,6 +22,11 @@ class Range:
 Search = Range | Sequence[Value]
 
 
+def rounded(value: float) -> float:
+    """To three significant digits, so that a computed value reads well in a command."""
+    return float(f"{value:.3g}")
+
+
 class Setting(Generic[T]):
     """A class attribute that reads, on an instance, as the value in that run's config.
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from irm_core import methods
+from irm_core.common.settings import rounded
 from irm_core.penalties import MOST_MEMORY
 from irm_core.scores.checkpoint import MAX_STEPS
 
@@ -36,6 +37,6 @@ def fitted(
 def _scaled(values: Mapping[str, Any], powers: Mapping[str, float], ratio: float) -> dict[str, Any]:
     def of(own: Mapping[str, Any]) -> dict[str, float]:
         names = [name for name in powers if name in own]
-        return {name: float(f"{own[name] * ratio ** powers[name]:.3g}") for name in names}
+        return {name: rounded(own[name] * ratio ** powers[name]) for name in names}
 
     return of(values) | {"settings": of(values["settings"])}

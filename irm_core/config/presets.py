@@ -16,6 +16,7 @@ from typing import Any
 from irm_core import datasets, methods
 from irm_core.common.files import drafted
 from irm_core.common.paths import ASSETS
+from irm_core.common.settings import rounded
 from irm_core.config import adapting
 from irm_core.config.fields import Scope, declared
 from irm_core.methods.plan import Config
@@ -165,9 +166,7 @@ def _strengthened(values: Mapping[str, Any], factor: float) -> dict[str, Any]:
     A weaker penalty is also noisier, so the run is longer.
     """
     length = "epochs" if "epochs" in values else "steps"
-    scaled = {
-        name: float(f"{values[name] * factor:.3g}") for name in ("penalty_weight", "loss_gain")
-    }
+    scaled = {name: rounded(values[name] * factor) for name in ("penalty_weight", "loss_gain")}
     return scaled | {length: round(values[length] * min(max(factor, 1), _MAX_LENGTH_FACTOR))}
 
 
