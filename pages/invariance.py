@@ -25,6 +25,8 @@ groups = list({group.key: group for group in (*baselines, *chosen) if group}.val
 
 
 def draw(grid: Grid) -> None:
+    with top:
+        answer.of_groups(by_label, grid)
     for key, has_betas in (("curves", True), ("bars", False)):
         if series := [entry for entry in every if entry.has_betas == has_betas]:
             whole = beta_traces(series, controls.EVERY_BETA)
@@ -32,6 +34,7 @@ def draw(grid: Grid) -> None:
     if groups:
         answer.cards(by_label, grid)
         results.details(groups, grid)
+        shortcuts.side_by_side(by_label, grid)
     else:
         st.info("Choose some runs, or train one.")
         shell.link("train", "Train a run", icon="play_circle")
@@ -40,12 +43,8 @@ def draw(grid: Grid) -> None:
 with view:
     groups = results.opened(groups)
     every, by_label = series_of(groups), labelled(groups)
-    with top:
-        answer.of_groups(by_label)
     controls.following_grid(slider, draw, has_betas=kinds != {False})
-    if groups:
-        shortcuts.side_by_side(by_label)
-        cells.side_by_side(by_label)
+    cells.side_by_side(by_label)
 
 with settings:
     results.replay_links(by_label)

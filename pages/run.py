@@ -36,7 +36,7 @@ alone = SeedGroup(run.group_key, (run,))
 st.title(
     display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
 )
-answer.of_group(alone)
+answer.of_group(alone, library.erm_beside(run.config))
 
 
 def frame(run: Run, now: Checkpoint) -> None:

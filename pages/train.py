@@ -32,15 +32,12 @@ with settings:
 def results(grid: Grid) -> None:
     sweep = plan()
     training.button(sweep)
-    training.outcome(sweep, grid)
+    training.outcome(sweep, grid, top)
 
 
 plan = cache(partial(form.plan, values, [method], seeds))
-with suppress(IrmLabError):  # the view says why
-    with top:
-        training.headline(plan())
-    with adapted:
-        training.adaptation(plan())
+with suppress(IrmLabError), adapted:  # the view says why
+    training.adaptation(plan())
 with view:
     controls.following_grid(slider, results, has_betas=form.has_betas(values))
 

@@ -29,8 +29,10 @@ def results(
     """A row for the audit, if there is one, and for each group."""
     audits = [audit] if audit else []
     scores = [*(own.score for own in audits), *(s for group in groups for s in group.scores)]
-    shown, needed = catalogue.present(scores), [in_words(needs.of_run(g.runs[0])) for g in groups]
+    shown = catalogue.present(scores, grid=grid)
+    needed = [in_words(needs.of_run(group.runs[0])) for group in groups]
     judged = [VerdictCell(g.judgement, [*_gap_span(g), *verdicts.remarks(g)]) for g in groups]
+    over = verdicts.judged_over(grid, (score.judgement for score in scores))
 
     def of_groups(columns: Columns) -> Columns:
         return [(heading, [""] * len(audits) + list(own)) for heading, own in columns if own]
@@ -46,7 +48,7 @@ def results(
             *of_groups(_lengths(groups) if with_length else ()),
             *((measure.heading, figures(measure)) for measure in shown),
             *of_groups([("Seeds", list(map(_seeds, groups)))]),
-            ("Verdict", [*(VerdictCell(own.judgement) for own in audits), *judged]),
+            (f"Verdict {over}".strip(), [*(VerdictCell(own.judgement) for own in audits), *judged]),
             *of_groups([("Needs", needed), *(_settings(groups) if with_settings else ())]),
         ],
         captions.environments(scores, grid),
@@ -72,7 +74,7 @@ def one_model(score: Score, grid: Grid = DEFAULT_GRID) -> Summary:
     """Every figure that the model has, a row for each."""
     rows = [
         [measure.heading, Number.share(found.value), Number.range(found.interval)]
-        for measure in catalogue.present([score], Detail.ONE_MODEL)
+        for measure in catalogue.present([score], Detail.ONE_MODEL, grid)
         if (score.has_groups or not measure.of_curve) and (found := measure.estimate(score, grid))
     ]
     note = "The intervals cover the luck of the test sample, and not that of training."
@@ -87,7 +89,8 @@ def one_model(score: Score, grid: Grid = DEFAULT_GRID) -> Summary:
 def run_list(runs: Sequence[Run], grid: Grid = DEFAULT_GRID, *, narrow: bool = False) -> Summary:
     """A row for each run."""
     configs = [run.config for run in runs]
-    shown = catalogue.present((r.score for r in runs), Detail.NARROW if narrow else Detail.USUAL)
+    detail = Detail.NARROW if narrow else Detail.USUAL
+    shown = catalogue.present((run.score for run in runs), detail, grid)
     oracles = [" (oracle selection)" * (config.selection == "oracle") for config in configs]
     columns: list[tuple[str, Sequence[str]]] = [
         ("Name", [run.name for run in runs]),
@@ -134,7 +137,7 @@ def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
         [
             ("Run", list(pairings)),
             *(
-                (m.title, [Number(own[m].points() if m in own else "") for own in each])
+                (m.title + m.span, [Number(own[m].points() if m in own else "") for own in each])
                 for m in shown
             ),
             ("Seeds", [Number.whole(len(pairing.seeds)) for pairing in pairings.values()]),

@@ -23,7 +23,6 @@ PERCENT_MAP: dict[str, object] = {
     "xgap": 3,
     "ygap": 3,
 }
-_LONGEST_NAME = 20
 
 
 def cells_figure(cells: Sequence[Cell], group_title: str = "Group") -> Figure:
@@ -70,11 +69,10 @@ def _chosen(names: list[str], worst_first: list[str], most: int) -> tuple[list[s
 
 
 def axis_of(names: Sequence[str], title: str) -> dict[str, object]:
-    short = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
     return {
         "title": {"text": style.plain(title)},
         "tickvals": list(range(len(names))),
-        "ticktext": list(map(style.plain, short)),
+        "ticktext": list(map(style.short, names)),
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,

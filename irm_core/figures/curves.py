@@ -105,12 +105,14 @@ def _varied(series: Sequence[Series]) -> str:
 def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
     """The mean over seeds, with whiskers of one standard deviation; for one seed, of 95%."""
     series = [entry for entry in series if not entry.has_betas]
-    bars, sentences = [], []
+    bars, sentences, ticks = [], [], {}
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
         by_domain: dict[str, list[float]] = {}
         for score in entry.scores:
             for point in score.curve():
-                name = f"{point['environment']} ({'held out' if point['held_out'] else 'train'})"
+                domain, role = point["environment"], "held out" if point["held_out"] else "train"
+                name = f"{domain} ({role})"
+                ticks[style.plain(name)] = f"{style.short(domain)}<br>({role})"
                 by_domain.setdefault(name, []).append(100 * point["acc"])
         spreads = {name: Spread.of(values) for name, values in by_domain.items()}
         pattern = {"shape": _PATTERNS.get(dash, "-")}
@@ -128,7 +130,7 @@ def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
         figures = ", ".join(f"{spread.mean:.0f}% on {name}" for name, spread in spreads.items())
         sentences.append(f"{entry.label}: {figures}.")
     shared = {
-        "xaxis": {"type": "category", "fixedrange": True},
+        "xaxis": {"type": "category", "fixedrange": True, "labelalias": ticks},
         "yaxis": style.percent_axis("Accuracy"),
         "barmode": "group",
         "hovermode": "x unified",

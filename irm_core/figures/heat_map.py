@@ -16,7 +16,8 @@ _COLOURS = [[0, "#2FA98A"], [0.05, "#8FD3B8"], [0.12, "#FBEFC8"], [0.4, "#F0A868
 
 def heat_map(part: Slice, across: Axis, down: Axis, grid: Grid = DEFAULT_GRID) -> Figure:
     """A cell is one group: its gap, and below it the accuracy. A failure gets no colour."""
-    headline = catalogue.ranking(score for group in part.groups.values() for score in group.scores)
+    scores = [score for group in part.groups.values() for score in group.scores]
+    headline, title = catalogue.ranking(scores), part.label + catalogue.GAP.over(grid, scores).span
     cells = [[part.groups.get((x, y)) for x in across.values] for y in down.values]
     texts = [[_text(group, headline, grid) for group in row] for row in cells]
     gaps = [[_gap(group, grid) for group in row] for row in cells]
@@ -47,11 +48,11 @@ def heat_map(part: Slice, across: Axis, down: Axis, grid: Grid = DEFAULT_GRID) -
         f"{across.texts[x]} and {down.texts[y]}: {texts[y][x].replace('<br>', between)}."
         for x, y in places
     ]
-    opening = f"Gap of {part.label} over {across.title.lower()} and {down.title.lower()}."
+    opening = f"Gap of {title} over {across.title.lower()} and {down.title.lower()}."
     return style.finish(
         [coloured, written],
         " ".join([opening, *sentences]),
-        title={"text": style.plain(part.label), "font": {"size": 15}, "x": 0, "xref": "paper"},
+        title={"text": style.plain(title), "font": {"size": 15}, "x": 0, "xref": "paper"},
         height=130 + 54 * len(down.values),
         margin={"l": 8, "r": 8, "t": 36, "b": 8},
         showlegend=False,

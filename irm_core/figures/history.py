@@ -67,7 +67,7 @@ def _over_time(
     traces = [
         {
             "type": "scatter",
-            "name": style.plain(name),
+            "name": style.short(name, 36),
             "x": [checkpoint.step for checkpoint in history],
             "y": values,
             "mode": "lines",

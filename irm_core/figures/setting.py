@@ -23,8 +23,11 @@ def setting_figure(
     grid: Grid = DEFAULT_GRID,
 ) -> Figure:
     """A line for each kind of run. One that lacks the setting, as ERM a penalty, is level."""
-    ranking = catalogue.ranking(score for group in groups for score in group.scores)
-    drawn, title = (catalogue.GAP, "Gap (points)") if measure == "gap" else (ranking, ranking.name)
+    scores = [score for group in groups for score in group.scores]
+    drawn = (
+        catalogue.GAP.over(grid, scores) if measure == "gap" else catalogue.ranking(scores, grid)
+    )
+    title = style.axis_title(drawn)
     lines = slices([group for group in groups if group.scores], [axis.name])
     places, traces = list(range(len(axis.values))), []
     sentences = [f"{title} against {axis.title.lower()}."]

@@ -9,6 +9,7 @@ from typing import Any
 from plotly.graph_objects import Figure
 
 from irm_core import methods
+from irm_core.scores.catalogue import Measure
 
 GUIDE = "#858B98"
 HEIGHT = 380
@@ -45,6 +46,16 @@ def dashes(method_names: Sequence[str]) -> list[str]:
 def plain(text: str) -> str:
     """Text that Plotly shows as it is. Use it for whatever a user wrote."""
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def short(name: str, letters: int = 20) -> str:
+    """Like `plain`, for a tick or a legend. The end stays, since long names often differ there."""
+    half = letters // 2
+    return plain(name if len(name) <= letters else f"{name[:half]}…{name[1 - half :]}")
+
+
+def axis_title(measure: Measure) -> str:
+    return measure.name + " in points" * (not measure.is_share) + measure.span
 
 
 def percent_axis(title: str, **options: Any) -> dict[str, Any]:

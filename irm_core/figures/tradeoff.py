@@ -33,8 +33,9 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
     for label, group in labelled.items():
         name = label if len(labelled) <= MOST_NAMED else methods.title_of(group.config.method)
         entries.setdefault(name, {})[label] = group
-    headline = catalogue.ranking(score for group in groups for score in group.scores)
-    title, word = headline.name, headline.title.lower()
+    scores = [score for group in groups for score in group.scores]
+    headline = catalogue.ranking(scores, grid)
+    title, word = style.axis_title(headline), headline.title.lower()
     traces: list[dict[str, Any]] = []
     seen: list[str] = []
     for name, members in entries.items():
@@ -60,7 +61,7 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
         shapes=[flat | {"fillcolor": style.GUIDE, "opacity": 0.12, "line": {"width": 0}}],
         annotations=[corner | style.annotation_look()],
         xaxis={
-            "title": {"text": "Gap (points)"},
+            "title": {"text": style.axis_title(catalogue.GAP.over(grid, scores))},
             "range": [0, max(10, 1.15 * widest)],
             "fixedrange": True,
             "zeroline": False,

@@ -8,7 +8,7 @@ from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
 from irm_core.runs.run import rounding_note
 from irm_core.scores import catalogue
-from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid, is_usual, range_of
 from irm_core.scores.evaluation import Score
 from irm_core.scores.shortcuts import TwoShortcutScore
 
@@ -85,7 +85,7 @@ def drawn_betas(groups: Sequence[SeedGroup]) -> str:
 def environments(scores: Iterable[Score], grid: Grid) -> str:
     """What the average, the gap and the worst case are taken over."""
     over_betas = f"The test environments are {len(grid)} β from {min(grid):g} to {max(grid):g}."
-    if tuple(grid) != DEFAULT_GRID:
-        over_betas += f" {TERMS['verdict grid']}"
+    if not is_usual(grid):
+        over_betas += f" Verdicts always use {range_of()}."
     kinds = sorted({score.has_betas for score in scores}, reverse=True)
     return " ".join(over_betas if has_betas else TERMS["domains"] for has_betas in kinds)

@@ -101,7 +101,7 @@ def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) ->
     scores = [*group.scores, *reference.scores]
     largest_gap = max((score.largest_gap(grid) for score in scores), default=1.0)
     differences: dict[Measure, Difference] = {}
-    for measure in (measure for measure in catalogue.present(scores) if measure.better):
+    for measure in (measure for measure in catalogue.present(scores, grid=grid) if measure.better):
         ours, theirs = group.by_seed(measure, grid), reference.by_seed(measure, grid)
         if finished and ours and theirs:
             rows = reach_over_rows(sides[0], sides[1], measure, grid)
@@ -155,7 +155,7 @@ def headline(reference: str, pairings: Mapping[str, Pairing]) -> str:
     label = max(
         each, key=lambda name: (each[name].is_clear and each[name].mean > 0, each[name].mean)
     )
-    best, name, what = each[label], short_label(label), measure.name.lower()
+    best, name, what = each[label], short_label(label), measure.name.lower() + measure.span
     size = f"{points(abs(best.mean))} points"
     if not best.interval:
         side = "above" if best.mean >= 0 else "below"
@@ -171,13 +171,12 @@ def headline(reference: str, pairings: Mapping[str, Pairing]) -> str:
 
 
 def _deciding(pairings: Collection[Pairing]) -> Measure:
-    def all_have(measure: Measure) -> bool:
-        return all(measure in pairing.differences for pairing in pairings)
-
+    first, *others = (pairing.differences for pairing in pairings)
+    shared = {measure: measure for measure in first if all(measure in own for own in others)}
     # The average varies only the first of two shortcuts, and so rewards following the second.
-    if all_have(catalogue.SECOND_GAP) and all_have(catalogue.WORST_GROUP):
+    if catalogue.SECOND_GAP in shared and catalogue.WORST_GROUP in shared:
         return catalogue.WORST_GROUP
-    return catalogue.HELD_OUT if all_have(catalogue.HELD_OUT) else catalogue.AVERAGE
+    return shared.get(catalogue.HELD_OUT) or shared[catalogue.AVERAGE]
 
 
 def _gap_clause(pairing: Pairing) -> str:

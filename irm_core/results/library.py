@@ -66,6 +66,10 @@ class Library:
         except IrmLabError:  # its data is gone
             return None
 
+    def erm_beside(self, config: RunConfig) -> SeedGroup | None:
+        """The same, for a run of any other method."""
+        return self.baseline(config) if config.method != "erm" else None
+
     def baseline_with_weights(self, run: Run) -> Run | None:
         """A run of that ERM to test beside this one: of the same seed, if it has weights."""
         group = self.baseline(run.config)

@@ -71,7 +71,7 @@ def least_distance(groups: Sequence[SeedGroup]) -> str:
 
 def of_batch_sizes(groups: Sequence[SeedGroup], hold: str, grid: Grid = DEFAULT_GRID) -> str:
     """Whether batch size matters, told by the method that it moves most."""
-    measure = catalogue.ranking(score for group in groups for score in group.scores)
+    measure = catalogue.ranking((score for group in groups for score in group.scores), grid)
     lines = {
         line.label: sorted(
             (spread.mean, phrase("batch_size", size))
@@ -83,7 +83,7 @@ def of_batch_sizes(groups: Sequence[SeedGroup], hold: str, grid: Grid = DEFAULT_
     moved = {label: line[-1][0] - line[0][0] for label, line in lines.items() if len(line) > 1}
     if not moved:
         return "Results at two batch sizes will show whether batch size matters."
-    label, name = max(moved, key=moved.__getitem__), measure.name.lower()
+    label, name = max(moved, key=moved.__getitem__), measure.name.lower() + measure.span
     opening = "With adapted settings" if hold == ADAPTED else f"At fixed {hold}"
     if not is_over(moved[label], VERDICT_MARGIN):
         every = [accuracy for line in lines.values() for accuracy, _ in line]

@@ -1,10 +1,12 @@
 """What stands behind a badge: its meaning, its figures and what to try next."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from irm_core.results.groups import SeedGroup
 from irm_core.scores import badges
 from irm_core.scores.badges import Grade
+from irm_core.scores.betas import Grid, is_usual, range_of
 from irm_core.scores.intervals import points
 from irm_core.scores.judgement import Judgement
 
@@ -122,9 +124,16 @@ def statement(judgement: Judgement) -> str:
 def _size(judgement: Judgement) -> str:
     gap = "mean gap" if judgement.seeds > 1 else "gap"
     whose = f" for {badges.shortcut_name(judgement)}" * bool(judgement.shortcut)
+    whose += f" over {range_of()}" * (judgement.slope is not None)
     span = judgement.gap_interval
     ends = f" ({judgement.gap.interval_name}: {span.percent()})" if span else ""
     return f"The {gap}{whose} is {points(judgement.gap.value)} points{ends}."
+
+
+def judged_over(grid: Grid, judgements: Iterable[Judgement | None]) -> str:
+    """The range behind headlines and badges, where the figures beside them have another."""
+    on_curve = any(own and own.slope is not None for own in judgements)
+    return f"over {range_of()}" * (on_curve and not is_usual(grid))
 
 
 def remarks(group: SeedGroup) -> list[str]:

@@ -12,6 +12,15 @@ USUAL_TEST_BETA = 0.9
 MAX_GRID_POINTS = 1_001
 
 
+def range_of(grid: Grid = DEFAULT_GRID) -> str:
+    return f"β {min(grid):g}" + f" to {max(grid):g}" * (max(grid) > min(grid))
+
+
+def is_usual(grid: Grid) -> bool:
+    """Headlines and badges go by the usual grid, so a figure on any other must name its range."""
+    return tuple(grid) == DEFAULT_GRID
+
+
 def checked_grid(betas: Iterable[object] | None) -> Grid:
     if betas is None:
         return DEFAULT_GRID

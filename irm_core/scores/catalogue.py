@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.betas import DEFAULT_GRID, Grid, is_usual, range_of
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import points
 from irm_core.scores.judgement import Estimate
@@ -38,6 +38,8 @@ class Measure:
     """Otherwise it is a difference of shares, and is given in points."""
     of_curve: bool = False
     only_of_audits: bool = False
+    span: str = field(default="", compare=False)
+    """What follows its title if it is not over the usual β, such as " (β 0.3 to 0.8)"."""
 
     @property
     def name(self) -> str:
@@ -45,7 +47,14 @@ class Measure:
 
     @property
     def heading(self) -> str:
-        return self.title + " %" * self.is_share
+        return self.title + " %" * self.is_share + self.span
+
+    def over(self, grid: Grid, scores: Iterable[Score]) -> "Measure":
+        """With its span, where the grid changes it for any of these scores."""
+        is_moved = (self.of_curve or self == SECOND_GAP) and not is_usual(grid)
+        if is_moved and any(score.has_betas for score in scores):
+            return replace(self, span=f" ({range_of(grid)})")
+        return self
 
     def of(self, score: Score | None, grid: Grid = DEFAULT_GRID) -> float | None:
         found = self.estimate(score, grid) if score else None
@@ -169,12 +178,14 @@ def of_runs() -> list[Measure]:
     return [measure for measure in MEASURES if not measure.only_of_audits]
 
 
-def present(scores: Iterable[Score | None], detail: Detail = Detail.USUAL) -> list[Measure]:
-    """Those that any of the scores has, worded for their shortcuts."""
+def present(
+    scores: Iterable[Score | None], detail: Detail = Detail.USUAL, grid: Grid = DEFAULT_GRID
+) -> list[Measure]:
+    """Those that any of the scores has, worded for their shortcuts and for the grid."""
     if not (known := [score for score in scores if score]):
         return [AVERAGE, GAP, WORST]
     found = [
-        measure
+        measure.over(grid, known)
         for measure in MEASURES
         if measure.detail <= detail and any(measure.estimate(s, DEFAULT_GRID) for s in known)
     ]
@@ -192,6 +203,8 @@ def present(scores: Iterable[Score | None], detail: Detail = Detail.USUAL) -> li
     ]
 
 
-def ranking(scores: Iterable[Score]) -> Measure:
+def ranking(scores: Iterable[Score], grid: Grid = DEFAULT_GRID) -> Measure:
     """The accuracy to rank runs by. With a held-out domain, most of an average is training's."""
-    return HELD_OUT if {score.held_out is not None for score in scores} == {True} else AVERAGE
+    known = list(scores)
+    is_held_out = {score.held_out is not None for score in known} == {True}
+    return HELD_OUT if is_held_out else AVERAGE.over(grid, known)

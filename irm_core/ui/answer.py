@@ -11,7 +11,7 @@ from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.catalogue import Detail, Measure
 from irm_core.scores.evaluation import Score
 from irm_core.scores.judgement import Estimate, Judgement
-from irm_core.ui import display, state
+from irm_core.ui import display
 
 MOST_CARDS = 4
 DETAILS = "All figures and notes"
@@ -19,34 +19,33 @@ DETAILS = "All figures and notes"
 
 def badge(judgement: Judgement | None, remarks: Sequence[str] = ()) -> str:
     """As Markdown."""
-    small = display.plain("; ".join(remarks))
     text = f":{verdicts.meaning(judgement).colour}-badge[{display.plain(badges.badge(judgement))}]"
-    return text + f" :gray[:small[{small}]]" * bool(small)
+    return text + _small(remarks)
 
 
-def headline(sentence: str, mark: str = "", meaning: str = "") -> None:
-    """`mark` is Markdown that goes before it, and `meaning` its tooltip."""
+def headline(sentence: str, mark: str = "", meaning: str = "", scope: str = "") -> None:
+    """`mark` is Markdown that goes before it, `meaning` its tooltip, and `scope` what it is of."""
+    text = f"{mark} {display.plain(sentence)}{_small([scope])}"
     with st.container(key="answer"):
-        st.markdown(
-            f"{mark} {display.plain(sentence)}".strip(), help=display.plain(meaning) or None
-        )
+        st.markdown(text.strip(), help=display.plain(meaning) or None)
 
 
-def of_one(sentence: str, judgement: Judgement | None, remarks: Sequence[str] = ()) -> None:
-    headline(sentence, badge(judgement, remarks), verdicts.explanation(judgement))
+def of_one(sentence: str, judgement: Judgement | None, grid: Grid = DEFAULT_GRID) -> None:
+    scope = verdicts.judged_over(grid, [judgement])
+    headline(sentence, badge(judgement), verdicts.explanation(judgement), scope)
 
 
-def of_group(group: SeedGroup) -> None:
-    """With ERM beside it, if that is trained."""
-    erm = state.library().baseline(group.config) if group.config.method != "erm" else None
+def of_group(group: SeedGroup, erm: SeedGroup | None = None, scope: str = "") -> None:
     sentence = group.headline_beside(erm.judgement if erm else None)
-    of_one(sentence, group.judgement, verdicts.remarks(group))
+    mark = badge(group.judgement, verdicts.remarks(group))
+    headline(sentence, mark, verdicts.explanation(group.judgement), scope)
 
 
-def of_groups(by_label: Mapping[str, SeedGroup]) -> None:
+def of_groups(by_label: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
     """Their badges are on their cards."""
     if by_label:
-        headline(overviews.of_groups(by_label))
+        scope = verdicts.judged_over(grid, (group.judgement for group in by_label.values()))
+        headline(overviews.of_groups(by_label), scope=scope)
 
 
 def figures(
@@ -64,7 +63,7 @@ def figures(
             found = Estimate.over_seeds(each) if len(each) > 1 else each[0]
             beside = erm and erm.spread(measure, grid)
             st.metric(
-                display.plain(measure.title),
+                display.plain(measure.title + measure.over(grid, scores).span),
                 measure.short(found.value),
                 f"ERM {measure.short(beside.mean)}" if beside else None,
                 delta_color="off",
@@ -81,15 +80,27 @@ def cards(by_label: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
     with st.container(horizontal=True):
         for label, group in by_label.items():
             with st.container(border=True, gap="xsmall"):
-                mark = badge(group.judgement, verdicts.remarks(group))
+                over = verdicts.judged_over(grid, [group.judgement])
+                mark = badge(group.judgement, [over, *verdicts.remarks(group)])
                 meaning = display.plain(verdicts.explanation(group.judgement))
-                st.markdown(f"**{display.plain(label)}**  \n{mark}", help=meaning)
+                st.markdown(f"{name(label, group)}  \n{mark}", help=meaning)
                 figures(group.scores, grid, _on_a_card(group.scores))
+
+
+def name(label: str, group: SeedGroup) -> str:
+    """As Markdown, over a group's figures."""
+    count = len(group.scores)
+    return f"**{display.plain(label)}**" + _small([f"mean of {count} seeds"] * (count > 1))
 
 
 def folded(label: str = DETAILS, icon: str = "table") -> display.Place:
     """Its contents are sent with the page, unlike those of `controls.panel`."""
     return st.expander(label, icon=f":material/{icon}:")
+
+
+def _small(remarks: Sequence[str]) -> str:
+    text = display.plain("; ".join(filter(None, remarks)))
+    return f" :gray[:small[{text}]]" * bool(text)
 
 
 def _on_a_card(scores: Sequence[Score]) -> list[Measure]:

@@ -54,7 +54,7 @@ def answers(run: Run, now: Checkpoint | None = None) -> None:
         st.caption("Showing its answers needs its weights, and this run came without them.")
         sweeps.offer_again(run)
         return
-    baseline = state.library().baseline(run.config) if run.config.method != "erm" else None
+    baseline = state.library().erm_beside(run.config)
     of_erm = (_final_probes(dataset, seed) for seed in (baseline.runs if baseline else ()))
     if erm := next(filter(None, of_erm), None):
         given["ERM"] = erm

@@ -75,7 +75,7 @@ def player(
 
 def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     """The curve at this checkpoint, and the whole run's accuracy, risks and penalty."""
-    baseline = state.library().baseline(run.config) if run.config.method != "erm" else None
+    baseline = state.library().erm_beside(run.config)
     label = f"{methods.title_of(run.config.method)} at step {now.step:,}"
     moving = Series(label, run.config.method, [now.score], run.config.train_betas or ())
     curve = accuracy_figure([*series_of([baseline] if baseline else []), moving], height=HEIGHT)

@@ -7,6 +7,7 @@ import streamlit as st
 from irm_core.figures.shortcuts import both_betas_figure
 from irm_core.results import captions, verdicts
 from irm_core.results.groups import SeedGroup
+from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.shortcuts import TwoShortcutScore
 from irm_core.ui import answer, display
 
@@ -14,24 +15,24 @@ MOST_MAPS = 4
 HEADING = "Accuracy over both shortcuts"
 NOTE = (
     "The map is exact: every test image is scored in both colours with the mark in both corners, "
-    "and a test environment only mixes those four. Each gap is over β from 0.05 to 0.95, with the "
-    "other shortcut at its mean training β."
+    "and a test environment only mixes those four. For each gap, the other shortcut stays at its "
+    "mean training β."
 )
 
 
-def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
+def side_by_side(by_label: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
     """It draws nothing for runs on other data."""
     found = [(label, group) for label, group in by_label.items() if _scores(group)]
     if not found:
         return
     st.subheader(HEADING, anchor=False, help=NOTE)
     for label, group in found[:MOST_MAPS]:
-        of_group(group, label, key=f"both-{group.key}")
+        of_group(group, label, f"both-{group.key}", grid)
     if len(found) > MOST_MAPS:
         st.caption(f"These are the first {MOST_MAPS} runs.")
 
 
-def of_group(group: SeedGroup, label: str, key: str) -> None:
+def of_group(group: SeedGroup, label: str, key: str, grid: Grid = DEFAULT_GRID) -> None:
     if not (group.judgement and (scores := _scores(group))):
         return
     chart, beside = st.columns([3, 2], vertical_alignment="center")
@@ -40,8 +41,8 @@ def of_group(group: SeedGroup, label: str, key: str) -> None:
         display.chart(both_betas_figure(scores, trained_at, label), key=key)
     with beside:
         ceiling = display.plain(verdicts.above_ceiling(group.judgement))
-        st.markdown(f"**{display.plain(label)}**", help=ceiling or None)
-        answer.figures(scores)
+        st.markdown(answer.name(label, group), help=ceiling or None)
+        answer.figures(scores, grid)
         st.markdown(captions.both_wrong(scores))
 
 

@@ -75,7 +75,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid, top: dis
     tables = []
     if len(groups) == 1:
         with top:
-            answer.of_groups(labelled(groups))
+            answer.of_groups(labelled(groups), grid)
     else:
         with answer.folded("Is the difference real?", "balance"):
             reference, pairings = _pairings(groups, axes, grid)
@@ -92,7 +92,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid, top: dis
         controls.toggle(
             "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
         )
-    shortcuts.side_by_side(labelled(groups))
+    shortcuts.side_by_side(labelled(groups), grid)
 
 
 def _heat_maps(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> dict[str, Figure]:

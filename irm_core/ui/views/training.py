@@ -12,7 +12,7 @@ from irm_core.config import RunConfig
 from irm_core.experiments.grid import Sweep
 from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, beta_traces, domain_bars, series_of
-from irm_core.results import naming
+from irm_core.results import naming, verdicts
 from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.runs import run_id
 from irm_core.scores.betas import Grid
@@ -57,24 +57,16 @@ def adaptation(sweep: Sweep) -> None:
         st.caption(display.plain(adapted))
 
 
-def headline(sweep: Sweep) -> None:
-    """Of the finished seeds, or else of ERM. It does not follow the test range."""
-    own, beside = _groups(sweep)
-    if leading := next(iter(own + beside), None):
-        answer.of_group(leading)
-
-
-def _groups(sweep: Sweep) -> tuple[list[SeedGroup], list[SeedGroup]]:
-    """The sweep's finished seeds, and ERM's if those are others."""
+def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
+    """The finished seeds and those in training, beside ERM. Without any, ERM has the headline."""
     library = state.library()
     own = results.opened(group_by_seed(r for key in sweep.configs if (r := library.store.get(key))))
-    baseline = library.baseline(_first(sweep))
-    return own, [baseline] if baseline and baseline.key not in [g.key for g in own] else []
-
-
-def outcome(sweep: Sweep, grid: Grid) -> None:
-    """The finished seeds and those in training, beside ERM."""
-    own, beside = _groups(sweep)
+    erm = library.baseline(_first(sweep))
+    beside = [erm] if erm and erm.key not in [group.key for group in own] else []
+    if leading := next(iter(own + beside), None):
+        with top:
+            scope = verdicts.judged_over(grid, [leading.judgement])
+            answer.of_group(leading, erm if own and beside else None, scope)
     finished = series_of(beside + own)
 
     def chart() -> None:
@@ -91,7 +83,7 @@ def outcome(sweep: Sweep, grid: Grid) -> None:
     if own:
         _summary(own[0], beside, grid)
     results.details(beside + own, grid)
-    shortcuts.side_by_side({group.title: group for group in own})
+    shortcuts.side_by_side({group.title: group for group in own}, grid)
     if not beside and _first(sweep).method != "erm":
         sweeps.offer_baseline(_first(sweep))
 
