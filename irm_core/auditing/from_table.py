@@ -99,8 +99,8 @@ def _groupings(predictions: Predictions, options: Options) -> list[Grouping]:
     if len(set(used)) < len(used):
         parts = f", the {role} and the second attribute" if chosen[1:] else f" and the {role}"
         raise InputError(f"The label, the prediction{parts} must be different columns.")
-    # The edges are for the first column that has more than two numbers.
-    edged = next(filter(_could_be_binned, chosen), chosen[0]) if chosen[1:] else chosen[0]
+    most = grouping.most_values("attribute", len(predictions.labels.names))
+    edged = max(chosen, key=lambda own: _suits_edges(own, most)) if chosen[1:] else chosen[0]
     found: list[Grouping] = []
     for column, own_role in zip(chosen, (role, "attribute"), strict=False):
         own = dataclasses.replace(
@@ -113,8 +113,11 @@ def _groupings(predictions: Predictions, options: Options) -> list[Grouping]:
     return [dataclasses.replace(found[0], notes=notes), *found[1:]]
 
 
-def _could_be_binned(column: Column) -> bool:
-    return grouping.has_more_values(column, 2) and column.is_mostly_numbers()
+def _suits_edges(column: Column, most: int) -> tuple[bool, bool]:
+    """Best a column that would be put in bins anyway, and else one of more than two numbers."""
+    return grouping.is_measurement(column, most), (
+        grouping.has_more_values(column, 2) and column.is_mostly_numbers()
+    )
 
 
 def _grouping(predictions: Predictions, column: Column, role: str, options: Options) -> Grouping:
@@ -135,9 +138,11 @@ def _paired(predictions: Predictions, groups: Grouping, role: str, options: Opti
     has_direction = BY_ANSWERS not in why
     # Of spare values, the model's own answers would pick those that make the gap look largest.
     if not (has_direction or options.pairing) and len(groups.values.names) > len(labels.names):
+        is_second = groups.column == predictions.table.find(options.second_attribute or "")
+        advice = "make it the attribute and " * is_second + "pair them (--pair LABEL=VALUE)"
         note = (
             f"No value of {checks.shown(groups.column)} goes with a label in this table, so each "
-            "is a group of its own. For a β curve, pair them (--pair LABEL=VALUE)."
+            f"is a group of its own. For a β curve, {advice}."
         )
         return dataclasses.replace(groups, notes=(*groups.notes, note))
     if options.second_attribute:
@@ -191,6 +196,8 @@ def _after_scan(
         f"The rows are grouped by {checks.shown(first.column)}, the clearest column of the scan. "
         "Its intervals do not allow for that choice."
     )
+    if first.role == "attribute":
+        note += " To set its bins or its pairing, name it (--attribute COLUMN)."
     return [dataclasses.replace(groups, notes=(note, *groups.notes))]
 
 

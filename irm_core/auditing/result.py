@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from irm_core.common import InputError, checks, plurals
+from irm_core.common.text import shortened
 from irm_core.progress import Observer, ignore
 from irm_core.scores import intervals
 from irm_core.scores.betas import DEFAULT_GRID, Grid
@@ -151,6 +152,11 @@ class Audit(Judged):
     columns: tuple[str, ...] = ()
     """Those that group the rows."""
     scanned: Scan | None = None
+
+    @property
+    def title(self) -> str:
+        """With the column that its curve or its bars follow, which a scan may have chosen."""
+        return f"{self.source}, by {shortened(self.columns[0], 5)}" if self.columns else self.source
 
     @property
     def rows(self) -> int:

@@ -158,7 +158,7 @@ def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
     if found.score.by_shortcut:
         output.print_summary(audits.shortcuts(found, grid))
     if groups:
-        output.print_summary(run_tables.results(groups, grid, audit=found), with_headline=False)
+        output.print_summary(audits.beside_runs(found, groups, grid), with_headline=False)
     output.print_summary(audits.figures(found, grid), with_headline=False)
     output.print_summary(audits.cells(found, _MOST_CELLS))
     if not found.score.has_betas:

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
+from irm_core.auditing.column_findings import has_columns
 from irm_core.cli import flags, many_runs, options, output, tune
 from irm_core.cli.backend_options import with_backend_options
 from irm_core.common import InputError, plurals
 from irm_core.config import parsing
 from irm_core.config.command import train_command
-from irm_core.datasets.table import TableDataset
 from irm_core.execution.backend import Backend
 from irm_core.experiments.comparing import USUAL_REPEATS, USUAL_TRIALS, planned
 from irm_core.experiments.comparison import Comparison
@@ -118,9 +118,9 @@ def _print_costs(costs: list[dict[str, Any]], as_json: bool) -> None:
 def _print_text(result: Comparison) -> None:
     output.print_summary(result.table())
     if isinstance(result, SiteComparison) and result.model and result.model.score:
-        key, is_table = result.model.id, result.model.config.dataset == TableDataset.name
+        key = result.model.id
         print(f"The recommended model, fitted on all sites, is run {key}.")
-        if is_table:
+        if has_columns(result.model):
             print(f"irm-lab explain {key}", f"irm-lab predict {key} new.csv", sep="\n")
     if tuned := [entry.runs[0].config for entry in result.entries if entry.tuning and entry.runs]:
         print("These commands train the chosen settings:", *map(train_command, tuned), sep="\n")

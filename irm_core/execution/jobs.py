@@ -85,6 +85,10 @@ class JobQueue:
         """How many jobs can run at once."""
         return len(self._pool.workers)
 
+    @property
+    def device(self) -> str:
+        return self._pool.workers[0].device
+
     def submit(
         self, tasks: Sequence[ComputeTask[Any]], name: str = "", who: str = HOST
     ) -> list[Job]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from irm_core import datasets, methods
-from irm_core.common.settings import Range, Search
+from irm_core.common.settings import Range, Search, rounded
 from irm_core.config import RunConfig
 
 CHOSEN_ON = "colored-mnist"
@@ -34,10 +34,6 @@ def are_centred(config: RunConfig) -> bool:
 def are_ours(method: type[methods.Method]) -> bool:
     """Ranges that a plug-in declares itself stay as they are."""
     return methods.METHODS.is_ours(method.name) or methods.inherits(method, "search")
-
-
-def rounded(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 def _around(name: str, default: float | None) -> Range | None:

@@ -1,12 +1,15 @@
 """Comparing methods with each site held out in turn, and fitting the chosen one on all sites."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.config import RunConfig
+from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
+from irm_core.datasets.folder import Folder
 from irm_core.datasets.table import TableDataset
 from irm_core.experiments.comparison import Entry
 from irm_core.experiments.contest import Contest, Cost, Work, listed_methods
@@ -17,6 +20,10 @@ from irm_core.scores.betas import Grid
 
 _ON_FEATURES = ("logistic", "majority", "erm", "irmv1", "rex", "groupdro")
 _ON_COLUMNS = (*_ON_FEATURES[:2], "boosting", "stable", *_ON_FEATURES[2:])
+_NO_AUC = (
+    "AUC needs exactly two labels, and a site that has both. Go by accuracy or balanced accuracy "
+    "(--by balanced)."
+)
 
 
 def usual_methods(fields: Mapping[str, Any]) -> list[str]:
@@ -27,6 +34,32 @@ def usual_methods(fields: Mapping[str, Any]) -> list[str]:
     names = _ON_COLUMNS if has_columns else _ON_FEATURES
     has_several = len(every_domain(fields)) > 2
     return [name for name in names if has_several or not methods.get(name).needs]
+
+
+def possible_methods(fields: Mapping[str, Any]) -> list[str]:
+    """Those that can train on this data and this network, with one site held out."""
+    sites, found = every_domain(fields), []
+    for name in methods.with_baselines():
+        with suppress(InputError):
+            _check_sites(RunConfig(**fields, method=name, held_out=sites[0]), len(sites))
+            found.append(name)
+    return found
+
+
+def possible_yardsticks(fields: Mapping[str, Any]) -> list[str]:
+    """A plug-in's dataset does not say how many labels it has, so there only the runs show it."""
+    task = RunConfig.of_task(fields)
+    dataset, labels = datasets.get(task.dataset), 2
+    if isinstance(dataset, TableDataset):
+        labels = len(dataset.prepared(task).rows.labelling.labels.names)
+    elif isinstance(dataset, DomainDataset | Folder):
+        labels = len(dataset.found(task).classes)
+    return [name for name in YARDSTICKS if name != "auc" or labels == 2]
+
+
+def _check_sites(config: RunConfig, sites: int) -> None:
+    if (method := methods.get(config.method)).compares_environments(config):
+        method.check_environments(sites - 1, f", with one of {sites} held out")
 
 
 class _AtOneSite(Contest):
@@ -45,9 +78,11 @@ class SiteContest:
             raise InputError("Every site is held out in turn, so name none (--held-out).")
         if fields.get("selection") == "oracle":
             raise InputError("Oracle selection reads the held-out site, which is then not new.")
-        self.fields, self.by = dict(fields), checks.choice("yardstick", by, YARDSTICKS)
+        self.by = checks.choice("yardstick", by, YARDSTICKS)
         self.names = usual_methods(fields) if names is None else listed_methods(names)
         sites = every_domain(fields)
+        if by not in possible_yardsticks(fields):
+            raise InputError(_NO_AUC)
         self.on_all = _AtOneSite(self.names, {**fields, "held_out": NO_DOMAIN}, **options)
         options["seeds"] = self.on_all.seeds
         if (count := len(sites) * sum(map(len, map(self.on_all.seeds_of, self.names)))) > MAX_RUNS:
@@ -55,9 +90,8 @@ class SiteContest:
         self.without = {
             site: _AtOneSite(self.names, {**fields, "held_out": site}, **options) for site in sites
         }
-        for name in self.names:
-            if (method := methods.get(name)).compares_environments(self.on_all.configs[name]):
-                method.check_environments(len(sites) - 1, f", with one of {len(sites)} held out")
+        for config in self.on_all.configs.values():
+            _check_sites(config, len(sites))
 
     def costs(self) -> list[Cost]:
         """Without the last fit, whose method is not known yet."""
@@ -82,10 +116,7 @@ class SiteContest:
             ((entry,),) = work([last.only(choice.method)])
             model = entry.runs[0] if entry.runs else None
         elif any(own.mean("accuracy") is not None for own in standings):
-            raise InputError(
-                "AUC needs exactly two labels, and a site that has both. Go by accuracy or "
-                "balanced accuracy (--by balanced); the runs are kept."
-            )
+            raise InputError(f"{_NO_AUC} The runs are kept.")
         seeds = tuple(last.seeds)
         return SiteComparison(
             tuple(entries), seeds, last.trials, last.repeats, grid, ranking, model

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 from irm_core import methods
 from irm_core.common import InputError, checks, devices
 from irm_core.common.paths import home_folder
-from irm_core.common.settings import Range, Search
+from irm_core.common.settings import Range, Search, rounded
 from irm_core.config import FIELDS, RunConfig, presets
 from irm_core.execution.tasks import ComputeTask
 from irm_core.experiments.margins import margin
-from irm_core.experiments.ranges import are_centred, of_method, rounded
+from irm_core.experiments.ranges import are_centred, of_method
 from irm_core.experiments.trials import Attempt, Outcome, Trials
 from irm_core.progress import Observer, Progress
 from irm_core.runs import estimate

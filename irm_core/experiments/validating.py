@@ -37,8 +37,9 @@ def attempt(
     judged_on = data.validation
     if turn is not None and goal in GOALS_OF_NEW_DOMAINS and (parted := _part(config, data, turn)):
         data, judged_on, held_out = parted
-    picks = config.selection != "last" or methods.get(config.method).picks_checkpoint(config)
-    checkpoints = loop.CHECKPOINTS if picks else 1
+    method = methods.get(config.method)
+    picks = method.picks_checkpoint(config) and not method.has_last_stage()
+    checkpoints = loop.CHECKPOINTS if picks or config.selection != "last" else 1
     result = loop.fit(config, data, device, scored_on=data.validation, checkpoints=checkpoints)
     if result.selected is None or result.model is None:
         return Attempt(0.0, 0.0, 0.0, 0.0, "diverged", held_out)

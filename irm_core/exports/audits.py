@@ -1,7 +1,7 @@
 """An audit as tables, sentences and files, which its page and its command share."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -14,7 +14,7 @@ from irm_core.config.command import train_command
 from irm_core.exports import run_tables, strips
 from irm_core.exports.summary import Number, Summary, VerdictCell
 from irm_core.progress import Observer, ignore
-from irm_core.results import verdicts
+from irm_core.results import captions, verdicts
 from irm_core.results.groups import SeedGroup
 from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
@@ -30,9 +30,22 @@ _NEGATIVE = re.compile(r"-\d*\.?\d+([eE][-+]?\d{1,3})?", re.ASCII)
 def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     """Every figure that the audit has, a row for each."""
     table = run_tables.one_model(audit.score, grid)
-    notes = [f"{audit.source} has {plurals.count(audit.rows, 'row')}."]
-    notes += [m.meaning for m in catalogue.present([audit.score]) if m == catalogue.SECOND_GAP]
+    notes = [f"{audit.source} has {plurals.count(audit.rows, 'row')}.", *_grouping([audit])]
     return replace(table, note=" ".join([*notes, table.note]), headline=audit.headline)
+
+
+def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid, **look: bool) -> Summary:
+    return run_tables.results(runs, grid, audit=replace(audit, source=audit.title), **look)
+
+
+def _grouping(audits: Collection[Audit]) -> list[str]:
+    """What the gaps are of. Not every headline names it."""
+    columns, *others = {audit.columns for audit in audits}
+    if others or not columns:
+        return []
+    shown = catalogue.present(audit.score for audit in audits)
+    said = f"The rows are grouped by {plurals.joined(map(checks.shown, columns))}."
+    return [said, *(m.meaning for m in shown if m == catalogue.SECOND_GAP)]
 
 
 def group_title(audit: Audit) -> str:
@@ -137,14 +150,19 @@ def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -
         )
         for m in catalogue.present(scores, Detail.ONE_MODEL)
     ]
+    # A scan may choose another column for each.
+    grouped_by = [", ".join(audit.columns) for audit in audits.values()]
     return Summary.of_columns(
         "Results",
         [
             (column, list(audits)),
             ("Rows", [Number.whole(audit.rows) for audit in audits.values()]),
+            *[("Grouped by", grouped_by)] * (len(set(grouped_by)) > 1),
             *figures,
             ("Verdict", [VerdictCell(a.judgement) if a.judgement else "" for a in audits.values()]),
         ],
+        *_grouping(audits.values()),
+        captions.environments(scores, grid) * any(score.has_betas for score in scores),
         "Brackets hold 95% intervals.",
         headline=parts_headline(column, audits),
     )
@@ -181,7 +199,7 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
         charts.insert(0, audit_figure(audit, beside, grid))
         tables.append(groups(audit))
     if audit.judgement and beside:
-        tables.insert(0, run_tables.results(beside, grid, audit=audit, with_settings=True))
+        tables.insert(0, beside_runs(audit, beside, grid, with_settings=True))
     if audit.score.by_shortcut:
         tables.insert(1, shortcuts(audit, grid))
     if audit.scanned:
@@ -244,13 +262,16 @@ def parts_csv(audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -> str:
 
 
 def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
+    first, both = "".join(audit.columns[:1]), ", ".join(audit.columns)
+    column_of = {catalogue.SECOND_GAP.key: "".join(audit.columns[1:]), "worst_group_acc": both}
+
     def row(kind: str, name: object, value: float, ends: Any, **more: Any) -> dict[str, Any]:
-        return {"kind": kind, "name": name, "value": value} | ends._asdict() | more
+        return dict(kind=kind, name=name, value=value, **ends._asdict(), column=first) | more
 
     values = audit.summary(grid)
     betas = " ".join(map(str, grid)) if audit.score.has_betas else ""
     rows = [
-        row("figure", name, values[name], ends, test_betas=betas)
+        row("figure", name, values[name], ends, column=column_of.get(name, first), test_betas=betas)
         for name, ends in audit.intervals(grid).items()
     ]
     points = zip(values["curve"], audit.uncertainty.curve(grid), strict=True)
@@ -259,11 +280,12 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
         row("group", g.name, g.tally.acc, g.interval, rows=g.tally.examples) for g in audit.groups
     ]
     rows += [
-        row("cell", c.group, c.acc, c.interval, rows=c.rows, label=c.label)
+        row("cell", c.group, c.acc, c.interval, column=both, rows=c.rows, label=c.label)
         for c in audit.score.cells
     ]
     rows += [
-        row("shortcut", name, own.gap(grid), own.gap_estimate(grid).interval, verdict=own.verdict)
+        row("shortcut", name, own.gap(grid), own.gap_estimate(grid).interval)
+        | {"column": name, "verdict": own.verdict}
         for name, own in audit.score.by_shortcut
     ]
     rows += [
@@ -272,7 +294,8 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
         | {"worst_group_acc": found.worst_group_acc, "model_labelled": found.model_labelled}
         for found in (audit.scanned.findings if audit.scanned else ())
     ]
-    return [*rows, {"kind": "verdict"} | audit.answer()]
+    judged_by = audit.judgement.column if audit.judgement else ""
+    return [*rows, {"kind": "verdict", "column": judged_by} | audit.answer()]
 
 
 def _accuracy(tally: Tally) -> list[Number]:

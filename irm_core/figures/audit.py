@@ -18,7 +18,7 @@ def audit_figure(
     audit: Audit, beside: Sequence[SeedGroup] = (), grid: Grid = DEFAULT_GRID
 ) -> Figure:
     """Runs of the other kind, with domains where the audit has β or the reverse, are left out."""
-    figure = accuracy_figure([Series(audit.source, "", [audit.score]), *series_of(beside)], grid)
+    figure = accuracy_figure([Series(audit.title, "", [audit.score]), *series_of(beside)], grid)
     own = next(trace for trace in figure.data if trace.name)
     if not audit.score.has_betas:
         _as_environments(figure, audit.score.curve())
@@ -26,7 +26,7 @@ def audit_figure(
         return figure
     own.update(line_color=COLOUR, marker_symbol="circle")
     ends = [(100 * low, 100 * high) for low, high in audit.uncertainty.curve(grid)]
-    return figure.add_trace(band(audit.source, COLOUR, grid, ends))
+    return figure.add_trace(band(audit.title, COLOUR, grid, ends))
 
 
 def _as_environments(figure: Figure, points: Sequence[dict[str, Any]]) -> None:

@@ -69,6 +69,7 @@ def test_choices_for_an_upload_never_fall_on_the_example():
     page.text_input("url:label_noise").input("0.25").run()
     reloaded = open_page("audit", **page.query_params)
     assert "Upload it again" in words(reloaded)
+    press(reloaded, "Go on without it")
     assert figures(reloaded)["Worst group"] == "48.0%"
     page.file_uploader("audit:predictions").set_value(None).run()
     assert figures(page) == figures(reloaded)
@@ -127,3 +128,28 @@ def test_the_range_and_its_view_are_redrawn_apart_from_the_page(monkeypatch):
     following.assert_called_once()
     betas = charts(page)[0]["data"][0]["x"]
     assert (min(betas), max(betas)) == (0.2, 0.6)
+
+
+def test_a_link_keeps_its_choices_until_its_files_are_back():
+    answers = csv(FRAME[["prediction"]])
+    metadata = csv(FRAME.drop(columns="prediction").set_axis(["truth", "room"], axis=1))
+    page = upload(upload(open_page("audit"), answers), metadata, "metadata")
+    page.selectbox("url:label").select("truth").run()
+    page.selectbox("url:attribute").select("room").run()
+    reloaded = open_page("audit", **page.query_params)
+    for slot, contents in {"predictions": answers, "metadata": metadata}.items():
+        assert f"a file of {slot}" in words(reloaded) and not reloaded.error
+        assert reloaded.query_params == page.query_params
+        upload(reloaded, contents, slot)
+    assert figures(reloaded) == figures(page) == USUAL
+
+    other = upload(open_page("audit", **page.query_params), csv(FRAME))
+    assert "not the file of predictions" in words(other) and list(other.query_params) == ["file"]
+
+
+def test_a_second_attribute_of_numbers_gets_a_control_for_its_bins():
+    page = upload(open_page("audit"), csv(FRAME.assign(age=range(len(FRAME)))))
+    page.selectbox("url:second_attribute").select("age").run()
+    assert "(see “Bin edges”)" in words(page)
+    page.text_input("url:bins").input("65").run()
+    assert "'under 65', '65 or more'" in words(page)

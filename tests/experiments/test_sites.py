@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from irm_core import InputError, Method, Store, compare, explain, register
+from irm_core import InputError, Method, Store, compare, explain, from_arrays, register
 from irm_core.datasets.table import EXAMPLE
 from irm_core.scores.across_sites import SiteScore, difference
 from irm_core.scores.headlines import fits
@@ -131,6 +131,7 @@ def test_a_method_that_fails_is_reported_and_never_chosen(tmp_path):
 def test_refusals(tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         compared(saved(frame(third=np.arange(120) // 40), tmp_path), ["logistic"], **options)
+    assert not Store().runs()
 
 
 @pytest.mark.parametrize("rows_each", [1, 8])
@@ -171,3 +172,28 @@ def test_the_page_goes_from_a_link_to_a_recommendation():
     assert "does without ward" in words(shown) and not shown.error
     for name in ("runs", "invariance", "compare", "batch_size"):
         assert not open_page(name, runs=model.group_key).error
+
+
+def test_the_page_offers_only_what_can_train(cache):
+    (cache / "data").mkdir(parents=True)
+    saved(frame(third=np.arange(120) // 40).query("hospital != 'west'"), cache / "data")
+    choices = ROLES | {"source": "sites", "data": "patients.csv"}
+    page = open_page("compare", **choices)
+    offered = page.multiselect("url:methods").options
+    assert {"ERM", "XRM"} <= {*offered} and not {"REx", "GroupDRO", "Grayscale (oracle)"} & {
+        *offered
+    }
+    assert "AUC" in page.selectbox("url:yardstick").options
+    page = open_page("compare", **choices | {"label": "third", "methods": "rex"})
+    assert "AUC" not in page.selectbox("url:yardstick").options and not page.error
+
+
+def test_arrays_of_images_have_no_columns_to_explain():
+    rows = frame(60)
+    data = from_arrays(
+        np.random.default_rng(0).random((60, 1, 4, 4)), rows.disease, environment=rows.hospital
+    )
+    done = irm_lab(
+        "compare", "--dataset", "table", "--data", data, "--leave-one-out", "--methods", "majority"
+    )
+    assert "fitted on all sites" in done.out and "explain" not in done.out

@@ -1,7 +1,6 @@
 """The visitor's tables. They stay in the session's memory, also while other pages are open."""
 
 import contextlib
-import os
 import zlib
 from dataclasses import dataclass, field
 from itertools import islice
@@ -15,7 +14,7 @@ from irm_core.auditing.from_table import Scanner, scan_of
 from irm_core.auditing.joining import joined
 from irm_core.auditing.reading import Predictions, read
 from irm_core.auditing.result import Scan
-from irm_core.common import InputError, devices
+from irm_core.common import InputError
 from irm_core.models.backbones import DESCRIBER
 from irm_core.progress import Observer
 from irm_core.runs import Run
@@ -24,6 +23,8 @@ from irm_core.ui import controls, display, exporting, state, url
 from irm_core.ui.audit_controls import remembered
 
 _KEPT_BETWEEN_FILES = ("test_betas", "beside", "runs", "scan")
+_MARKS = {"predictions": "file", "metadata": "metadata"}
+"""A link outlives an upload, so these parameters say which files its choices were made for."""
 _RUNS_OFFERED = 150
 _PRIVACY = "The file is kept in memory for this visit, and never stored."
 
@@ -75,15 +76,10 @@ def scanner(table: Table, options: Options, each: str | None) -> Scanner:
     return scan
 
 
-def device() -> str:
-    return os.environ.get(devices.DEVICE_VARIABLE, "auto")
-
-
 def upload(observer: Observer) -> Upload:
     """The visitor's table, a stored run's or the example. Raises InputError if it is faulty."""
     explanation = f"CSV, Excel, Parquet, JSON Lines or .npz. {_PRIVACY}"
     file = _file("predictions", "Your model's predictions", explanation)
-    _forget_choices_for_others(file)
     if not file:
         _files().pop("metadata", None)
         exporting.download(
@@ -94,7 +90,8 @@ def upload(observer: Observer) -> Upload:
         return remembered(
             "upload", None, lambda: Upload(read(example_csv(), Options(), EXAMPLE_NAME), True)
         )
-    with st.expander("Metadata and format", "metadata" in _files(), icon=":material/table:"):
+    is_open = "metadata" in _files() or bool(url.get(_MARKS["metadata"]))
+    with st.expander("Metadata and format", is_open, icon=":material/table:"):
         explanation = f"The labels and attributes, if they are in a file of their own. {_PRIVACY}"
         metadata, key, sheet = _file("metadata", "Metadata", explanation), "", ""
         if metadata:
@@ -141,7 +138,7 @@ def _stored_run() -> Run | None:
 def _of_run(run: Run, observer: Observer) -> Upload:
     from irm_core.auditing.run_pictures import tested  # it brings torch
 
-    table, album = tested(run, device(), observer)
+    table, album = tested(run, state.queue().device, observer)
     return Upload(table, False, album)
 
 
@@ -166,24 +163,33 @@ def _file(slot: str, title: str, explanation: str) -> File | None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Using {display.plain(_files()[slot].name)}")
             st.button("Remove", f"{key}:remove", on_click=_dropped, args=(slot,), type="tertiary")
-    return _files().get(slot)
+    file, linked = _files().get(slot), url.get(_MARKS[slot])
+    if linked and not file:
+        st.info(
+            f"This link was made for a file of {slot}, which is not stored. Upload it again, and "
+            "the link's choices come back."
+        )
+        st.button("Go on without it", f"{key}:skip", on_click=_go_without, args=(slot,))
+        st.stop()  # the form would drop the columns that it cannot find
+    if file and linked != file.mark:
+        if linked:
+            st.info(f"This is not the file of {slot} that the link was made for.")
+        if slot == "predictions":
+            _forget_choices()
+        url.put(_MARKS[slot], file.mark)
+    return file
 
 
 def _dropped(slot: str) -> None:
-    _files().pop(slot, None)
-    st.session_state["audit:made"].pop(slot, None)
+    st.session_state.get("audit:made", {}).pop(slot, None)
+    if _files().pop(slot, None):
+        _go_without(slot)
+
+
+def _go_without(slot: str) -> None:
+    url.put(_MARKS[slot], None)
     if slot == "predictions":
         _forget_choices()
-
-
-def _forget_choices_for_others(file: File | None) -> None:
-    """The URL says which file its choices were made for, since a link outlives an upload."""
-    mark = file.mark if file else None
-    if url.get("file") != mark:
-        if not file:
-            st.info("This link was made for a file, which is not stored. Upload it again.")
-        _forget_choices()
-        url.put("file", mark)
 
 
 def _forget_choices() -> None:

@@ -13,9 +13,9 @@ from irm_core.config import parsing
 from irm_core.datasets.downloads import fetch_backbone
 from irm_core.models.backbones import DESCRIBER
 from irm_core.tables import Table, roles
-from irm_core.ui import access, controls, display, url
+from irm_core.ui import access, controls, display, state, url
 from irm_core.ui.audit_controls import made_for, remembered
-from irm_core.ui.forms import audit_files, data_status, data_table
+from irm_core.ui.forms import data_status, data_table
 from irm_core.ui.forms.audit_files import Upload
 from irm_core.ui.messages import AUDIT_TITLES as TITLES
 
@@ -95,7 +95,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
 def _pictures(upload: Upload) -> dict[str, Any]:
     if not (upload.album or upload.table.find(*roles.FILE_OR_ID)):
         return {}
-    chosen: dict[str, Any] = {"images": upload.album, "device": audit_files.device()}
+    chosen: dict[str, Any] = {"images": upload.album, "device": state.queue().device}
     if not upload.album:
         folders = data_table.in_data_folder(Path.is_dir)
         explanation = "The folder, in the data folder, with the pictures that the table names."
@@ -121,17 +121,20 @@ def _pictures(upload: Upload) -> dict[str, Any]:
 
 
 def _grouping(upload: Upload, role: str, column: str, labels: tuple[str, ...]) -> dict[str, Any]:
-    def is_measurement() -> bool:
-        most = grouping.most_values("attribute", len(labels))
-        return grouping.is_measurement(upload.table.column(column), most)
+    names = [name for name in (column, url.get("second_attribute")) if name in upload.table.names]
 
-    if remembered("binned", (upload.table, column, len(labels)), is_measurement):
+    def measurements() -> list[str | None]:
+        most = grouping.most_values("attribute", len(labels))
+        return [n for n in names if n and grouping.is_measurement(upload.table.column(n), most)]
+
+    chosen: dict[str, Any] = {role: column}
+    if binned := remembered("binned", (upload.table, names, len(labels)), measurements):
         explanation = "Where to part the numbers, such as 40, 65. Write none to keep each value."
         text = controls.text(TITLES["bins"], "bins", placeholder="automatic", help=explanation)
-        return {role: column, "bins": typed.edges(text) if text else None}
-    values = upload.values(column)
-    is_paired = role == "attribute" and labels and values
-    return {role: column, "pairing": _pairing(labels, values) if is_paired else None}
+        chosen["bins"] = typed.edges(text) if text else None
+    if role == "attribute" and labels and column not in binned and (own := upload.values(column)):
+        chosen["pairing"] = _pairing(labels, own)
+    return chosen
 
 
 def _column(

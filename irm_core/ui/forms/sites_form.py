@@ -12,19 +12,12 @@ from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.table import TableDataset
-from irm_core.experiments.sites import usual_methods
+from irm_core.experiments.sites import possible_methods, possible_yardsticks, usual_methods
 from irm_core.experiments.sites_task import SitesTask
 from irm_core.results.standings import YARDSTICKS
 from irm_core.runs import estimate
 from irm_core.tables import read_table
-from irm_core.ui import (
-    access,
-    controls,
-    display,
-    live,
-    shell,
-    state,
-)
+from irm_core.ui import access, controls, display, live, shell, state
 from irm_core.ui.forms import data_choice, data_table, form
 from irm_core.ui.views import sites, sweeps
 
@@ -46,9 +39,10 @@ def draw(settings: display.Place, view: display.Place, top: display.Place) -> No
         usual = usual_methods(values)
         with settings:
             task = _task(values, usual)
-            _offer(task)
+            findings = task.findings()
+            _offer(task, is_done=bool(findings and not findings.failures))
         live.panel([task.id])
-        if findings := task.findings():
+        if findings:
             sites.view(task, findings, top)
         else:
             data_choice.what_was_read(values | {"held_out": NO_DOMAIN})
@@ -71,20 +65,24 @@ def _invite() -> None:
 
 def _task(values: dict[str, Any], usual: list[str]) -> SitesTask:
     with controls.panel("More settings"):
-        titles = {name: own.title for name, own in methods.with_baselines().items()}
-        explanation = "The first is kept, unless another is clearly better."
-        names = controls.choices("Methods", "methods", titles, usual, help=explanation)
-        sticks = {name: stick.title for name, stick in YARDSTICKS.items()}
-        by = controls.choice("Recommend by", "yardstick", sticks)
         values = values | data_choice.network(values)
+        titles = {name: methods.title_of(name) for name in possible_methods(values)}
+        explanation = (
+            "The first is kept, unless another is clearly better. Those that cannot train here are "
+            "not offered: with two sites, only one is left to train on."
+        )
+        usual = [name for name in usual if name in titles]
+        names = controls.choices("Methods", "methods", titles, usual, help=explanation)
+        sticks = {name: YARDSTICKS[name].title for name in possible_yardsticks(values)}
+        by = controls.choice("Recommend by", "yardstick", sticks)
         seeds = parsing.seeds(form.seeds("0-4"))
     if not names:
         raise InputError("Choose at least one method.")
     return SitesTask(names, values, by, seeds)
 
 
-def _offer(task: SitesTask) -> None:
-    is_open = task.id not in sweeps.own_queued() and not task.kept()
+def _offer(task: SitesTask, is_done: bool) -> None:
+    is_open = task.id not in sweeps.own_queued() and not is_done
     disabled = not is_open or access.is_read_only()
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(

@@ -8,7 +8,7 @@ import streamlit as st
 
 from irm_core.auditing import Audit
 from irm_core.auditing.result import Scan
-from irm_core.exports import audits, run_tables
+from irm_core.exports import audits
 from irm_core.figures.audit import audit_figure
 from irm_core.figures.cells import cells_figure
 from irm_core.results.glossary import TERMS
@@ -30,7 +30,7 @@ def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Gr
     _findings(audit, beside, grid)
     table = partial(audits.figures, audit, grid)
     if beside and audit.judgement:
-        table = partial(run_tables.results, beside, grid, audit=audit)
+        table = partial(audits.beside_runs, audit, beside, grid)
     files = {"audit": partial(audits.audit_csv, audit, grid)}
     with exporting.panel(
         table, partial(audits.audit_report, _for_page(audit), beside, grid), files
@@ -125,7 +125,7 @@ def _scan(audit: Audit, scanned: Scan) -> None:
 def _details(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> None:
     has_betas = audit.score.has_betas
     with answer.folded():
-        result_table.draw(run_tables.results(beside, grid, audit=audit))
+        result_table.draw(audits.beside_runs(audit, beside, grid))
         if audit.score.by_shortcut:
             result_table.draw(audits.shortcuts(audit, grid))
         notes = [
