@@ -13,6 +13,10 @@ from irm_core.common.paths import cache_folder
 
 T = TypeVar("T")
 
+is_read_only: Callable[[], bool] = lambda: False  # noqa: E731
+"""The dashboard puts its own answer here. While that is true, nothing derived is written."""
+_unwritten: dict[Path, str] = {}
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
@@ -22,18 +26,28 @@ def prepared_folder() -> Path:
     return cache_folder() / "prepared"
 
 
+def write(path: Path, contents: bytes) -> None:
+    if not is_read_only():
+        with drafted(path) as draft:
+            draft.write_bytes(contents)
+
+
 def recalled(name: str, parse: Callable[[Any], T]) -> T | None:
     """What `keep` wrote under this name. None if it is absent, or too damaged for `parse`."""
+    path = prepared_folder() / f"{name}.json"
     with suppress(*UNREADABLE):
-        return parse(json.loads((prepared_folder() / f"{name}.json").read_bytes()))
+        return parse(json.loads(_unwritten.get(path) or path.read_bytes()))
     return None
 
 
 def keep(name: str, value: object, *, needed: bool = False) -> None:
     """Unless it is `needed` there, a cache that cannot be written only costs time."""
+    path = prepared_folder() / f"{name}.json"
+    if is_read_only():
+        _unwritten[path] = json.dumps(value)
+        return
     try:
-        with drafted(prepared_folder() / f"{name}.json") as draft:
-            draft.write_text(json.dumps(value), encoding="utf-8")
+        write(path, json.dumps(value).encode())
     except IrmLabError:
         if needed:
             raise

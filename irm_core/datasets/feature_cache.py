@@ -7,7 +7,7 @@ dataset none. They are written in parts, so stopping half-way loses little.
 import json
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import filelock
@@ -16,8 +16,7 @@ import torch
 from torch import Tensor
 
 from irm_core.common import IrmLabError
-from irm_core.common.files import drafted
-from irm_core.datasets.caching import prepared_folder
+from irm_core.datasets import caching
 from irm_core.progress import Observer, Progress
 
 PART_ROWS = 512
@@ -61,9 +60,8 @@ class FeatureTable:
         if self._unsaved:
             keys, features = self._unsaved_keys, torch.cat(self._unsaved).float().cpu()
             self._unsaved_keys, self._unsaved = [], []
-            with drafted(self.folder / f"part-{uuid.uuid4().hex}.safetensors") as draft:
-                part = safetensors.torch.save({"features": features}, {"keys": json.dumps(keys)})
-                draft.write_bytes(part)
+            part = safetensors.torch.save({"features": features}, {"keys": json.dumps(keys)})
+            caching.write(self.folder / f"part-{uuid.uuid4().hex}.safetensors", part)
             self._take(keys, features)
 
     def _take(self, keys: Sequence[str], features: Tensor) -> None:
@@ -79,9 +77,9 @@ def cached_features(
     name: str, rows: Mapping[str, int], compute: Callable[[FeatureTable], None], observer: Observer
 ) -> FeatureTable:
     """`rows` holds the caller's number for each key, and `compute` adds those that are missing."""
-    table = FeatureTable(rows, prepared_folder() / f"features-{name}")
+    table = FeatureTable(rows, caching.prepared_folder() / f"features-{name}")
     if table.missing:
-        with _turn_at(table.folder, observer):
+        with nullcontext() if caching.is_read_only() else _turn_at(table.folder, observer):
             table.read_new_parts()
             if table.missing:
                 try:

@@ -35,19 +35,15 @@ class _OwnImages(Photographs):
     image_size = (224, 224)
 
     def table_name(self, config: Task, listing: FileList) -> str | None:
-        """The file that was given, or else one called metadata in the root or just below it."""
+        """The file that was given, or else the one called metadata."""
         if (location := self.location(config)) != listing.root:
             return location.name
-        for depth in (0, 1):
-            found = [name for name in listing.tables if name.count("/") == depth]
-            if len(found) > 1:
-                raise InputError(
-                    f"{listing.root} has several metadata tables: {some_of(found)}. "
-                    "Give the one to use as the data path."
-                )
-            if found:
-                return found[0]
-        return None
+        if len(listing.tables) > 1:
+            raise InputError(
+                f"{listing.root} has several metadata tables: {some_of(listing.tables)}. "
+                "Choose the one to use (--data FILE)."
+            )
+        return next(iter(listing.tables), None)
 
     def found(self, config: Task) -> Any:
         """A Tree or ImageGroups, as the files turn out."""

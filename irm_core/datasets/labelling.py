@@ -1,5 +1,7 @@
 """What a user's table says about each row: its label, its attribute or domain, and its split."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -97,6 +99,15 @@ def read_labelling(
         columns["unit"] = people.column
     repeated = people if people and people.repeat else None
     return table, Labelling(columns, labels, groups, splits, notes, repeated)
+
+
+@contextmanager
+def without_skipping() -> Iterator[None]:
+    """For a table of our own making, whose rows the user has no option to skip."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).removesuffix(SKIP_ADVICE)) from error
 
 
 def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, str]:

@@ -12,7 +12,7 @@ from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import COLUMN_FIELDS, Contents, Dataset, Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.environments import Data
-from irm_core.datasets.images.photographs import some_of
+from irm_core.datasets.images.photographs import with_counts
 from irm_core.datasets.shifts import training_sets
 from irm_core.models.backbones import OF_TEXT
 from irm_core.progress import Observer
@@ -65,7 +65,6 @@ class TableDataset(Dataset):
     title = "Your table"
     invariant_feature = "what predicts the label in every environment"
     spurious_feature = "what changes with the environment, or goes with the attribute"
-    source = "Your own table. Put it in the data folder (--data FILE)."
     layout = "age,sex,hospital,disease\n63,male,Cleveland,no\n41,female,Budapest,yes"
     networks = ("mlp", "linear", *IMAGE_NETWORKS)
     options = (
@@ -75,7 +74,10 @@ class TableDataset(Dataset):
 
     def prepared(self, config: Task) -> Prepared:
         if config.data is None:
-            raise InputError("Choose a table (--data). It needs a column with the label.")
+            raise InputError(
+                "Choose a table (--data). It needs a column with the label, and one with each "
+                "row's environment or attribute."
+            )
         from irm_core.datasets.labelling import Reading
         from irm_core.datasets.tabular.prepared import prepared
 
@@ -156,8 +158,8 @@ class TableDataset(Dataset):
         labelling, fitted = table.rows.labelling, table.fitted(config)
         grouped_by = "Environments" if labelling.has_domains else "Attribute values"
         labels, groups = (
-            some_of([f"{n} ({c:,})" for n, c in zip(v.names, np.bincount(v.codes), strict=True)])
-            for v in (labelling.labels, labelling.groups)
+            with_counts(zip(values.names, np.bincount(values.codes), strict=True))
+            for values in (labelling.labels, labelling.groups)
         )
         summary = (
             f"{len(table.rows):,} rows of {'×'.join(map(str, fitted.encoder.input_shape))} inputs. "

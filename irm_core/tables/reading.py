@@ -7,11 +7,12 @@ import os
 import sys
 import zipfile
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from irm_core.common import InputError
-from irm_core.tables import arrays, delimited, frames, workbook
+from irm_core.tables import arrays, delimited, frames, sheets, workbook
 from irm_core.tables.layout import Hints, check_bytes
 from irm_core.tables.limits import MAX_BYTES
 from irm_core.tables.table import Table
@@ -64,9 +65,19 @@ def read_table(
     raise InputError(f"A table must be a path or a DataFrame; got a {type(source).__name__}.")
 
 
+def sheet_names(source: Path | bytes) -> list[str]:
+    """Empty, unless it is a workbook that opens."""
+    name = "The workbook"
+    with suppress(InputError), workbook.opening(name):
+        contents = source if isinstance(source, bytes) else _contents(source)
+        if contents.startswith(workbook.STARTS):
+            return list(sheets.of_workbook(name, contents, _archive(name, contents)))
+    return []
+
+
 def _from_bytes(name: str, contents: bytes, hints: Hints) -> Table:
     check_bytes(name, len(contents))
-    archive = _archive(name, contents) if contents.startswith(workbook.ZIP_START) else None
+    archive = _archive(name, contents)
     if contents.startswith(workbook.STARTS) and not (archive and arrays.holds_arrays(archive)):
         return workbook.read(name, contents, archive, hints)
     for start, kind in _OTHER_FORMATS.items():
@@ -87,7 +98,9 @@ def _from_bytes(name: str, contents: bytes, hints: Hints) -> Table:
     return delimited.read(name, contents, hints)
 
 
-def _archive(name: str, contents: bytes) -> zipfile.ZipFile:
+def _archive(name: str, contents: bytes) -> zipfile.ZipFile | None:
+    if not contents.startswith(workbook.ZIP_START):
+        return None
     with workbook.opening(name):
         archive = zipfile.ZipFile(io.BytesIO(contents))
     check_bytes(f"{name}, once unpacked,", sum(part.file_size for part in archive.infolist()))

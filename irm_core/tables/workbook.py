@@ -44,7 +44,7 @@ def read(
         if rivals:
             raise InputError(
                 f"{source} has several sheets that could be the table: "
-                f"{listed([c.name for c in (chosen, *rivals)])}. Choose one, or save it alone."
+                f"{listed([c.name for c in (chosen, *rivals)])}. Choose one (--sheet NAME)."
             )
         aside: list[int] = []
         rows = _within(source, book[chosen.name](), chosen.header, aside)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from irm_core import datasets
+from irm_core.datasets import caching
 from irm_core.datasets.folder import Folder
 from irm_core.datasets.table import EXAMPLE
 from irm_core.execution.jobs import HOST
@@ -31,6 +32,9 @@ def _is_set(variable: str) -> bool:
 
 def is_read_only() -> bool:
     return _is_set(READ_ONLY_VARIABLE)
+
+
+caching.is_read_only = is_read_only
 
 
 def sees_own_data() -> bool:

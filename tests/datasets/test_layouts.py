@@ -30,7 +30,9 @@ def test_vlcs_keeps_the_test_images_that_full_lacks(data):
         for split, file in (("train", "a"), ("crossval", "b"), ("full", "a"), ("full", "b")):
             picture(data / "VLCS" / domain / split / name / f"{file}.png")
         picture(data / "VLCS" / domain / "test" / name / "c.png")
-    assert readiness("vlcs").summary == "12 images of 2 classes: CALTECH (6), LABELME (6)."
+    assert readiness("vlcs").summary == (
+        "12 images of 2 classes: 0 (6), 1 (6). 2 domains: CALTECH (6), LABELME (6)."
+    )
 
 
 def test_splits_are_not_taken_for_domains_unless_the_user_says_so(tmp_path):
@@ -42,14 +44,18 @@ def test_splits_are_not_taken_for_domains_unless_the_user_says_so(tmp_path):
 def test_numbered_folders_above_the_domains_are_merged(tmp_path):
     for name in "012":
         made_up.tree(tmp_path / "set" / name, count=2)
-    assert found(tmp_path / "set").startswith("36 images of 2 classes: art (12), photo (12), sk")
+    assert found(tmp_path / "set").startswith(
+        "36 images of 2 classes: cat (18), dog (18). 3 domains: art (12), photo (12), sk"
+    )
     data = load(root=tmp_path / "set")
     assert [numbers(part, 1).tolist() for part in data.train] == [[0] * 8, [1] * 8]
 
 
 def test_classes_may_be_above_their_contexts(tmp_path):
     root = made_up.tree(tmp_path / "set", ("fox", "owl"), ("grass", "snow", "water"), 3)
-    assert "18 images of 2 classes: grass (6), snow" in found(root, "--levels", "class/domain")
+    assert found(root, "--levels", "class/domain").startswith(
+        "18 images of 2 classes: fox (9), owl (9). 3 domains: grass (6), snow"
+    )
     assert all(p.labels.equal(numbers(p, 1)) for p in load(root=root, levels="class/domain").train)
 
 
@@ -91,9 +97,35 @@ def test_columns_can_be_named_and_ids_need_no_extension(tmp_path):
     assert identities(load(root=root, label="smiling", attribute="glasses").test.agree) == expected
 
 
+def test_the_column_that_names_the_images_is_found_by_its_values(tmp_path):
+    _, *rows = made_up.table(root := tmp_path / "set", FOUR_GROUPS)
+    expected = run_id(config(root=root))
+
+    def write(header, more):
+        lines = [[*row, more(row[0])] for row in rows]
+        write_rows(root / "metadata.csv", [header.split(), *lines])
+
+    write("photo label attribute age", lambda file: 34)  # there is a 34.png
+    assert "'photo' names the images" in found(root) and run_id(config(root=root)) == expected
+    write("photo label attribute id", lambda file: f"case {file[-6:]}")
+    assert run_id(config(root=root)) == expected
+    write("photo label attribute scan", lambda file: file)
+    assert "name images: 'photo', 'scan'. Rename" in found(root)
+    write_rows(root / "metadata.csv", [["label", "attribute"], *(row[1:] for row in rows)])
+    assert "no column that names its images" in found(root)
+
+
+def test_named_levels_advise_no_option_that_they_refuse(tmp_path):
+    root = made_up.tree(tmp_path / "set", count=2)
+    picture(root / "rare" / "cat" / "0.png")
+    assert found(root, "--levels", "domain/class").endswith("validation and testing.")
+
+
 def test_a_domain_column_makes_domains_and_its_values_are_part_of_the_id(tmp_path):
     rows = made_up.table(root := tmp_path / "set", dict.fromkeys(product(range(2), range(3)), 6))
-    assert found(root, "--environment", "attribute").startswith("36 images of 2 classes: 0 (12)")
+    assert found(root, "--environment", "attribute").startswith(
+        "36 images of 2 classes: 0 (18), 1 (18). 3 domains: 0 (12)"
+    )
     write_rows(root / "metadata.csv", [["file", "label", "domain"], *rows[1:]])
     data, before = load(root=root, held_out="1"), run_id(config(root=root))
     assert [set(numbers(part, 1).tolist()) for part in data.train] == [{0}, {2}]
@@ -122,7 +154,9 @@ def test_lists_of_paths_and_labels_are_domains(tmp_path):
         write_rows(root / f"{domain}_train.txt", lines, " ")
 
     write_list("day")
-    assert found(root / "day_train.txt").startswith("6 images of 2 classes: day (6). Read as lines")
+    assert found(root / "day_train.txt").startswith(
+        "6 images of 2 classes: 0 (3), 1 (3). 1 domain: day (6). Read as lines"
+    )
     write_list("night")
     (trained,) = load(root=root / "day_train.txt").train
     assert trained.labels.equal(numbers(trained, 0)) and not numbers(trained, 1).any()

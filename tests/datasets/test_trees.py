@@ -117,7 +117,9 @@ def test_vlcs_with_split_folders_counts_each_image_once(data):
     for domain in ("CALTECH", "LABELME"):
         made_up.tree(data / "VLCS" / domain, ("full", "train", "test"), ("0", "1"))
     found = readiness("vlcs")
-    assert found.summary == "20 images of 2 classes: CALTECH (10), LABELME (10)."
+    assert found.summary == (
+        "20 images of 2 classes: 0 (10), 1 (10). 2 domains: CALTECH (10), LABELME (10)."
+    )
     assert found.notes == (
         "A subset of VLCS: 20 of its 10,729 images.",
         "Left out 40 images that the folders full repeat.",

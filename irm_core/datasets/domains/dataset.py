@@ -1,8 +1,10 @@
 """Datasets whose environments are natural domains: train on some, and evaluate on all."""
 
+from collections import Counter
 from itertools import groupby
 from typing import Any, ClassVar
 
+from irm_core.common import plurals
 from irm_core.datasets.base import Contents, Sample, Task
 from irm_core.datasets.domains import holding_out
 from irm_core.datasets.domains.tree import Tree, read_tree
@@ -11,7 +13,7 @@ from irm_core.datasets.images.photographs import (
     Photographs,
     partial_copy,
     report_unreadable,
-    some_of,
+    with_counts,
 )
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
@@ -49,8 +51,13 @@ class DomainDataset(Photographs):
 
     def contents(self, config: Task) -> Contents:
         tree = self.found(config)
-        sizes = [f"{domain} ({len(files):,})" for domain, files in tree.domains.items()]
-        summary = f"{len(tree.names):,} images of {len(tree.classes)} classes: {some_of(sizes)}."
+        labels = Counter(label for files in tree.domains.values() for _, label in files)
+        classes = with_counts((name, labels[label]) for label, name in enumerate(tree.classes))
+        domains = with_counts((name, len(files)) for name, files in tree.domains.items())
+        summary = (
+            f"{len(tree.names):,} images of {len(tree.classes)} classes: {classes}. "
+            f"{plurals.count(len(tree.domains), 'domain')}: {domains}."
+        )
         official = self.official_size or len(tree.names)
         notes = partial_copy(self.title, len(tree.names), official) + tree.split_notes + tree.notes
         return Contents(summary, notes)

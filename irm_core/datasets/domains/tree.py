@@ -16,7 +16,7 @@ from irm_core.datasets.domains.holding_out import split_up
 from irm_core.datasets.images.arrangement import FOLDER_SPLITS, SPLITS, TEST, TRAIN, scrambled
 from irm_core.datasets.images.hashing import FileSet
 from irm_core.datasets.images.listing import FileList, is_image
-from irm_core.datasets.images.photographs import masks_note, skipped, some_of
+from irm_core.datasets.images.photographs import masks_note, skipped, some_of, with_counts
 
 MAX_DOMAINS = 200
 MAX_CLASSES = 1_000
@@ -87,7 +87,7 @@ class Tree(FileSet):
         if not self.marks or self.units:
             return ()
         counts = Counter(map(self.marks.__getitem__, self.names))
-        sizes = ", ".join(f"{split} ({counts[split]:,})" for split in SPLITS)
+        sizes = with_counts((split, counts[split]) for split in SPLITS)
         note, lacking = f"Your own split is kept: {sizes}.", []
         for split in SPLITS[1:]:
             firsts = {domain: own[split][0][0] for domain, own in self.splits.items() if own[split]}

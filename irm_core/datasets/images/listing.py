@@ -52,7 +52,9 @@ class FileList:
 
     @cached_property
     def tables(self) -> list[str]:
-        return [name for name in self.marks if name.rpartition("/")[2].lower() in _TABLE_NAMES]
+        """Those called metadata in the root, or else just below it."""
+        named = [name for name in self.marks if name.rpartition("/")[2].lower() in _TABLE_NAMES]
+        return [n for n in named if "/" not in n] or [n for n in named if n.count("/") == 1]
 
 
 @dataclass(frozen=True)

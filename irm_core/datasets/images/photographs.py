@@ -156,6 +156,10 @@ def some_of(names: Sequence[str], separator: str = ", ") -> str:
     return plurals.joined(shown, NAMES_SHOWN, between=separator, last=separator)
 
 
+def with_counts(counts: Iterable[tuple[str, int]], separator: str = ", ") -> str:
+    return some_of([f"{name} ({count:,})" for name, count in counts], separator)
+
+
 def skipped(names: Sequence[str], why: str) -> tuple[str, ...]:
     """A note that counts and names files that are left out, if there are any."""
     if not names:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from irm_core.datasets.base import Contents, Sample, Task
 from irm_core.datasets.images.arrangement import SPLITS, TRAIN, Arrangement, in_turn
-from irm_core.datasets.images.photographs import Photographs, report_unreadable, some_of
+from irm_core.datasets.images.photographs import Photographs, report_unreadable, with_counts
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts import training_sets
 from irm_core.datasets.shifts.groups import ImageGroups
@@ -36,9 +36,9 @@ class GroupedDataset(Photographs):
 
     def contents(self, config: Task) -> Contents:
         groups = self.found(config)
-        sizes = [f"{groups.titles[g]} ({len(names):,})" for g, names in groups.files[TRAIN].items()]
+        sizes = [(groups.titles[group], len(own)) for group, own in groups.files[TRAIN].items()]
         summary = f"{len(groups.names):,} images in {len(sizes)} groups. "
-        return Contents(f"{summary}For training: {some_of(sizes, '; ')}.", groups.notes)
+        return Contents(f"{summary}For training: {with_counts(sizes, '; ')}.", groups.notes)
 
     def samples(self, config: Task, count: int) -> dict[str, list[Sample]]:
         groups = self.found(config)

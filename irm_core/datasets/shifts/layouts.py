@@ -10,7 +10,7 @@ from irm_core.common import InputError, checks
 from irm_core.datasets.images.arrangement import SPLIT_NAMES, TEST, TRAIN
 from irm_core.datasets.images.listing import FileList, is_image
 from irm_core.datasets.images.photographs import masks_note, skipped, some_of
-from irm_core.datasets.labelling import Reading
+from irm_core.datasets.labelling import Reading, without_skipping
 from irm_core.datasets.shifts.metadata import Metadata, from_table
 from irm_core.tables import Table, read_table
 
@@ -22,6 +22,7 @@ _LIST_NAME = re.compile(
 
 
 @lru_cache(maxsize=4)
+@without_skipping()
 def from_levels(listing: FileList, levels: str) -> Metadata:
     """The levels are the last folders above the images. What is above them must be one folder."""
     patterns = _patterns(levels)
@@ -88,6 +89,7 @@ def is_list(listing: FileList, name: str) -> bool:
 
 
 @lru_cache(maxsize=4)
+@without_skipping()
 def from_lists(listing: FileList, names: tuple[str, ...], encoding: str | None) -> Metadata:
     """Each list is a domain, or one split of a domain, as its name says."""
     rows: list[dict[str, str]] = []

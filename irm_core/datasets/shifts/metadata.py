@@ -1,11 +1,14 @@
 """A user's table of image files, as groups if it has an attribute, or as a tree of domains."""
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
-from irm_core.common import InputError
+from irm_core.common import InputError, checks
 from irm_core.datasets.domains.tree import Labelled, Tree, name_key
 from irm_core.datasets.images.arrangement import FOLDER_SPLITS, TRAIN, scrambled
 from irm_core.datasets.images.listing import FileList
@@ -13,7 +16,7 @@ from irm_core.datasets.images.photographs import skipped, some_of
 from irm_core.datasets.labelling import Labelling, Reading, read_labelling
 from irm_core.datasets.shifts.groups import ImageGroups
 from irm_core.datasets.shifts.pairing import grouping
-from irm_core.tables import Column, Table, read_table, roles
+from irm_core.tables import Column, Table, listed, read_table, roles
 
 Metadata = ImageGroups | Tree
 
@@ -39,7 +42,9 @@ def from_table(
 ) -> Metadata:
     """`folder` is where the table's paths start."""
     table, labelling = read_labelling(table, reading, roles.OF_IMAGES, least_domains)
-    found, file_notes = _rows(listing, folder, table.column(*roles.FILE_OR_ID), labelling)
+    finder = FileFinder(listing, folder)
+    column, guess = _file_column(table, finder, labelling.columns.values())
+    found, file_notes = _rows(finder, listing.root, column, labelling)
     if split_folders and not labelling.splits:
         labelling = _split_by_folders(labelling, found, folder)
     labelling = labelling.split_by_unit()
@@ -47,7 +52,7 @@ def from_table(
     units = {file: int(people.codes[row]) for file, row in found.items()} if people else {}
     own_names = {file.removeprefix(folder): file for file in found}
     rows = {own_names[name]: found[own_names[name]] for name in scrambled(own_names)}
-    notes = labelling.notes + file_notes
+    notes = labelling.notes + guess + file_notes
     if labelling.has_domains:
         return replace(_tree(listing, folder, labelling, rows, notes), units=units)
     groups = grouping(labelling, rows, "image")
@@ -81,8 +86,34 @@ def _tree(
     return Tree(listing, top, labelling.labels.names, domains, notes, marks)
 
 
+def _file_column(
+    table: Table, finder: FileFinder, taken: Collection[str]
+) -> tuple[Column, tuple[str, ...]]:
+    """The one with a usual name, or else the only one that names images, with a note."""
+
+    def names_images(column: Column) -> bool:
+        return any(map(finder.matches, filter(None, column.texts_or_empty())))
+
+    if (usual := table.find(*roles.FILE_OR_ID)) and names_images(table.column(usual)):
+        return table.column(usual), ()
+    # An age of 34 does not name 34.jpg.
+    free = (table.column(name) for name in dict.fromkeys(table.names) if name not in taken)
+    match [own.name for own in free if not own.is_mostly_numbers() and names_images(own)]:
+        case [name]:
+            return table.column(name), (f"Column {checks.shown(name)} names the images.",)
+        case [] if usual:
+            return table.column(usual), ()
+        case []:
+            raise table.no_column("that names its images", "If one does, rename it to file.")
+        case several:
+            raise InputError(
+                f"Several columns of {table.source} name images: {listed(several)}. "
+                "Rename the one to train on to file."
+            )
+
+
 def _rows(
-    listing: FileList, folder: str, column: Column, labelling: Labelling
+    finder: FileFinder, root: Path, column: Column, labelling: Labelling
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """The rows by their file's name in the listing, and notes on those that are left out."""
 
@@ -90,7 +121,6 @@ def _rows(
         split = labelling.splits and labelling.splits[row]
         return labelling.labels.codes[row], labelling.groups.codes[row], split
 
-    finder = FileFinder(listing, folder)
     rows: dict[str, int] = {}
     absent, repeated = [], []
     for row, text in enumerate(column.texts()):
@@ -108,7 +138,7 @@ def _rows(
     if not rows:
         raise InputError(
             f"None of the files in {column.table.source}, such as {absent[0]!r}, is under "
-            f"{listing.root}. The images must be in the table's folder or below it."
+            f"{root}. The images must be in the table's folder or below it."
         )
     notes = skipped(absent, "that the table lists but the folder lacks")
     return rows, notes + skipped(repeated, "listed a second time")

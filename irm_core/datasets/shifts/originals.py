@@ -11,8 +11,8 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from irm_core.common.files import drafted
 from irm_core.datasets.base import Pixels
+from irm_core.datasets.caching import write
 from irm_core.datasets.decoding import UnreadableImage
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.kinds import Size
@@ -53,9 +53,8 @@ def cached_originals(stem: Path, read: Callable[[], Originals]) -> Originals:
         return Originals(file.get_tensor("images"), **json.loads(file.metadata()["rest"]))
     originals = read()
     rest = {name: value for name, value in vars(originals).items() if name != "images"}
-    with drafted(path) as draft:
-        tensors = {"images": np.ascontiguousarray(originals.images)}
-        draft.write_bytes(safetensors.numpy.save(tensors, {"rest": json.dumps(rest)}))
+    tensors = {"images": np.ascontiguousarray(originals.images)}
+    write(path, safetensors.numpy.save(tensors, {"rest": json.dumps(rest)}))
     return originals
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.common import InputError, checks
-from irm_core.common.files import drafted
+from irm_core.common.files import UNREADABLE, drafted
 from irm_core.common.paths import home_folder
-from irm_core.datasets.labelling import Reading, read_labelling
+from irm_core.datasets.labelling import Reading, read_labelling, without_skipping
 from irm_core.datasets.tabular.rows import Block, Rows, in_parts, rows_of
 from irm_core.tables import Table, header_key, ids, read_table
 from irm_core.tables.roles import NO_FEATURES, OF_FEATURES
-from irm_core.tables.table import SKIP_ADVICE
 from irm_core.tables.units import NO_UNIT, names_a_person
 
 INDEX_FILE, _NUMBERS_FILE = "arrays.json", "x.npy"
@@ -51,10 +51,8 @@ def store(x: Any, given: Mapping[str, Any]) -> str:
         )
     names = list(map(str, x.columns)) if is_frame and not is_table else []
     index = {"columns": columns | roles, "names": names, "is_table": is_table, "roles": list(roles)}
-    try:  # this refuses what no config could train on
+    with without_skipping():  # this refuses what no config could train on
         read_labelling(*_table(index, Reading(unit=NO_UNIT)), OF_FEATURES)
-    except InputError as error:
-        raise InputError(str(error).removesuffix(SKIP_ADVICE)) from error
 
     text = json.dumps(index).encode()
     found = hashlib.sha256(text + f"{numbers.shape}{numbers.dtype}".encode())
@@ -83,10 +81,18 @@ def read(folder: Path, reading: Reading) -> Rows:
         return rows_of(table, reading, Block(numbers, tuple(index["names"]), folder.name))
     except InputError:
         raise
-    except (OSError, ValueError, EOFError, KeyError, TypeError, AttributeError) as error:
+    except (*UNREADABLE, EOFError) as error:
         raise InputError(
             f"The arrays in {folder} are damaged: {error}. Call from_arrays again."
         ) from error
+
+
+def own_columns(folder: Path) -> tuple[str, ...]:
+    """Those that a config can leave out, or name as the unit."""
+    with suppress(*UNREADABLE):
+        index = json.loads((folder / INDEX_FILE).read_bytes())
+        return tuple(name for name in index["columns"] if name not in index["roles"])
+    return ()
 
 
 def _table(index: Mapping[str, Any], reading: Reading) -> tuple[Table, Reading]:

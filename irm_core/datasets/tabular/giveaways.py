@@ -32,10 +32,11 @@ def giveaways(rows: Rows, selection: Selection) -> list[str]:
             continue
         for name, subject, column in _views(rows, selection, tried, answers):
             if name not in notes and (share := _share_told(column, answers)) >= least:
+                how = "of the arrays" if rows.arrays_hash else f"(--drop {checks.shown(name)})"
                 notes[name] = (
                     f"{subject.format(checks.shown(name))} gives the {role} away in {share:.0%} "
                     "of the training rows. If it is not known in time, or the model must not see "
-                    f"it, leave it out (--drop {checks.shown(name)})."
+                    f"it, leave it out {how}."
                 )
     more = f"{len(notes) - _MOST_NOTES:,} more of the columns do the same."
     return list(notes.values())[:_MOST_NOTES] + [more] * (len(notes) > _MOST_NOTES)

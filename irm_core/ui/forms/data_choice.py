@@ -13,7 +13,9 @@ from irm_core.common.paths import data_folder
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
+from irm_core.datasets.images.listing import FileList
 from irm_core.datasets.images.photographs import Photographs
+from irm_core.datasets.shifts.layouts import lists_in
 from irm_core.datasets.table import IMAGE_NETWORKS, TableDataset
 from irm_core.models import backbones
 from irm_core.models.kinds import DEFAULT_BACKBONE, NETWORKS
@@ -65,21 +67,35 @@ def reading(values: Values, *, by_site: bool = False) -> Values:
     """How to read the user's own data: a table's columns, or the levels of a tree."""
     entry, config = datasets.get(values["dataset"]), task(values)
     if isinstance(entry, TableDataset):
-        is_file = config.data and Path(config.data).is_file()
-        return data_table.columns(Path(values["data"]), by_site=by_site) if is_file else {}
+        return data_table.columns(Path(config.data), by_site=by_site) if config.data else {}
     if not isinstance(entry, Folder):
         return {}
     try:
         listing = entry.listing(config)
-        metadata = entry.table_name(config, listing)
     except IrmLabError:  # the view beside the form says why
         return {}
-    if metadata:
-        return data_table.columns(listing.root / metadata, of_images=True)
+    if len(listing.tables) > 1:
+        return _one_of_several(listing)
+    if listing.tables:
+        return data_table.columns(listing.root / listing.tables[0], of_images=True)
     levels = controls.text(
         "Levels", "levels", placeholder="domain/class", help=FIELD_HELP["levels"]
     )
-    return {"levels": levels} if levels else {}
+    if levels:
+        return {"levels": levels}
+    return data_table.encoding() if lists_in(listing) else {}
+
+
+def _one_of_several(listing: FileList) -> Values:
+    titles = {name: name for name in listing.tables}
+    others = [name for name in data_table.OF_ONE_FILE if name != "metadata"]
+    chosen = controls.optional_choice(
+        "Metadata table", "metadata", titles, forgets=others, placeholder="choose"
+    )
+    if not chosen:
+        return {}
+    path = listing.root / chosen
+    return {"data": str(path)} | data_table.columns(path, of_images=True)
 
 
 def what_was_read(values: Values) -> None:
@@ -97,22 +113,17 @@ def what_was_read(values: Values) -> None:
 
 
 def held_out(values: Values) -> Values:
+    entry = datasets.get(values["dataset"])
     domains: list[str] = []
     usual = None
     with contextlib.suppress(IrmLabError):  # the view beside the form says why
-        domains = datasets.get(values["dataset"]).domains(task(values))
-        usual = (
-            datasets.get(values["dataset"]).defaults(task(values))["held_out"] if domains else None
-        )
+        if domains := entry.domains(task(values)):
+            usual = entry.defaults(task(values))["held_out"]
     if not domains:
         return {}
     titles = {NO_DOMAIN: "none: train on all"} | {domain: domain for domain in domains}
-    help_text = FIELD_HELP["held_out"]
-    return {
-        "held_out": controls.choice(
-            "Held out", "held_out", titles, usual or domains[-1], help=help_text
-        )
-    }
+    default, explanation = usual or domains[-1], FIELD_HELP["held_out"]
+    return {"held_out": controls.choice("Held out", "held_out", titles, default, help=explanation)}
 
 
 def network(values: Values) -> Values:
@@ -151,24 +162,30 @@ def _text_backbone(entry: TableDataset, values: Values) -> Values:
     return {"backbone": chosen} if chosen else {}
 
 
-def environment_size(values: Values) -> Values:
-    if not datasets.get(values["dataset"]).has_groups(task(values)):
+def whole_split(values: Values) -> Values:
+    """It is usual only for a table."""
+    entry = datasets.get(values["dataset"])
+    if "whole_split" not in entry.options or not entry.has_groups(task(values)):
         return {}
-    is_table = isinstance(datasets.get(values["dataset"]), TableDataset)
+    is_table = isinstance(entry, TableDataset)
     usual = is_table and not url.get("train_betas")
-    whole = "whole_split" in datasets.get(values["dataset"]).options and controls.toggle(
+    whole = controls.toggle(
         FIELD_TITLES["whole_split"], "whole_split", usual, help=FIELD_HELP["whole_split"]
     )
-    if whole:
-        return {"whole_split": True}
+    return {"whole_split": whole} if whole or is_table else {}
+
+
+def environment_size(values: Values) -> Values:
+    entry, chosen = datasets.get(values["dataset"]), whole_split(values)
+    if chosen.get("whole_split") or not entry.has_groups(task(values)):
+        return chosen
     text = controls.text(
-        f"{'Rows' if is_table else 'Images'} in each environment",
+        f"{'Rows' if isinstance(entry, TableDataset) else 'Images'} in each environment",
         "environment_size",
         placeholder="automatic",
         help=FIELD_HELP["environment_size"],
     )
-    size = {"environment_size": parsing.value(text)} if text else {}
-    return size | ({"whole_split": False} if is_table else {})
+    return chosen | ({"environment_size": parsing.value(text)} if text else {})
 
 
 def caveats(values: Values, method_names: Sequence[str]) -> None:

@@ -57,15 +57,13 @@ def show(config: RunConfig) -> None:
         for domain, row in tiles.items():
             _row(display.plain(domain), [(tile, False) for tile in row])
         return
-    first, second = dataset.defaults(config)["train_betas"]
-    for place, beta in enumerate((first, second)):
+    usual = dataset.defaults(config)
+    for place, beta in enumerate(usual["train_betas"]):
         _row(f"β = {beta:g} (train)", _mixed(tiles, place, beta))
     chosen = _test_beta()
     _row(f"β = {chosen:g} (like a test environment)", _mixed(tiles, 2, chosen))
-    st.caption(
-        f"{TERMS['beta']} In a framed image it disagrees. These are training images, "
-        "with their true labels: label noise is added later."
-    )
+    noise = ", with their true labels: label noise is added later" * bool(usual["label_noise"])
+    st.caption(f"{TERMS['beta']} In a framed image it disagrees. These are training images{noise}.")
 
 
 def _test_beta() -> float:
