@@ -1,6 +1,7 @@
-"""Whether a dataset can be trained on here, for `irm-lab data` and the Datasets page."""
+"""What can be known before training: whether a dataset is ready, and whether a run suits it."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,9 @@ from irm_core import datasets, methods
 from irm_core.common import InputError
 from irm_core.config import presets
 from irm_core.config.run_config import RunConfig
+from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.images.photographs import WHERE_TO_LOOK
+from irm_core.methods.plan import Plan
 from irm_core.models.backbones import weights_hash
 
 
@@ -71,3 +74,49 @@ def _can_train(method: str, config: RunConfig) -> bool:
     except InputError:
         return False
     return True
+
+
+def plan_of(config: RunConfig) -> Plan:
+    """The plan of a resolved config. It refuses a run that would fail, and loads no data."""
+    dataset, method = datasets.get(config.dataset), methods.get(config.method)
+    sizes, network = dataset.environment_sizes(config), dataset.network_of(config)
+    check_environments(method, config, sizes)
+    if network.body == "none" and method.trains_body_apart(config):
+        raise without_weights(config)
+    if network.name == "resnet18" and sum(batch_sizes(config)) < 2:
+        raise InputError(
+            "resnet18 has batch norm, which needs at least 2 images in a step; got 1. Use a "
+            "larger batch (--batch-size)."
+        )
+    return Plan.of(config, max(sizes))
+
+
+def batch_sizes(config: RunConfig) -> list[int]:
+    """How many examples each training environment gives to a step."""
+    sizes, most = datasets.get(config.dataset).environment_sizes(config), config.batch_size
+    return [min(size, most) for size in sizes] if isinstance(most, int) else sizes
+
+
+def check_environments(
+    method: type[methods.Method], config: RunConfig, sizes: Sequence[int]
+) -> None:
+    if method.compares_environments(config) and len(sizes) < method.min_environments:
+        detail = remedy = ""
+        if config.held_out not in (None, NO_DOMAIN):
+            dataset, on_all = datasets.get(config.dataset), config.with_values(held_out=NO_DOMAIN)
+            detail = f", with one of {len(dataset.domains(config))} held out"
+            if len(dataset.environment_sizes(on_all)) >= method.min_environments:
+                remedy = ", or train one model on all of them (--held-out none)"
+        method.check_environments(len(sizes), detail, remedy)
+    if min(sizes) < (least := method.min_batch_size(config)):
+        raise InputError(
+            f"{method.name} needs at least {least} examples in each training environment; the "
+            f"smallest has {min(sizes)}. Give it more, or choose another method, such as ERM."
+        )
+
+
+def without_weights(config: RunConfig) -> InputError:
+    return InputError(
+        f"{config.method} trains the network's body apart from its head, and {config.network} "
+        "has no weights to train. Choose a network with a hidden layer, or another method."
+    )

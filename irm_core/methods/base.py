@@ -245,6 +245,11 @@ class Method:
         return True
 
     @classmethod
+    def trains_body_apart(cls, config: Config) -> bool:
+        """Whether the body is a parameter group of its own, and so must have weights."""
+        return False
+
+    @classmethod
     def needs_with(cls, config: Config) -> tuple[str, ...] | None:
         """For a method whose needs depend on its settings."""
         return cls.needs
@@ -257,7 +262,8 @@ class Method:
     def check(cls, config: Config) -> None:
         """Refuse a config that this method cannot train. Unset fields are None."""
         if config.train_betas is not None and cls.compares_environments(config):
-            cls.check_environments(len(config.train_betas), f" (β = {config.train_betas[0]:g})")
+            detail, remedy = f" (β = {config.train_betas[0]:g})", ", or give more training β values"
+            cls.check_environments(len(config.train_betas), detail, remedy)
         smallest = cls.min_batch_size(config)
         if isinstance(config.batch_size, int) and config.batch_size < smallest:
             how = f" with the {config.estimator or 'default'} estimator" * cls.squares_batch_mean
@@ -267,9 +273,10 @@ class Method:
             )
 
     @classmethod
-    def check_environments(cls, count: int, detail: str = "") -> None:
+    def check_environments(cls, count: int, detail: str = "", remedy: str = "") -> None:
         if count < cls.min_environments:
             raise InputError(
                 f"{cls.name} compares environments, so it needs at least {cls.min_environments} "
-                f"training environments; got {count}{detail}. ERM can train on one."
+                f"training environments; got {count}{detail}. Choose a method that needs only one, "
+                f"such as ERM{remedy}."
             )

@@ -17,7 +17,6 @@ class Baseline(Method):
     in_paper = False
     penalised = False
     min_environments = 1
-    search: ClassVar = {}
     needs: ClassVar[tuple[str, ...] | None] = ()
     takes_features: ClassVar[bool] = True
     """Whether a backbone's features of pictures may stand in for a table's columns."""
@@ -60,6 +59,7 @@ class Stable(Baseline):
     summary = "Logistic regression without the columns whose link to the label changes."
     colour = "#4FA37F"
     needs = (Need.ENVIRONMENTS,)
+    min_environments = 2
     takes_features = False
 
 

@@ -12,6 +12,7 @@ from irm_core.common.settings import Range, Search, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.batch_rule import BatchRule
 from irm_core.methods.outputs import Head, Outputs
+from irm_core.methods.plan import Config
 
 
 class BlocIrm(Method):
@@ -44,6 +45,10 @@ class BlocIrm(Method):
     lower_decay = Setting(
         0.0, "Weight decay in those steps (ρ), which restrains the head.", high=100, optional=True
     )
+
+    @classmethod
+    def trains_body_apart(cls, config: Config) -> bool:
+        return True
 
     def set_up(self) -> None:
         self.network.head.requires_grad_(False)

@@ -56,6 +56,10 @@ class IrmGame(Method):
         return dataclasses.replace(plain, members=environments if fixed else 1)
 
     @classmethod
+    def trains_body_apart(cls, config: Config) -> bool:
+        return config.settings["features"] == "learned"
+
+    @classmethod
     def for_environments(cls, defaults: Mapping[str, Any], count: int) -> dict[str, Any]:
         """Play swings after so many turns of each player, and more players get fewer turns."""
         ratio = max(count / len(defaults["train_betas"]), 1)

@@ -7,8 +7,9 @@ from statistics import median
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.config import RunConfig
+from irm_core.config.readiness import batch_sizes
+from irm_core.config.readiness import plan_of as plan_of
 from irm_core.methods import recipes
-from irm_core.methods.plan import Plan
 from irm_core.runs.run import Run
 
 # Fitted to the quick network on one core.
@@ -19,14 +20,8 @@ FLOPS = 4e10
 RECENT_RUNS = 15
 
 
-def plan_of(config: RunConfig) -> Plan:
-    """The plan of a resolved config, without loading its data."""
-    return Plan.of(config, max(datasets.get(config.dataset).environment_sizes(config)))
-
-
 def modelled_seconds(config: RunConfig) -> float:
-    dataset, plan = datasets.get(config.dataset), plan_of(config)
-    rows = sum(min(size, plan.batch_size) for size in dataset.environment_sizes(config))
+    dataset, plan, rows = datasets.get(config.dataset), plan_of(config), sum(batch_sizes(config))
     step = SECONDS_PER_STEP + rows * dataset.flops_per_example(config) / FLOPS
     effort = methods.get(config.method).cost * recipes.get(config.recipe).passes
     return SECONDS_PER_RUN + plan.steps * step * effort

@@ -8,8 +8,8 @@ from irm_core import datasets, methods
 from irm_core.common import InputError, checks, devices
 from irm_core.common.lazy import torch
 from irm_core.config import RunConfig, parsing
+from irm_core.config.readiness import batch_sizes
 from irm_core.models.kinds import Architecture
-from irm_core.runs import estimate
 
 # An Apple processor does this much in about the time that a step's operations take to reach MPS.
 # It is an estimate. The quick preset's step has an eighth of it.
@@ -27,12 +27,7 @@ def is_small(config: RunConfig) -> bool:
     dataset = datasets.get(config.dataset)
     if dataset.network_of(config).pretrained:
         return False  # even if it is frozen, its features must be computed
-    return sum(_batch_sizes(config)) * dataset.flops_per_example(config) < MIN_FLOPS_FOR_MPS
-
-
-def _batch_sizes(config: RunConfig) -> list[int]:
-    most = estimate.plan_of(config).batch_size
-    return [min(size, most) for size in datasets.get(config.dataset).environment_sizes(config)]
+    return sum(batch_sizes(config)) * dataset.flops_per_example(config) < MIN_FLOPS_FOR_MPS
 
 
 def limit_gb(device: torch.device) -> float:
@@ -46,10 +41,8 @@ def limit_gb(device: torch.device) -> float:
 def check_step(config: RunConfig, device: torch.device) -> None:
     """A penalty needs its whole batch at once, so a step cannot be taken in parts."""
     dataset = datasets.get(config.dataset)
-    kind, sizes = dataset.network_of(config), _batch_sizes(config)
+    kind, sizes = dataset.network_of(config), batch_sizes(config)
     images = sum(sizes)
-    if kind.name == "resnet18" and images < 2:
-        raise InputError("resnet18 has batch norm, which needs at least 2 images in a step; got 1.")
     shape = dataset.input_shape(config)
     plain = Architecture(kind.name, shape, 2, config.hidden or 0)
     members = methods.get(config.method).architecture(plain, config, len(sizes)).members

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from irm_core.common import IrmLabError, devices
-from irm_core.config import RunConfig
+from irm_core.config import RunConfig, readiness
 from irm_core.progress import Cancelled, Observer, ignore
 from irm_core.runs import Store
 from irm_core.runs.run import Run, current_revisions, rounding_note, run_id
@@ -50,6 +50,7 @@ def _train_and_store(
     from irm_core.training.loop import fit, load_data
     from irm_core.training.scoring import marks
 
+    readiness.plan_of(config)
     choice = device_for(config, device_name)
     device = choice.device
     check_step(config, device)

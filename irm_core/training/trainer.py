@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from irm_core import datasets, methods
 from irm_core.batches.batching import Batch, batches
-from irm_core.common import InputError
 from irm_core.common.randomness import generator
-from irm_core.config import RunConfig
+from irm_core.config import RunConfig, readiness
 from irm_core.datasets.environments import Data
 from irm_core.methods import recipes
 from irm_core.methods.adam import Adam
@@ -41,7 +40,8 @@ class Trainer:
         self.steps_done = 0
         self.plan = Plan.of(config, max(map(len, data.train)))
         method = method or methods.get(config.method)
-        _check_environments(method, config, data)
+        # Again, since unreadable files may have left fewer examples than were counted.
+        readiness.check_environments(method, config, [len(own) for own in data.train])
 
         self.architecture = method.architecture(plain_shape(config, data), config, len(data.train))
         network = building.build(self.architecture, generator(config.seed, f"{phase}/weights"))
@@ -51,11 +51,7 @@ class Trainer:
         self._is_plain = type(self.recipe) is recipes.Recipe
         self.groups = self.method.parameter_groups()
         if not all(group.parameters for group in self.groups):
-            raise InputError(
-                f"{config.method} trains the network's body apart from its head, and "
-                f"{config.network} has no weights to train. Choose a network with a hidden "
-                "layer, or another method."
-            )
+            raise readiness.without_weights(config)  # a user's network shows it only now
         self._optimisers = [Adam(group.parameters) for group in self.groups]
         is_running = config.estimator == "running"
         self._running = Running(float(config.settings.get("memory", 0))) if is_running else None
@@ -165,18 +161,6 @@ def plain_shape(config: RunConfig, data: Data) -> Architecture:
     if config.backbone and data.scaling is not None:
         return replace(shape, backbone=config.backbone, features=data.scaling.shape[1])
     return shape
-
-
-def _check_environments(method: type[methods.Method], config: RunConfig, data: Data) -> None:
-    """What the config could not check, because it depends on the data."""
-    if method.compares_environments(config):
-        method.check_environments(len(data.train))
-    smallest = min(map(len, data.train))
-    if smallest < method.min_batch_size(config):
-        raise InputError(
-            f"{method.name} needs at least {method.min_batch_size(config)} examples in each "
-            f"training environment; the smallest has {smallest}."
-        )
 
 
 @contextmanager
