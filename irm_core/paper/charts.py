@@ -13,7 +13,6 @@ from irm_core.figures.setting import evenly_spaced
 from irm_core.paper import designs
 from irm_core.paper.claims import CLAIMS
 from irm_core.paper.designs import Place
-from irm_core.paper.findings import Test
 from irm_core.paper.measures import at_beta, by_seed
 from irm_core.paper.records import Evidence, Results
 from irm_core.paper.tables import RULES
@@ -54,16 +53,13 @@ def _ends(points: dict[str, list[Spread]], first: str, last: str) -> str:
     )
 
 
-def _methods_in(tests: Sequence[Test]) -> list[str]:
-    """Those that every one of these findings uses, so that a chart shows what its answer says."""
-    used = [{run.config.method for run in test.first.runs} for test in tests]
-    return [name for name in designs.IRM_METHODS if all(name in names for names in used)]
+def _methods_of(claim: str, evidence: Evidence) -> list[str]:
+    """Those of the claim's first comparison, so that a chart shows what its answer says."""
+    return next(CLAIMS[claim].tests(evidence)).first.methods
 
 
 def _batch_size(evidence: Evidence) -> Figure:
-    tests = CLAIMS["batch-size"].tests(evidence)
-    names = _methods_in([test for test in tests if test.topic.endswith("plain")])
-    title = f"Batch size (mean of {', '.join(map(methods.title_of, names))})"
+    names = _methods_of("batch-size", evidence)
 
     def at(hold: str, size: object) -> Spread:
         places = [(hold, "plain", str(size), name) for name in names]
@@ -74,7 +70,7 @@ def _batch_size(evidence: Evidence) -> Figure:
         _lines(range(len(BATCH_SIZES)), points, "lines+markers"),
         "Average accuracy against batch size. " + _ends(points, "batch 64", "the full batch"),
         xaxis=evenly_spaced(Axis("batch_size", tuple(BATCH_SIZES)), 0.3)
-        | {"title": {"text": title}},
+        | {"title": {"text": "Batch size"}},
         yaxis=style.percent_axis("Average accuracy", range=[45, 78], dtick=10),
         hovermode="x unified",
         **_LAYOUT,
@@ -82,7 +78,7 @@ def _batch_size(evidence: Evidence) -> Figure:
 
 
 def _one_test(evidence: Evidence) -> Figure:
-    names = _methods_in(list(CLAIMS["one-test"].tests(evidence)))
+    names = _methods_of("one-test", evidence)
 
     def at(rule: str, beta: float) -> Spread:
         places = [(rule, name) for name in names]

@@ -39,8 +39,8 @@ class Claim:
         return findings.outcome(tests if self.decided_by is None else _on(self.decided_by, tests))
 
 
-def _each_method(names: Sequence[str], first: Place, second: Place) -> Pairs:
-    return {methods.title_of(name): ((*first, name), (*second, name)) for name in names}
+def _each_method(names: Sequence[str], *starts: Place) -> Pairs:
+    return {methods.title_of(name): tuple((*start, name) for start in starts) for name in names}
 
 
 def _on(topic: str, tests: Sequence[Test]) -> list[Test]:
@@ -66,7 +66,9 @@ def _small_batches(evidence: Evidence) -> Iterator[Test]:
     for hold, estimator in product(LENGTHS, designs.FIGURE1_ESTIMATORS):
         small, large = (hold, estimator, SMALL_BATCH), (hold, estimator, "full")
         question = f"Batch 1,024 beats the full batch at equal {hold}, {estimator} estimator"
-        pairs = _each_method(designs.FIGURE1_METHODS, small, large)
+        # The two holds are read side by side, so they average the same methods.
+        both = ((each, estimator, "full") for each in LENGTHS)
+        pairs = _each_method(designs.FIGURE1_METHODS, small, large, *both)
         yield compare(evidence, "figure1", question, pairs, topic=f"{hold} {estimator}")
     for column in list(designs.TABLE1_COLUMNS)[1:]:
         remedy = f" with {recipes.get(column).title}" if column in recipes.RECIPES else ""
@@ -76,15 +78,16 @@ def _small_batches(evidence: Evidence) -> Iterator[Test]:
 
 
 def _small_batches_answer(tests: Sequence[Test]) -> str:
-    def outcome(hold: str) -> str:
-        (test,) = _on(f"{hold} plain", tests)
+    (epochs,), (steps,) = (_on(f"{hold} plain", tests) for hold in LENGTHS)
+
+    def outcome(test: Test) -> str:
         figures = f"{test.first.mean():.1f}% against {test.second.mean():.1f}%"
         return f"{_VERBS[test.finding]} the full batch ({figures})"
 
     return (
-        f"After equal epochs, batch 1,024 {outcome('epochs')}, which gets only 30 steps. After "
-        f"equal steps, it {outcome('steps')}. It clearly beats {_wins(_on('remedy', tests))} "
-        "remedies for large batches."
+        f"After equal epochs, batch 1,024 {outcome(epochs)}, which gets only 30 steps. After "
+        f"equal steps, it {outcome(steps)}. These are means for {steps.first.titles}. It clearly "
+        f"beats {_wins(_on('remedy', tests))} remedies for large batches."
     )
 
 
@@ -99,12 +102,11 @@ def _one_test_misleads(evidence: Evidence) -> Iterator[Test]:
 
 def _one_test_answer(tests: Sequence[Test]) -> str:
     (score,), (gap,) = _on("score", tests), _on("gap", tests)
-    names = dict.fromkeys(methods.title_of(run.config.method) for run in gap.first.runs)
     return (
         f"A model chosen at β = 0.9 alone scores {score.first.mean():.1f}% there, and has a "
         f"gap of {gap.first.mean():.1f} points. One chosen over the whole range scores "
         f"{score.second.mean():.1f}% there, and has a gap of {gap.second.mean():.1f}. "
-        f"These are means for {', '.join(names)}."
+        f"These are means for {gap.first.titles}."
     )
 
 
@@ -155,7 +157,7 @@ def _bloc_irm_answer(tests: Sequence[Test]) -> str:
         f"It clearly beats the best other method in {_wins(best)} comparisons, and IRM-Game in "
         f"{_wins(game)}. On Colored-MNIST it averages {game[0].first.mean():.1f}%, against "
         f"{game[0].second.mean():.1f}% for IRM-Game and {best[0].second.mean():.1f}% for "
-        f"{methods.title_of(best[0].second.runs[0].config.method)}."
+        f"{best[0].second.titles}."
     )
 
 
@@ -172,7 +174,8 @@ CLAIMS = {
         "with the plain estimator, which favours that point. In Table 1 the full batch has its "
         "own, from a smaller search. A remedy keeps those, and tries only a few values of its main "
         "setting, which counts against it. Most of the runs that failed had the full batch, so "
-        "leaving them out counts for it.",
+        "leaving them out counts for it. A method that failed at equal epochs or at equal steps "
+        "is left out of both.",
     ),
     "one-test": Claim(
         "One test misleads",
@@ -183,6 +186,7 @@ CLAIMS = {
         "Each method's settings were searched twice on validation images, once for the accuracy "
         "at β = 0.9 and once for the worst accuracy over the range. The same rule then picked the "
         "checkpoint. The figures are from test images and other seeds, as a mean over the methods. "
+        "A mean of gaps can exceed the gap of the mean line, in which opposite slopes cancel. "
         "Each search ran once, so the intervals do not cover its luck.",
     ),
     "bloc-irm": Claim(

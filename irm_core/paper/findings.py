@@ -32,8 +32,9 @@ RULE = (
     "is decided by those against the best other method."
 )
 
-Pairs = Mapping[str, tuple[Place, Place]]
-"""For each part of a comparison, such as a method, its name and its place on either side."""
+Pairs = Mapping[str, tuple[Place, ...]]
+"""For each part of a comparison, such as a method: its place on either side, and then any others
+at which it must have trained too."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Side:
     def mean(self, measure: Measure | None = None) -> float:
         """In percent."""
         return 100 * fmean(by_run(self.runs, measure or self.measure))
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(run.config.method for run in self.runs))
+
+    @property
+    def titles(self) -> str:
+        return plurals.joined(dict.fromkeys(run.method_title for run in self.runs))
 
     def text(self) -> str:
         """For example "68.4 / 2.6", and the figure compared if it is neither of those."""

@@ -157,6 +157,15 @@ def test_the_page_leads_with_three_answers_and_a_chart_for_each():
     assert columns[2].subheader[0].value == "Does not hold"
 
 
+def test_each_accuracy_in_an_answer_is_a_point_of_its_chart():
+    for column in open_page("paper").columns[:3]:
+        (chart,) = charts(column)
+        values = (value for trace in chart["data"] for value in (*trace["x"], *trace["y"]))
+        drawn = {f"{value:.1f}" for value in values if not isinstance(value, str)}
+        quoted = set(re.findall(r"([\d.]+)%", column.markdown[-1].value))
+        assert quoted and quoted <= drawn
+
+
 def test_figure2_draws_the_mean_of_the_recorded_seeds():
     claim = next(name for name, claim in claims.CLAIMS.items() if "figure2" in claim.sources)
     traces = [trace for chart in charts(open_page("paper", claim=claim)) for trace in chart["data"]]
