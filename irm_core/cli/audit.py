@@ -128,7 +128,7 @@ def _write(path: Path, text: str) -> None:
 
 def _say(sentences: str) -> None:
     if sentences:
-        print(printable(sentences))
+        print(printable(sentences.rstrip()))
 
 
 def _print_scan(found: Audit) -> None:
@@ -144,13 +144,13 @@ def _print_parts(
     if groups:
         output.print_summary(run_tables.results(groups, grid))
     for value, found in by_value.items():
-        _say(f"{column} {value}. {found.headline} {audits.pairing_sentence(found)}".rstrip())
+        _say(f"{column} {value}. {audits.headline(found, grid)} {audits.pairing_sentence(found)}")
         _print_scan(found)
         output.print_summary(audits.cells(found, _MOST_CELLS))
 
 
 def _print(found: Audit, groups: list[SeedGroup], grid: Grid) -> None:
-    output.print_answer(found)
+    output.print_answer(found, grid)
     _print_scan(found)
     if not found.judgement:
         output.print_summary(audits.figures(found, grid), with_headline=False)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from irm_core.common.text import printable
-from irm_core.exports import markup, run_tables
+from irm_core.exports import audits, markup, run_tables
 from irm_core.exports.summary import Summary
 from irm_core.progress import Observer, Progress
 from irm_core.results import verdicts
@@ -42,9 +42,9 @@ def print_summary(summary: Summary, *, with_headline: bool = True) -> None:
     print(markup.text(summary if with_headline else replace(summary, headline="")), end="\n\n")
 
 
-def print_answer(result: Answered) -> None:
-    lines = [result.headline, *([verdicts.statement(result.judgement)] if result.judgement else [])]
-    print(*map(printable, lines), "", sep="\n")
+def print_answer(result: Answered, grid: Grid) -> None:
+    below = [verdicts.statement(result.judgement)] if result.judgement else []
+    print(*map(printable, [audits.headline(result, grid), *below]), "", sep="\n")
 
 
 def print_curve(score: Score, grid: Grid) -> None:

@@ -45,7 +45,7 @@ def train(
     if as_json:
         output.print_json(run.to_json(grid))
     elif run.score:
-        output.print_answer(run)
+        output.print_answer(run, grid)
         output.print_summary(run_tables.one_model(run.score, grid))
         output.print_curve(run.score, grid)
         print(f"\n{_origin(run)}")

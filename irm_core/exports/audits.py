@@ -20,6 +20,7 @@ from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.catalogue import Detail
 from irm_core.scores.intervals import Tally, proportion
+from irm_core.scores.judged import Answered
 
 _NAMED = 12
 _MOST_CELLS = 500
@@ -27,15 +28,22 @@ _WITH_EXAMPLES = 3
 _NEGATIVE = re.compile(r"-\d*\.?\d+([eE][-+]?\d{1,3})?", re.ASCII)
 
 
+def headline(result: Answered, grid: Grid) -> str:
+    """With its range, if the figures beside it have another."""
+    scope = verdicts.judged_over(grid, [result.judgement])
+    return result.headline + f" That is {scope}." * bool(scope)
+
+
 def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     """Every figure that the audit has, a row for each."""
     table = run_tables.one_model(audit.score, grid)
     notes = [f"{audit.source} has {plurals.count(audit.rows, 'row')}.", *_grouping([audit])]
-    return replace(table, note=" ".join([*notes, table.note]), headline=audit.headline)
+    return replace(table, note=" ".join([*notes, table.note]), headline=headline(audit, grid))
 
 
 def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid, **look: bool) -> Summary:
-    return run_tables.results(runs, grid, audit=replace(audit, source=audit.title), **look)
+    table = run_tables.results(runs, grid, audit=replace(audit, source=audit.title), **look)
+    return replace(table, headline=headline(audit, grid))
 
 
 def _grouping(audits: Collection[Audit]) -> list[str]:
@@ -76,7 +84,12 @@ def shortcuts(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
         for name, score in audit.score.by_shortcut
     ]
     note = "Each gap is measured with the other column as the table has it."
-    return Summary("Shortcuts", ["Column", "Gap", "Verdict"], rows, note)
+    gap = catalogue.GAP.over(grid, (score for _, score in audit.score.by_shortcut))
+    return Summary("Shortcuts", ["Column", gap.heading, _verdict([audit], grid)], rows, note)
+
+
+def _verdict(audits: Collection[Audit], grid: Grid) -> str:
+    return f"Verdict {verdicts.judged_over(grid, (own.judgement for own in audits))}".strip()
 
 
 def scan(scanned: Scan) -> Summary:
@@ -148,8 +161,9 @@ def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -
                 for s in scores
             ],
         )
-        for m in catalogue.present(scores, Detail.ONE_MODEL)
+        for m in catalogue.present(scores, Detail.ONE_MODEL, grid)
     ]
+    judged = [VerdictCell(audit.judgement) if audit.judgement else "" for audit in audits.values()]
     # A scan may choose another column for each.
     grouped_by = [", ".join(audit.columns) for audit in audits.values()]
     return Summary.of_columns(
@@ -159,21 +173,21 @@ def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -
             ("Rows", [Number.whole(audit.rows) for audit in audits.values()]),
             *[("Grouped by", grouped_by)] * (len(set(grouped_by)) > 1),
             *figures,
-            ("Verdict", [VerdictCell(a.judgement) if a.judgement else "" for a in audits.values()]),
+            (_verdict(audits.values(), grid), judged),
         ],
         *_grouping(audits.values()),
         captions.environments(scores, grid) * any(score.has_betas for score in scores),
         "Brackets hold 95% intervals.",
-        headline=parts_headline(column, audits),
+        headline=_of_parts(column, audits, grid),
     )
 
 
-def parts_headline(column: str, audits: Mapping[str, Audit]) -> str:
+def _of_parts(column: str, audits: Mapping[str, Audit], grid: Grid) -> str:
     """The part whose worst group does best, and the one whose worst group does worst."""
     ranked = sorted((catalogue.WORST_GROUP.of(a.score) or 0.0, v) for v, a in audits.items())
     (least, last), (most, first) = ranked[0], ranked[-1]
     if first == last:
-        return audits[first].headline
+        return headline(audits[first], grid)
     return (
         f"By {shortened(column)}, the worst group is {most:.0%} right for {shortened(first)}, "
         f"which does best, and {least:.0%} for {shortened(last)}, which does worst."
@@ -207,7 +221,7 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
         tables.append(scan(audit.scanned))
     return report(
         f"Audit of {audit.source}",
-        audit.headline,
+        headline(audit, grid),
         charts,
         tables,
         findings=[*findings, *audit.cautions(), pairing_sentence(audit)],
@@ -237,7 +251,7 @@ def parts_report(
         findings=[
             f"{name}: {sentence}"
             for name, audit in named.items()
-            for sentence in [audit.headline, *audit.cautions()]
+            for sentence in [headline(audit, grid), *audit.cautions()]
             + ([scan_sentence(audit.scanned)] if audit.scanned else [])
         ],
         examples=[
@@ -285,7 +299,7 @@ def _numbers(audit: Audit, grid: Grid) -> list[dict[str, Any]]:
     ]
     rows += [
         row("shortcut", name, own.gap(grid), own.gap_estimate(grid).interval)
-        | {"column": name, "verdict": own.verdict}
+        | {"column": name, "test_betas": betas * own.has_betas, "verdict": own.verdict}
         for name, own in audit.score.by_shortcut
     ]
     rows += [

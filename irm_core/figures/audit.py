@@ -1,7 +1,6 @@
 """An audit's curve or bars with their 95% intervals, beside stored runs."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from plotly.graph_objects import Figure
 
@@ -10,6 +9,7 @@ from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, band, interval_whiskers, series_of
 from irm_core.results.groups import SeedGroup
 from irm_core.scores.betas import DEFAULT_GRID, Grid
+from irm_core.scores.evaluation import Score
 
 COLOUR = "#6D68F0"
 
@@ -21,7 +21,7 @@ def audit_figure(
     figure = accuracy_figure([Series(audit.title, "", [audit.score]), *series_of(beside)], grid)
     own = next(trace for trace in figure.data if trace.name)
     if not audit.score.has_betas:
-        _as_environments(figure, audit.score.curve())
+        _as_environments(figure, [audit.score, *(s for group in beside for s in group.scores)])
         own.update(marker_color=COLOUR, error_y=interval_whiskers(audit.score, audit.uncertainty))
         return figure
     own.update(line_color=COLOUR, marker_symbol="circle")
@@ -29,12 +29,14 @@ def audit_figure(
     return figure.add_trace(band(audit.title, COLOUR, grid, ends))
 
 
-def _as_environments(figure: Figure, points: Sequence[dict[str, Any]]) -> None:
+def _as_environments(figure: Figure, scores: Sequence[Score]) -> None:
     """A table does not say what was trained on, so bars go by the environment's name alone."""
-    held_out = [point["environment"] for point in points if point["held_out"]]
     for bars in figure.data:
         bars.x = [name.removesuffix(" (train)").removesuffix(" (held out)") for name in bars.x]
-    figure.update_xaxes(
-        labelalias={style.plain(n): f"{style.plain(n)} (held out)" for n in held_out}
-    )
+    names = {point.get("environment", "") for score in scores for point in score.curve()}
+    held_out = scores[0].held_out and scores[0].held_out.name
+    figure.layout.xaxis.labelalias = {
+        style.plain(name): style.short(name) + "<br>(held out)" * (name == held_out)
+        for name in sorted(names - {""})
+    }
     figure.layout.meta = figure.layout.meta.replace(" (train)", "")

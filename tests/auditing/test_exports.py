@@ -51,3 +51,11 @@ def test_parts_that_a_scan_groups_differently_each_name_their_column():
     assert [row[table.header.index("Grouped by")] for row in table.rows] == ["background", "camera"]
     both = audits.parts("model", audit_each(frame, "model", second_attribute="camera"))
     assert "grouped by 'background' and 'camera'" in both.note and "Camera gap" in both.header
+
+
+def test_a_headline_names_its_range_where_the_figures_have_another(tmp_path):
+    relying_on("camera").to_csv(path := tmp_path / "p.csv", index=False)
+    for more in ([], ["--each", "camera"]):
+        printed = irm_lab("audit", path, "--test-betas", "0.3:0.8:0.1", *more).out
+        assert "That is over β 0.05 to 0.95." in printed and "Gap (β 0.3 to 0.8)" in printed
+    assert "That is" not in audits.figures(audit(path)).headline

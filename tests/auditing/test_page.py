@@ -8,7 +8,7 @@ from irm_core.auditing import scanning
 from irm_core.ui import controls
 from tests.auditing.made_up import csv, of_cells
 from tests.auditing.test_verdicts import by_age, two_models
-from tests.pages import charts, open_page, press, words
+from tests.pages import charts, frames, open_page, press, words
 from tests.tables.test_tables import workbook
 
 FRAME = of_cells()
@@ -153,3 +153,28 @@ def test_a_second_attribute_of_numbers_gets_a_control_for_its_bins():
     assert "(see “Bin edges”)" in words(page)
     page.text_input("url:bins").input("65").run()
     assert "'under 65', '65 or more'" in words(page)
+
+
+def test_a_narrowed_range_is_named_beside_each_gap():
+    page = open_page("audit", test_betas="0.3:0.8", second_attribute="light")
+    assert "over β 0.05 to 0.95" in next(
+        m.value for m in page.markdown if "relies" in m.value
+    ).replace("\\", "")
+    titles = [metric.label.replace("\\", "") for metric in page.metric]
+    titles += [title for table in frames(page) for title in table]
+    assert len(gaps := [title for title in titles if "gap" in title.lower()]) == 5
+    assert all(title.endswith("(β 0.3 to 0.8)") for title in gaps)
+    assert {title for title in titles if "Verdict" in title} == {"Verdict over β 0.05 to 0.95"}
+
+
+def test_long_names_of_sites_are_cut_and_keep_their_ends():
+    names = {code: f"{'Saint ' * 12}no{code}" for code in (0, 1)}
+    page = upload(
+        open_page("audit"), csv(of_cells(group="environment").replace({"environment": names}))
+    )
+    page.selectbox("url:held_out").select(names[1]).run()
+    ticks = charts(page)[0]["layout"]["xaxis"]["labelalias"]
+    assert [ticks[name] for name in names.values()] == [
+        "Saint Sain…Saint no0",
+        "Saint Sain…Saint no1<br>(held out)",
+    ]

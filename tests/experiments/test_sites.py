@@ -180,9 +180,8 @@ def test_the_page_offers_only_what_can_train(cache):
     choices = ROLES | {"source": "sites", "data": "patients.csv"}
     page = open_page("compare", **choices)
     offered = page.multiselect("url:methods").options
-    assert {"ERM", "XRM"} <= {*offered} and not {"REx", "GroupDRO", "Grayscale (oracle)"} & {
-        *offered
-    }
+    assert {"ERM", "XRM"} <= {*offered}
+    assert not {"REx", "GroupDRO", "Grayscale (oracle)"} & {*offered}
     assert "AUC" in page.selectbox("url:yardstick").options
     page = open_page("compare", **choices | {"label": "third", "methods": "rex"})
     assert "AUC" not in page.selectbox("url:yardstick").options and not page.error

@@ -26,7 +26,7 @@ _MOST_BUTTONS = 24
 
 def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Grid) -> None:
     with top:
-        _headline(audit)
+        _headline(audit, grid)
     _findings(audit, beside, grid)
     table = partial(audits.figures, audit, grid)
     if beside and audit.judgement:
@@ -58,7 +58,7 @@ def draw_parts(
     if url.get("part") not in by_value:
         url.put("part", None)
     title = f"Look at {display.plain(column)}"
-    _headline(part := by_value[controls.choice(title, "part", {v: v for v in by_value})])
+    _headline(part := by_value[controls.choice(title, "part", {v: v for v in by_value})], grid)
     _findings(part, beside, grid)
     reworded = {value: _for_page(audit) for value, audit in by_value.items()}
     exporting.panel(
@@ -73,9 +73,9 @@ def _for_page(audit: Audit) -> Audit:
     return dataclasses.replace(audit, notes=notes, warnings=warnings)
 
 
-def _headline(audit: Audit) -> None:
+def _headline(audit: Audit, grid: Grid) -> None:
     if audit.judgement:
-        answer.of_one(audit.headline, audit.judgement)
+        answer.of_one(audit.headline, audit.judgement, grid)
     else:
         answer.headline(audit.headline, f":gray-badge[{audit.badge}]")
 
