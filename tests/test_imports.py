@@ -19,9 +19,11 @@ def modules_after(code):
 def test_commands_that_do_not_train_import_nothing_slow():
     train(RunConfig(hidden=2, steps=1))
     commands = ["--help", "train --help", "methods bloc-irm", "runs", "sweep --seeds 0-3 --dry-run"]
-    calls = "\n".join(f"app({command.split()}, standalone_mode=False)" for command in commands)
+    calls = "\n".join(
+        f"application()({command.split()}, standalone_mode=False)" for command in commands
+    )
     slow = {"torch", "numpy", "pandas", "plotly", "streamlit", "optuna"}
-    assert not modules_after(f"from irm_core.cli import app\n{calls}") & slow
+    assert not modules_after(f"from irm_core.cli import application\n{calls}") & slow
 
 
 def test_configs_the_store_the_queue_and_figures_work_without_torch():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core.auditing.options import Options
 from irm_core.auditing.result import Audit
-from irm_core.common import InputError
+from irm_core.common import InputError, checks
 from irm_core.config import RunConfig
 from irm_core.progress import Observer, ignore
 
@@ -56,9 +56,15 @@ def audit(
         return audit_model(subject, dataset)
     if dataset is not None:
         raise InputError("A dataset is for auditing a PyTorch model; a table brings its own rows.")
-    from irm_core.auditing.from_table import audit_table
+    from irm_core.auditing.from_table import audit_parts
 
-    return audit_table(subject, checked, observer)  # type: ignore[arg-type]
+    column, found = audit_parts(subject, None, checked, observer)  # type: ignore[arg-type]
+    if column:
+        raise InputError(
+            f"The table holds {len(found)} results, by its column {checks.shown(column)}, and they "
+            f"are never pooled. Call audit_each(table, {checks.shown(column)}), or give one's rows."
+        )
+    return found[""]
 
 
 # So that help() and notebooks list the options.

@@ -32,16 +32,6 @@ def scan_of(predictions: Predictions, options: Options, observer: Observer) -> S
     return scan(predictions, options, observer)
 
 
-def audit_table(source: Source | Run, options: Options, observer: Observer) -> Audit:
-    column, found = audit_parts(source, None, options, observer)
-    if column:
-        raise InputError(
-            f"The table holds {len(found)} results, by its column {checks.shown(column)}, and they "
-            f"are never pooled. Call audit_each(table, {checks.shown(column)}), or give one's rows."
-        )
-    return found[""]
-
-
 def audit_parts(
     source: Source | Run,
     column: str | None,

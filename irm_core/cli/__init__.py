@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from functools import cache
 from pkgutil import resolve_name
 
 import typer
@@ -28,18 +27,9 @@ _COMMANDS = {
 _HELP = "Train invariant risk minimisation methods and see whether their invariance holds."
 _FOR_STREAMLIT = {"allow_extra_args": True, "ignore_unknown_options": True}
 
-app: typer.Typer
-"""With all the subcommands. It is made on first use."""
 
-
-def __getattr__(name: str) -> typer.Typer:
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return _command(*_COMMANDS)
-
-
-@cache
-def _command(*names: str) -> typer.Typer:
+def application(*names: str) -> typer.Typer:
+    """With these subcommands, or with all."""
     command = typer.Typer(
         help=_HELP,
         callback=lambda: None,  # or a lone subcommand would become the command itself
@@ -48,7 +38,7 @@ def _command(*names: str) -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for name in names:
+    for name in names or _COMMANDS:
         add = command.command(name, context_settings=_FOR_STREAMLIT if name == "app" else None)
         add(resolve_name(f"{__name__}.{_COMMANDS[name]}"))
     return command
@@ -64,7 +54,7 @@ def main() -> None:
 
             launch(flags)  # Typer would take a sixth of the start to find nothing to parse
         else:
-            _command(*(asked or _COMMANDS))(prog_name="irm-lab")
+            application(*asked)(prog_name="irm-lab")
 
 
 def _are_all_streamlits(words: list[str]) -> bool:

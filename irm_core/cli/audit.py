@@ -23,10 +23,6 @@ from irm_core.scores.betas import Grid
 _MOST_CELLS = 40
 
 
-def _text(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
 @options.with_fields(declared(auditing.Options))
 def audit(
     file: Annotated[
@@ -35,17 +31,17 @@ def audit(
     *,
     fields: dict[str, Any],
     run: Annotated[
-        str | None, _text("RUN_ID", "Scan a stored run's test pictures, in place of FILE.")
+        str | None, flags.value("RUN_ID", "Scan a stored run's test pictures, in place of FILE.")
     ] = None,
     each: Annotated[
-        str | None, _text("COLUMN", "A result for each value, such as a model.")
+        str | None, flags.value("COLUMN", "A result for each value, such as a model.")
     ] = None,
     beside: Annotated[
-        list[str] | None, _text("RUN_ID", "A stored run to show too, with its other seeds.")
+        list[str] | None, flags.value("RUN_ID", "A stored run to show too, with its other seeds.")
     ] = None,
-    report: Annotated[Path | None, _text("FILE.html", "Also write an HTML report.")] = None,
+    report: Annotated[Path | None, flags.value("FILE.html", "Also write an HTML report.")] = None,
     out: Annotated[
-        Path | None, _text("FILE.csv", "Write the scan's columns, as metadata to train with.")
+        Path | None, flags.value("FILE.csv", "Write the scan's columns, as metadata to train with.")
     ] = None,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
     as_json: flags.Json = False,
@@ -69,14 +65,16 @@ def audit(
         if out and each:
             raise InputError(f"--out writes one scan's columns, and there is one for each {each}.")
         if out:
-            _write(out, audits.metadata_csv(by_value[""], observer))
+            output.save(out, audits.metadata_csv(by_value[""], observer))
     for note in dict.fromkeys(note for found in by_value.values() for note in found.notes):
         output.note(note)
     for value, found in by_value.items():
         for caution in found.cautions():
             output.note(f"{each} {value}: {caution}" if each else caution)
-    if report:
-        _write_report(report, each, by_value, groups, grid)
+    if report and each:
+        output.save(report, audits.parts_report(each, by_value, groups, grid))
+    elif report:
+        output.save(report, audits.audit_report(by_value[""], groups, grid))
     if as_json:
         runs = [run.to_json(grid) for group in groups for run in group.runs]
         records = {
@@ -100,30 +98,9 @@ def _check_out(out: Path, read: Sequence[object], has_scan: bool) -> None:
 
 
 def _stored(run_ids: Sequence[str]) -> list[SeedGroup]:
-    library, groups = Library(Store(), Store.of_shipped_runs()), {}
-    for run_id in run_ids:
-        if not (run := library.get(run_id)):
-            raise InputError(f"No stored run has the id {checks.shown(run_id)}. See irm-lab runs.")
-        groups[run.group_key] = library.listing().groups[run.group_key]
-    return list(groups.values())
-
-
-def _write_report(
-    path: Path, each: str | None, by_value: Mapping[str, Audit], groups: list[SeedGroup], grid: Grid
-) -> None:
-    html = (
-        audits.parts_report(each, by_value, groups, grid)
-        if each
-        else audits.audit_report(by_value[""], groups, grid)
-    )
-    _write(path, html)
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    keys = dict.fromkeys(stored_run(run_id).group_key for run_id in run_ids)
+    library = Library(Store(), Store.of_shipped_runs())
+    return [library.listing().groups[key] for key in keys]
 
 
 def _say(sentences: str) -> None:

@@ -19,7 +19,7 @@ def _backend(
     *,
     device: flags.Device = "auto",
     workers: flags.Workers = 1,
-    slurm: Annotated[bool, typer.Option("--slurm", help="Submit a SLURM job array.")] = False,
+    slurm: Annotated[bool, flags.switch("--slurm", "Submit a SLURM job array.")] = False,
     partition: Annotated[str | None, _option("NAME", "the partition.")] = None,
     account: Annotated[str | None, _option("NAME", "the account.")] = None,
     qos: Annotated[str | None, _option("NAME", "the quality of service.")] = None,

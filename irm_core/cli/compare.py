@@ -21,47 +21,44 @@ from irm_core.results.standings import YARDSTICKS
 from irm_core.runs import estimate
 
 
-def _format(flag: str, name: str) -> Any:
-    return typer.Option(flag, help=f"Print the table as {name}.")
-
-
 @options.with_run_options
 @with_backend_options
 def compare(
     fields: dict[str, Any],
     *,
     methods: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="The methods. The first is the reference.")
+        str | None, flags.value("A,B,...", "The methods. The first is the reference.")
     ] = None,
     leave_one_out: Annotated[
         bool,
-        typer.Option(
+        flags.switch(
             "--leave-one-out",
-            help="Hold out each site in turn, and recommend one method, of the baselines too.",
+            "Hold out each site in turn, and recommend one method, of the baselines too.",
         ),
     ] = False,
     by: Annotated[
-        str | None,
-        typer.Option(metavar="|".join(YARDSTICKS), help="What the recommendation goes by."),
+        str | None, flags.value("|".join(YARDSTICKS), "What the recommendation goes by.")
     ] = None,
-    seeds: Annotated[str, typer.Option(metavar="A,B,...", help="Seeds, or a range.")] = "0-4",
+    seeds: Annotated[str, flags.value("A,B,...", "Seeds, or a range.")] = "0-4",
     trials: Annotated[
         int | None,
-        typer.Option(
-            metavar="N",
-            help=f"Settings to try for each method; 0 uses the presets. The default is "
+        flags.value(
+            "N",
+            f"Settings to try for each method; 0 uses the presets. The default is "
             f"{USUAL_TRIALS}, or 0 with --leave-one-out.",
         ),
     ] = None,
     repeats: tune.Repeats = USUAL_REPEATS,
     goal: tune.Goal = None,
     ranges: tune.Ranges = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the cost.")] = False,
+    dry_run: Annotated[bool, flags.switch("--dry-run", "Only show the cost.")] = False,
     backend: Backend,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
-    as_csv: Annotated[bool, _format("--csv", "CSV")] = False,
-    as_markdown: Annotated[bool, _format("--markdown", "Markdown")] = False,
-    as_latex: Annotated[bool, _format("--latex", "LaTeX")] = False,
+    as_csv: Annotated[bool, flags.switch("--csv", "Print the table as CSV.")] = False,
+    as_markdown: Annotated[
+        bool, flags.switch("--markdown", "Print the table as Markdown.")
+    ] = False,
+    as_latex: Annotated[bool, flags.switch("--latex", "Print the table as LaTeX.")] = False,
     as_json: flags.Json = False,
 ) -> None:
     """Compare methods fairly: in a paper's table, or at each site that they never saw."""

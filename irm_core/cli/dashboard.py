@@ -14,10 +14,10 @@ def app(
     device: flags.Device = "auto",
     plugin: flags.Plugins = None,
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Show results; train and change nothing.")
+        bool, flags.switch("--read-only", "Show results; train and change nothing.")
     ] = False,
     share_data: Annotated[
-        bool, typer.Option("--share-data", help="Let visitors see your own data, and its runs.")
+        bool, flags.switch("--share-data", "Let visitors see your own data, and its runs.")
     ] = False,
 ) -> None:
     """Start the dashboard. Other flags go to Streamlit, such as --server.port 8600."""

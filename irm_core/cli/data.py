@@ -26,11 +26,10 @@ def data(
         str | None, typer.Argument(metavar="[DATASET]", help="Show only this dataset.")
     ] = None,
     download: Annotated[
-        list[str] | None,
-        typer.Option(metavar="|".join(DOWNLOADS), help="Download a file and verify it."),
+        list[str] | None, flags.value("|".join(DOWNLOADS), "Download a file and verify it.")
     ] = None,
     prepare: Annotated[
-        bool, typer.Option("--prepare", help="Check its images and compute its features now.")
+        bool, flags.switch("--prepare", "Check its images and compute its features now.")
     ] = False,
     device: flags.Device = "auto",
     as_json: flags.Json = False,

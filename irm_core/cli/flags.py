@@ -8,15 +8,23 @@ from typing import Annotated, Any
 
 import typer
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+
+def value(metavar: str, text: str, *flag: str) -> Any:
+    """An option that takes a value. Its flag is its parameter's name, unless one is given."""
+    return typer.Option(*flag, metavar=metavar, help=text)
+
+
+def switch(flag: str, text: str) -> Any:
+    """Its flag is given, or Typer would add a --no- form."""
+    return typer.Option(flag, help=text)
+
+
+Json = Annotated[bool, switch("--json", "Print JSON, and nothing else.")]
 RunId = Annotated[str, typer.Argument(help="A stored run's id: see irm-lab runs.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where to train.")]
-Workers = Annotated[int, typer.Option(metavar="N", help="Local processes.")]
+Device = Annotated[str, value("auto|cpu|cuda|mps", "Where to train.")]
+Workers = Annotated[int, value("N", "Local processes.")]
 Plugins = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--plugin", metavar="FILE", help="A Python file with your own methods or networks."
-    ),
+    list[Path] | None, value("FILE", "A Python file with your own methods or networks.", "--plugin")
 ]
 
 Command = Callable[..., None]

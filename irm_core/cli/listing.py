@@ -10,7 +10,7 @@ from irm_core import methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError
 from irm_core.common.settings import Range, Search, declared_by
-from irm_core.config import RunConfig, parsing, plugins
+from irm_core.config import FIELDS, RunConfig, parsing, plugins
 from irm_core.config.run_config import PENALTY_FIELDS
 from irm_core.experiments import ranges, tuning
 from irm_core.exports.numbers import runs_csv
@@ -18,13 +18,12 @@ from irm_core.exports.run_tables import run_list
 from irm_core.methods import recipes
 from irm_core.methods.baselines import BASELINES
 from irm_core.methods.needs import in_words
-from irm_core.results.glossary import FIELD_HELP
 from irm_core.runs import Store
 
 
 def runs(
     as_json: flags.Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Annotated[bool, flags.switch("--csv", "Print CSV.")] = False,
     test_betas: options.TestBetas = options.DEFAULT_TEST_BETAS,
 ) -> None:
     """List your stored runs, newest first."""
@@ -74,8 +73,8 @@ def list_methods(
         owner, config = methods.get(name), RunConfig(method=name).resolve()
         for field in ("batch_size", "epochs", "lr", "l2", *PENALTY_FIELDS, "estimator"):
             if (value := getattr(config, field)) is not None:
-                flag = "--" + field.replace("_", "-")
-                rows.append(_setting_row(flag, value, owner.search.get(field), FIELD_HELP[field]))
+                own = FIELDS[field]
+                rows.append(_setting_row(own.flag, value, owner.search.get(field), own.help))
     for key, setting in declared_by(owner).items():
         value = config.settings.get(key, setting.default)
         rows.append(_setting_row(f"--set {key}=", value, setting.search, setting.help))
@@ -92,7 +91,8 @@ def list_methods(
 
 
 def _setting_row(option: str, value: Any, search: Search | None, text: str) -> list[str]:
-    searched = ", ".join(map(str, search or ())) if not isinstance(search, Range) else ""
     if isinstance(search, Range):
         searched = f"{search.low:g} to {search.high:g}"
+    else:
+        searched = ", ".join(map(str, search or ()))
     return [option, str(value).lower(), searched, text]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from irm_core.cli import output
+from irm_core.cli import flags, output
 from irm_core.common import plurals
 from irm_core.config import RunConfig
 from irm_core.execution.backend import Backend, train_all
@@ -13,7 +13,7 @@ from irm_core.experiments.grid import Sweep
 from irm_core.results import naming
 from irm_core.runs import Run, Store, estimate
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the runs, and their cost.")]
+DryRun = Annotated[bool, flags.switch("--dry-run", "Only list the runs, and their cost.")]
 WAITING_FOR_SLURM = "Waiting for SLURM. If you stop this, the same command picks the jobs up."
 
 

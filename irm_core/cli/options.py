@@ -13,18 +13,13 @@ from irm_core.config.fields import Field
 from irm_core.config.run_config import READING_FIELDS
 
 TestBetas = Annotated[
-    str,
-    typer.Option(metavar="LOW:HIGH:STEP", help="The β values to report. They never retrain."),
+    str, flags.value("LOW:HIGH:STEP", "The β values to report. They never retrain.")
 ]
 DEFAULT_TEST_BETAS = "0.05:0.95:0.05"
 
 _Settings = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="NAME=VALUE",
-        help="A setting of the method or recipe: see irm-lab methods.",
-    ),
+    flags.value("NAME=VALUE", "A setting of the method or recipe: see irm-lab methods.", "--set"),
 ]
 
 

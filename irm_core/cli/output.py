@@ -5,15 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from irm_core.common.files import drafted
 from irm_core.common.text import printable
-from irm_core.exports import audits, markup, run_tables
+from irm_core.exports import audits, markup
 from irm_core.exports.summary import Summary
-from irm_core.progress import Observer, Progress
+from irm_core.progress import Observer
 from irm_core.results import verdicts
-from irm_core.results.groups import group_by_seed
-from irm_core.runs import Run
 from irm_core.scores.betas import Grid
 from irm_core.scores.evaluation import Score
 from irm_core.scores.intervals import points
@@ -22,6 +22,13 @@ from irm_core.scores.judged import Answered
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def save(path: Path, text: str) -> None:
+    # Without the byte-order mark, Excel garbles accents.
+    encoding = "utf-8" if path.suffix.lower() in (".html", ".htm") else "utf-8-sig"
+    with drafted(path) as draft:
+        draft.write_text(text, encoding=encoding, errors="replace")
 
 
 def print_json(value: Any) -> None:
@@ -68,11 +75,6 @@ def _point_name(point: dict[str, Any]) -> str:
     return point["environment"] + (" (held out)" if point["held_out"] else "")
 
 
-def print_groups(runs: Sequence[Run], grid: Grid) -> None:
-    if groups := group_by_seed(run for run in runs if run.verdict):
-        print_summary(run_tables.results(groups, grid, with_length=True))
-
-
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
     """Yield a function of (label, done, total). Without a terminal, nothing is drawn.
@@ -106,8 +108,4 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
 @contextmanager
 def stage_bar() -> Iterator[Observer]:
     with progress_bar() as show:
-
-        def observe(progress: Progress) -> None:
-            show(progress.stage, progress.done, progress.total)
-
-        yield observe
+        yield lambda progress: show(progress.stage, progress.done, progress.total)

@@ -19,7 +19,7 @@ def reproduce(
     ],
     dry_run: many_runs.DryRun = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Ignore the shipped records, and train it all.")
+        bool, flags.switch("--fresh", "Ignore the shipped records, and train it all.")
     ] = False,
     workers: flags.Workers = 1,
     device: flags.Device = "auto",
@@ -29,8 +29,8 @@ def reproduce(
     from irm_core.paper import claims, designs, findings, records, tables
 
     backend, arms = Backend(device, workers), designs.arms(name)
-    if name == "table2":
-        _name_absent(set(designs.TABLE2_DATASETS) - {place[0] for place in arms})
+    if name == "table2" and (absent := set(designs.TABLE2_DATASETS) - {key[0] for key in arms}):
+        output.note(f"Left out as not ready (see `irm-lab data`): {', '.join(sorted(absent))}.")
     plan = Sweep({key: config for arm in arms.values() for key, config in arm.configs.items()})
     shipped = {} if fresh else records.shipped_runs()
     runs = many_runs.carry_out(plan, backend, dry_run, as_json, shipped)
@@ -45,8 +45,3 @@ def reproduce(
             print(summary.title)
             output.print_summary(summary)
     many_runs.exit_if_any_failed(runs)
-
-
-def _name_absent(names: set[str]) -> None:
-    if names:
-        output.note(f"Left out as not ready (see `irm-lab data`): {', '.join(sorted(names))}.")

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from irm_core.auditing import stressing
 from irm_core.cli import flags, output
 from irm_core.config import plugins
@@ -15,9 +13,7 @@ from irm_core.runs.store import Store, stored_run
 
 def stress(
     run_id: flags.RunId,
-    sample: Annotated[
-        int, typer.Option(metavar="N", help="How many photographs to score.")
-    ] = stressing.SAMPLE,
+    sample: Annotated[int, flags.value("N", "How many photographs to score.")] = stressing.SAMPLE,
     plugin: flags.Plugins = None,
     device: flags.Device = "auto",
     as_json: flags.Json = False,
@@ -29,7 +25,7 @@ def stress(
     erm = None if as_json else library.baseline_with_weights(run)
     with output.stage_bar() as observer:
         found = {
-            own.id: stressing.measured(own, sample=sample, device=device, observer=observer)
+            own.id: stressing.measured(own, sample, device, observer)
             for own in filter(None, (run, erm))
         }
     if as_json:

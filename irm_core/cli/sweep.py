@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import typer
-
 from irm_core.cli import flags, many_runs, options, output
 from irm_core.cli.backend_options import with_backend_options
 from irm_core.common import InputError
@@ -12,10 +10,11 @@ from irm_core.config import BETA_FIELDS, parsing
 from irm_core.execution.backend import Backend
 from irm_core.experiments.grid import HOLDS, LENGTHS, every_domain, plan_held_out, plan_sweep
 from irm_core.exports import run_tables
+from irm_core.results.groups import group_by_seed
 
 
 def _list_of(what: str) -> Any:
-    return typer.Option(metavar="A,B,...", help=f"Several {what}.")
+    return flags.value("A,B,...", f"Several {what}.")
 
 
 @options.with_run_options
@@ -30,26 +29,20 @@ def sweep(
     penalty_weights: Annotated[str | None, _list_of("penalty weights")] = None,
     estimators: Annotated[str | None, _list_of("estimators")] = None,
     train_beta_sets: Annotated[
-        str | None,
-        typer.Option(
-            metavar="B,B/B,B/...", help="Several sets of training β, with their defaults."
-        ),
+        str | None, flags.value("B,B/B,B/...", "Several sets of training β, with their defaults.")
     ] = None,
     second_beta_sets: Annotated[
-        str | None, typer.Option(metavar="B,B/B,B/...", help="The same for a second shortcut.")
+        str | None, flags.value("B,B/B,B/...", "The same for a second shortcut.")
     ] = None,
     vary: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=A,B,...", help="Several values of any other setting."),
+        list[str] | None, flags.value("NAME=A,B,...", "Several values of any other setting.")
     ] = None,
     leave_one_out: Annotated[
-        bool, typer.Option("--leave-one-out", help="Hold out each domain in turn.")
+        bool, flags.switch("--leave-one-out", "Hold out each domain in turn.")
     ] = False,
     hold: Annotated[
         str | None,
-        typer.Option(
-            metavar="|".join(HOLDS), help="What stays equal across batch sizes; adapted fits each."
-        ),
+        flags.value("|".join(HOLDS), "What stays equal across batch sizes; adapted fits each."),
     ] = None,
     dry_run: many_runs.DryRun = False,
     backend: Backend,
@@ -90,7 +83,8 @@ def sweep(
     if as_json:
         output.print_json([run.to_json(grid) for run in runs])
     else:
-        output.print_groups(runs, grid)
+        if groups := group_by_seed(run for run in runs if run.verdict):
+            output.print_summary(run_tables.results(groups, grid, with_length=True))
         if domains:
             output.print_summary(run_tables.held_out(runs, domains))
     for message in dict.fromkeys(run.message for run in runs if run.score and run.message):

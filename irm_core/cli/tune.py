@@ -3,8 +3,6 @@
 import dataclasses
 from typing import Annotated, Any
 
-import typer
-
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Range, Search
@@ -13,19 +11,17 @@ from irm_core.config.command import train_command
 from irm_core.experiments import tuning
 from irm_core.scores.intervals import points
 
-Repeats = Annotated[
-    int, typer.Option(metavar="N", help="Seeds, from 9000 up, for each promising trial.")
-]
+Repeats = Annotated[int, flags.value("N", "Seeds, from 9000 up, for each promising trial.")]
 Goal = Annotated[
     str | None,
-    typer.Option(
-        metavar="|".join(tuning.GOALS),
-        help="What a trial is scored by. Each method has its own default: see irm-lab methods.",
+    flags.value(
+        "|".join(tuning.GOALS),
+        "What a trial is scored by. Each method has its own default: see irm-lab methods.",
     ),
 ]
 Ranges = Annotated[
     list[str] | None,
-    typer.Option("--range", metavar="NAME=LOW:HIGH", help="Where to search a setting; or A,B,..."),
+    flags.value("NAME=LOW:HIGH", "Where to search a setting; or A,B,...", "--range"),
 ]
 
 
@@ -45,7 +41,7 @@ def read_ranges(texts: list[str] | None) -> dict[str, Search]:
 @options.with_run_options
 def tune(
     fields: dict[str, Any],
-    trials: Annotated[int, typer.Option(metavar="N", help="Settings to try, in all.")] = 30,
+    trials: Annotated[int, flags.value("N", "Settings to try, in all.")] = 30,
     repeats: Repeats = 3,
     goal: Goal = None,
     ranges: Ranges = None,

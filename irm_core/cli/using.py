@@ -7,7 +7,6 @@ import typer
 
 from irm_core.cli import flags, output
 from irm_core.common import InputError, plurals, spreadsheet
-from irm_core.common.files import drafted
 from irm_core.config import plugins
 from irm_core.exports import columns
 from irm_core.runs.store import stored_run
@@ -33,7 +32,7 @@ def predict(
     run_id: flags.RunId,
     table: Annotated[Path, typer.Argument(help="The new rows.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the CSV here, and do not print it.")
+        Path | None, flags.value("FILE", "Save the CSV here, and do not print it.")
     ] = None,
     plugin: flags.Plugins = None,
     as_json: flags.Json = False,
@@ -47,8 +46,7 @@ def predict(
     with output.progress_bar():
         records = run.predict(table, with_ids=True).to_dict("records")
     if out:
-        with drafted(out) as draft:  # without the byte-order mark, Excel garbles accents
-            draft.write_text(spreadsheet.to_csv(records), encoding="utf-8-sig")
+        output.save(out, spreadsheet.to_csv(records))
         output.note(f"Saved the answers for {plurals.count(len(records), 'row')} in {out}.")
     if as_json:
         output.print_json(records)

@@ -28,4 +28,5 @@ class StressTask(ComputeTask[stressing.Stress]):
         return stressing.kept(self.run)
 
     def compute(self, device: str, observer: Observer) -> stressing.Stress:
-        return stressing.measure_and_keep(self.run, device, observer)
+        """Its result reaches the page only through the cache."""
+        return stressing.measured(self.run, stressing.SAMPLE, device, observer, needed=True)

@@ -13,10 +13,9 @@ from typing import IO, Any
 
 from irm_core.common import describe, gpus
 from irm_core.common.text import clean_logged_warnings
-from irm_core.progress import Cancelled, Progress
+from irm_core.progress import REPORT_SECONDS, Cancelled, Progress
 
 CANCEL = "cancel"
-REPORT_SECONDS = 0.1
 
 
 def send(pipe: IO[bytes], message: object) -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -148,10 +148,7 @@ class Comparison(Displayed):
             | self._figures(entry)
             | {
                 "needs": None if entry.needs is None else list(map(str, entry.needs)),
-                "differences": {
-                    measure.key: {"mean": d.mean} | ends(d)
-                    for measure, d in self.differences(entry).items()
-                },
+                "differences": {m.key: as_json(d) for m, d in self.differences(entry).items()},
                 "tuning": dataclasses.asdict(entry.tuning) if entry.tuning else None,
                 "problems": entry.problems,
             }
@@ -163,13 +160,7 @@ class Comparison(Displayed):
         rows = [
             {"method": entry.method, "needs": in_words(entry.needs), "flaws": entry.flaws}
             | self._figures(entry)
-            | {
-                f"{measure.key}_difference{end}": value
-                for measure, d in self.differences(entry).items()
-                for end, value in zip(
-                    ("", "_low", "_high"), (d.mean, *ends(d).values()), strict=True
-                )
-            }
+            | as_columns({measure.key: d for measure, d in self.differences(entry).items()})
             for entry in self.entries
         ]
         return spreadsheet.to_csv(rows)
@@ -194,11 +185,8 @@ class Comparison(Displayed):
             name = entry.title + f" ({entry.flaws})" * bool(entry.flaws)
             needed = in_words(entry.needs) if entry.group.runs else ""
             if narrow and needed:
-                needed = (
-                    "?"
-                    if entry.needs is None
-                    else ", ".join(map(_INITIALS.__getitem__, entry.needs))
-                )
+                needed = ", ".join(map(_INITIALS.__getitem__, entry.needs or ()))
+                needed += "?" * (entry.needs is None)
             verdict = VerdictCell(judgement) if (judgement := entry.group.judgement) else ""
             figures = [over_seeds(measure, entry.group, self.grid) for measure in shown]
             rows.append([name, needed, *figures, verdict])
@@ -269,6 +257,14 @@ class Comparison(Displayed):
         return f"Needs beyond labels: {'; '.join(key)}." if key else ""
 
 
-def ends(difference: Difference) -> dict[str, float | None]:
+def as_json(difference: Difference) -> dict[str, float | None]:
     low, high = difference.interval or (None, None)
-    return {"low": low, "high": high}
+    return {"mean": difference.mean, "low": low, "high": high}
+
+
+def as_columns(differences: Mapping[str, Difference]) -> dict[str, float | None]:
+    return {
+        f"{key}_difference_{end}".removesuffix("_mean"): value
+        for key, difference in differences.items()
+        for end, value in as_json(difference).items()
+    }

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from irm_core import methods
 from irm_core.common import IrmLabError, plurals, spreadsheet
-from irm_core.experiments.comparison import Comparison, Entry, ends
+from irm_core.experiments.comparison import Comparison, Entry, as_columns, as_json
 from irm_core.exports.summary import Number, Summary
+from irm_core.results.differences import Difference
 from irm_core.results.standings import YARDSTICKS, Ranking, Standing
 from irm_core.runs import Run
 
@@ -56,7 +57,7 @@ class SiteComparison(Comparison):
             self._record(standing)
             | {
                 "by_held_out": standing.by_site("accuracy"),
-                "differences": self._leads(standing),
+                "differences": {key: as_json(lead) for key, lead in self._leads(standing).items()},
                 "runs": [run.id for run in entry.runs],
                 "problems": entry.problems,
                 "note": self.note,
@@ -69,11 +70,7 @@ class SiteComparison(Comparison):
             self._record(standing)
             | {"flaws": entry.flaws}
             | {f"acc_at_{site}": acc for site, acc in standing.by_site("accuracy").items()}
-            | {
-                f"{key}_difference{'' if end == 'mean' else '_' + end}": value
-                for key, lead in self._leads(standing).items()
-                for end, value in lead.items()
-            }
+            | as_columns(self._leads(standing))
             for entry, standing in self._pairs()
         ]
         return spreadsheet.to_csv(rows)
@@ -131,6 +128,6 @@ class SiteComparison(Comparison):
             "headline": self.headline,
         }
 
-    def _leads(self, own: Standing) -> dict[str, dict[str, float | None]]:
+    def _leads(self, own: Standing) -> dict[str, Difference]:
         leads = {stick.key: self.ranking.lead(own, by) for by, stick in YARDSTICKS.items()}
-        return {key: {"mean": lead.mean} | ends(lead) for key, lead in leads.items() if lead}
+        return {key: lead for key, lead in leads.items() if lead}

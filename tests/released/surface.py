@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 import typer
 
 from irm_core import RunConfig, methods
-from irm_core.cli import app
+from irm_core.cli import application
 from irm_core.runs.run import run_id
 from irm_core.ui.shell import PAGES
 from tests.commands import TINY, irm_lab
@@ -129,7 +129,7 @@ def members(value):
 def flags():
     return {
         name: sorted(flag for parameter in command.params for flag in parameter.opts)
-        for name, command in typer.main.get_command(app).commands.items()
+        for name, command in typer.main.get_command(application()).commands.items()
     }
 
 

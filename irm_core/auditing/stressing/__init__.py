@@ -35,7 +35,7 @@ def stress(run: Run | str, *, sample: int = SAMPLE, device: str = "auto") -> pd.
     from irm_core.auditing.stressing.frame import StressFrame
 
     found = run if isinstance(run, Run) else stored_run(run)
-    return StressFrame.of(measured(found, sample=sample, device=device))
+    return StressFrame.of(measured(found, sample, device))
 
 
 def why_not(run: Run, work: str = "stress test") -> str:
@@ -64,9 +64,13 @@ def kept(run: Run, sample: int = SAMPLE) -> Stress | None:
 
 
 def measured(
-    run: Run, *, sample: int = SAMPLE, device: str = "auto", observer: Observer = ignore
+    run: Run,
+    sample: int = SAMPLE,
+    device: str = "auto",
+    observer: Observer = ignore,
+    needed: bool = False,
 ) -> Stress:
-    """The kept result, or else a new one, which is kept if the cache can be written."""
+    """The kept result, or else a new one, which is kept as `caching.keep` does it."""
     sample = checks.whole("The sample", sample, 10, MAX_SAMPLE)
     devices.check_present(device)
     if reason := why_not(run):
@@ -74,14 +78,7 @@ def measured(
     if found := kept(run, sample):
         return found
     found = _measure(run, sample, device, observer)
-    keep(_cache_name(run, sample), found.to_dict())
-    return found
-
-
-def measure_and_keep(run: Run, device: str, observer: Observer) -> Stress:
-    """For a task, whose result reaches the page only through the cache."""
-    found = _measure(run, SAMPLE, device, observer)
-    keep(_cache_name(run, SAMPLE), found.to_dict(), needed=True)
+    keep(_cache_name(run, sample), found.to_dict(), needed=needed)
     return found
 
 

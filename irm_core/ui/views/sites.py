@@ -10,14 +10,7 @@ from irm_core.experiments.site_comparison import SiteComparison
 from irm_core.experiments.sites_task import Findings, SitesTask
 from irm_core.exports.columns import summary
 from irm_core.exports.report import report
-from irm_core.ui import (
-    answer,
-    controls,
-    display,
-    exporting,
-    result_table,
-    shell,
-)
+from irm_core.ui import answer, controls, display, exporting, result_table, shell
 from irm_core.ui.views import columns
 
 _MOST_COLUMNS = 6
