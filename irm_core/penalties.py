@@ -64,11 +64,8 @@ def irmv1(
     running: Running | None = None,
 ) -> Tensor:
     """The mean over environments of the risk's squared derivative by a scale on the logits."""
-    logits, targets = _checked(logits, labels)
-    slopes, steady = (
-        scale_gradients(residuals(logits, targets), logits),
-        _steadier(running, unbiased),
-    )
+    (logits, targets), steady = _checked(logits, labels), _steadier(running, unbiased)
+    slopes = scale_gradients(residuals(logits, targets), logits)
     parts = _by_environment(environments, slopes, least=1 + unbiased).items()
     terms = [squared_mean(own, unbiased, steady("irmv1", name)) for name, (own,) in parts]
     return _mean(terms, logits)

@@ -70,6 +70,6 @@ def file_hash(path: Path) -> str:
     return _remembered_sha256(path, mark(path))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def _remembered_sha256(path: Path, _mark: str) -> str:
     return sha256(path)

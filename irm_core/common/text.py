@@ -9,6 +9,7 @@ from functools import cache
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_MOST_LETTERS = 40
 
 
 def printable_lines(text: str) -> str:
@@ -23,10 +24,10 @@ def printable(text: str) -> str:
     return printable_lines(text).replace("\n", "�").replace("\t", "�")
 
 
-def shortened(name: str, words: int = 3, letters: int = 40) -> str:
+def shortened(name: str, words: int = 3) -> str:
     """A user's name for something, short enough for a headline."""
     whole = " ".join(name.split())
-    start = " ".join(whole.split()[:words])[:letters].rstrip()
+    start = " ".join(whole.split()[:words])[:_MOST_LETTERS].rstrip()
     return start + "…" * (start != whole)
 
 

@@ -57,15 +57,15 @@ def filled(config: Config) -> dict[str, Any]:
         plain = config.with_values(network=None, augment=None, preset="quick")
         values = dataset.defaults(plain) | plain.to_dict() | {"batch_size": "full", "settings": {}}
         return {name: values[name] for name in values.keys() - unused_fields(config)}
-    own = config.declared_settings()
+    own, tuning = config.declared_settings(), tuning_of(config)
     values = merged(
         {"settings": {name: setting.default for name, setting in own.items()}},
         _COMMON,
         PRESETS[config.base_preset],
         dataset.defaults(config),
         method.defaults,
-        tuning_of(config).get("values", {}),
-        tuning_of(config).get("recipes", {}).get(config.recipe, {}).get("values", {}),
+        tuning.get("values", {}),
+        tuning.get("recipes", {}).get(config.recipe, {}).get("values", {}),
     )
     if config.train_betas and "train_betas" in values:
         factor = weight_factor(config.train_betas, values["train_betas"])

@@ -11,7 +11,7 @@ from irm_core.common.lazy import Tensor, torch
 from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Step
 from irm_core.methods.batch_rule import BatchRule
-from irm_core.penalties import scale_gradients, squared_mean
+from irm_core.penalties import residuals, scale_gradients, squared_mean
 
 
 class Birm(Method):
@@ -47,7 +47,7 @@ class Birm(Method):
 
         terms = []
         for outputs, multipliers in zip(step.environments, step.noise, strict=True):
-            residuals = outputs.residuals_at(multipliers * outputs.logits)  # draws×B×C
-            slopes = scale_gradients(residuals, outputs.logits)
+            errors = residuals(multipliers * outputs.logits, outputs.targets)  # draws×B×C
+            slopes = scale_gradients(errors, outputs.logits)
             terms.append(squared_mean(slopes, self.unbiased, steady))
         return torch.stack(terms).mean()

@@ -4,11 +4,10 @@ The paper's code is unpublished. The lower level here is unrolled gradient desce
 consensus, and the upper level differentiates through it.
 """
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 from irm_core.common.lazy import Tensor
-from irm_core.common.settings import Range, Search, Setting
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Step
 from irm_core.methods.batch_rule import BatchRule
 from irm_core.methods.outputs import Head, Outputs
@@ -32,7 +31,7 @@ class BlocIrm(Method):
     batch_rule = BatchRule(
         smaller={"lr": 0.85, "lower_rate": 1.0}, larger={"l2": 0.2, "steps": -0.25}, window=0.5
     )
-    search: ClassVar[Mapping[str, Search]] = {
+    search: ClassVar = {
         "lr": Range(3e-3, 8e-3),
         "l2": Range(5e-4, 1.2e-3),
         "penalty_weight": Range(1e3, 1e4),

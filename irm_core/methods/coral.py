@@ -1,10 +1,9 @@
 """CORAL: the features should have the same mean and covariance in every environment."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from irm_core.common.lazy import Tensor
-from irm_core.common.settings import Range, Search
+from irm_core.common.settings import Range
 from irm_core.methods.base import OPTIMISER_SEARCH, Method, Step
 from irm_core.methods.plan import Config
 from irm_core.penalties import moment_mismatch
@@ -19,13 +18,13 @@ class Coral(Method):
     in_paper = False
 
     scales_with_betas = False
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         "penalty_weight": 1.0,
         "warmup": 0.0,
         "rescale_loss": False,
         "loss_gain": 1.0,
     }
-    search: ClassVar[Mapping[str, Search]] = {**OPTIMISER_SEARCH, "penalty_weight": Range(0.1, 10)}
+    search: ClassVar = {**OPTIMISER_SEARCH, "penalty_weight": Range(0.1, 10)}
 
     @classmethod
     def min_batch_size(cls, config: Config) -> int:

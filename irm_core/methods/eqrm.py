@@ -4,11 +4,10 @@ For a quantile α near 1, that of a Gaussian kernel density over the risks is ta
 plus λ times the kernel's bandwidth, with λ = √(−2·ln(1 − α)). That λ is the penalty weight.
 """
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from irm_core.common.lazy import Tensor
-from irm_core.common.settings import Range, Search
+from irm_core.common.settings import Range
 from irm_core.methods.base import Method, Step
 
 
@@ -23,8 +22,8 @@ class Eqrm(Method):
     scales_with_betas = False  # that rule is for penalties that square a difference
     # The weight is that of ln(1 − α) = −1,000. This penalty's gradient does not fade as the risks
     # meet, so the steps must be small: the authors lower the rate, and here the gain does that.
-    defaults: ClassVar[Mapping[str, Any]] = {"penalty_weight": 44.7, "loss_gain": 0.1}
-    search: ClassVar[Mapping[str, Search]] = {
+    defaults: ClassVar = {"penalty_weight": 44.7, "loss_gain": 0.1}
+    search: ClassVar = {
         "lr": Range(1.5e-3, 4e-3),
         "l2": Range(3e-4, 1e-3),
         "penalty_weight": Range(40, 300),

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from irm_core.common.lazy import Tensor, torch
-from irm_core.common.settings import Range, Search, Setting
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import HEAD_PENALTY_SEARCH, Method, Objective, Step
 from irm_core.methods.outputs import Outputs
 from irm_core.methods.plan import Config
@@ -24,7 +24,7 @@ class Fishr(Method):
     running_estimator = True
     cost = 1.4
     # Stronger than this, it collapses: constant features have no gradient variance to match.
-    search: ClassVar[Mapping[str, Search]] = {
+    search: ClassVar = {
         **HEAD_PENALTY_SEARCH,
         "penalty_weight": Range(5e2, 1e4),
     }

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from irm_core.common.lazy import torch
-from irm_core.common.settings import Range, Search, Setting
+from irm_core.common.settings import Range, Setting
 from irm_core.methods.base import Method, Objective, ParameterGroup, Parts, Step
 from irm_core.methods.outputs import Head
 from irm_core.methods.plan import Config
@@ -28,8 +28,8 @@ class IrmGame(Method):
 
     penalised = False
     cost = 3.0
-    defaults: ClassVar[Mapping[str, Any]] = {"schedule": "constant", "lr": 7e-4, "l2": 3e-3}
-    search: ClassVar[Mapping[str, Search]] = {"lr": Range(4e-4, 2e-3), "l2": Range(1e-3, 6e-3)}
+    defaults: ClassVar = {"schedule": "constant", "lr": 7e-4, "l2": 3e-3}
+    search: ClassVar = {"lr": Range(4e-4, 2e-3), "l2": Range(1e-3, 6e-3)}
 
     features = Setting(
         "fixed",

@@ -7,7 +7,7 @@ the graph, so one ordinary backward pass differentiates a gradient penalty.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -64,9 +64,7 @@ class Outputs:
 
     def through(self, head: Head) -> Outputs:
         """The same features under another head."""
-        return Outputs(
-            [self.features], head(self.features), self.labels, self.weights, self.indices
-        )
+        return replace(self, feature_pieces=[self.features], logits=head(self.features))
 
     @cached_property
     def targets(self) -> Tensor:
@@ -94,13 +92,10 @@ class Outputs:
         """The mean of a value for each example, weighted if the method weights examples."""
         return (values if self.weights is None else values * self.weights).mean(dim=-1)
 
-    def residuals_at(self, logits: Tensor) -> Tensor:
-        """…×B×C: the derivative of each example's loss by its logits."""
-        return penalties.residuals(logits, self.targets)
-
     @cached_property
     def residuals(self) -> Tensor:
-        return self.residuals_at(self.logits)
+        """B×C: the derivative of each example's loss by its logits."""
+        return penalties.residuals(self.logits, self.targets)
 
     @cached_property
     def scale_gradients(self) -> Tensor:

@@ -114,7 +114,7 @@ def _against_best(evidence: Evidence, source: str, ours: Place, who: str, where:
     """Against the best of the methods in the same column, IRM-Game apart."""
     results = evidence[source]
     places = {n: (ours[0], n) for n in designs.TABLE1_METHODS if n != "irm-game"}
-    failed = {n: failures.causes(results.get(place, [])) for n, place in places.items()}
+    failed = {n: failures.causes(results, [place]) for n, place in places.items()}
     means = {n: fmean(by_seed(results, [place]).values() or [0]) for n, place in places.items()}
     best = max(places, key=lambda name: (not failed[name], means[name]))
     named = "" if failed[best] else f" ({methods.title_of(best)})"
@@ -136,7 +136,7 @@ def _bloc_irm_wins(evidence: Evidence) -> Iterator[Test]:
     ]  # fmt: skip
     for source, task, where in tasks:
         ours, game = (task, "bloc-irm"), (task, "irm-game")
-        failed = "BLOC-IRM" if failures.causes(evidence[source].get(ours, [])) else "IRM-Game"
+        failed = "BLOC-IRM" if failures.causes(evidence[source], [ours]) else "IRM-Game"
         question = f"BLOC-IRM beats IRM-Game {where}"
         yield compare(evidence, source, question, {failed: (ours, game)}, topic="game")
         yield _against_best(evidence, source, ours, "BLOC-IRM", where)

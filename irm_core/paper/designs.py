@@ -95,9 +95,8 @@ def search_file(name: str) -> Path:
 
 
 def searched(name: str) -> dict[str, Any]:
-    """What scripts/search_paper.py found for this design; empty until it has run."""
-    path = search_file(name)
-    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    """What scripts/search_paper.py found for this design."""
+    return dict(json.loads(search_file(name).read_bytes()))
 
 
 def _one_test() -> Arms:
@@ -111,9 +110,8 @@ def _close_betas() -> Arms:
         base: dict[str, Any] = {"train_betas": CLOSE_BETAS, "selection": rule}
         for method in IRM_METHODS:
             yield (rule, method), _seeds(THREE_SEEDS, method=method, **base)
-        if search := searched("close-betas"):
-            arm = _seeds(THREE_SEEDS, method="bloc-irm", **base, **search["values"])
-            yield (rule, WITH_DECAY, "bloc-irm"), arm
+        arm = _seeds(THREE_SEEDS, method="bloc-irm", **base, **searched("close-betas")["values"])
+        yield (rule, WITH_DECAY, "bloc-irm"), arm
 
 
 _DESIGNS: dict[str, Callable[[], Arms]] = {

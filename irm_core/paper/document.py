@@ -19,7 +19,7 @@ def with_results(document: str) -> str:
     for claim, tests in tested:
         parts.append(f"**{claim.title}: {claim.outcome(tests).lower()}.** {claim.answer(tests)}")
     legend = findings.legend([test for _, tests in tested for test in tests])
-    parts += ["## How to read the comparisons", f"{findings.RULE} {legend}"]
+    parts += ["## How to read the tables", findings.RULE, legend, " ".join(tables.ON_SPREADS)]
     for number, (claim, tests) in enumerate(tested, start=1):
         parts += [
             f"## Claim {number}: {claim.statement}".removesuffix("."),
@@ -29,6 +29,9 @@ def with_results(document: str) -> str:
         ]
         for name in (name for name in claim.sources if name in PRINTED):
             for summary in tables.summaries(name, evidence[name]):
-                parts += [f"### {summary.title}", markdown(summary)]
+                note = summary.note
+                for sentence in tables.ON_SPREADS:
+                    note = note.replace(f"{sentence} ", "")
+                parts += [f"### {summary.title}", markdown(replace(summary, note=note))]
     parts.append(END + document.partition(END)[2])
     return "\n\n".join(part.strip() for part in parts) + "\n"

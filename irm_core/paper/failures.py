@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from irm_core.paper.designs import Place
+from irm_core.paper.records import Results, runs_in
 from irm_core.runs import Run
 from irm_core.scores.evaluation import ShiftScore
 from irm_core.scores.judgement import VERDICT_MARGIN
@@ -37,8 +39,8 @@ def cause(run: Run) -> str | None:
     return None
 
 
-def causes(runs: Iterable[Run]) -> list[str]:
-    found = set(map(cause, runs))
+def causes(results: Results, places: Iterable[Place]) -> list[str]:
+    found = set(map(cause, runs_in(results, places)))
     return [name for name in CAUSES if name in found]
 
 

@@ -9,8 +9,8 @@ from irm_core.common import plurals
 from irm_core.exports.summary import Number, Summary
 from irm_core.paper import failures
 from irm_core.paper.designs import Place
-from irm_core.paper.measures import AT_USUAL_TEST, by_run, by_seed, difference
-from irm_core.paper.records import Evidence
+from irm_core.paper.measures import AT_USUAL_TEST, by_seed, difference
+from irm_core.paper.records import Evidence, runs_in
 from irm_core.results import differences
 from irm_core.results.differences import Difference
 from irm_core.runs import Run
@@ -44,7 +44,8 @@ class Side:
 
     def mean(self, measure: Measure | None = None) -> float:
         """In percent."""
-        return 100 * fmean(by_run(self.runs, measure or self.measure))
+        values = ((measure or self.measure).of(run.score) for run in self.runs)
+        return 100 * fmean(value for value in values if value is not None)
 
     @property
     def methods(self) -> list[str]:
@@ -97,10 +98,7 @@ def compare(
 ) -> Test:
     """A failed seed takes its whole part out, since keeping the others would flatter it."""
     results = evidence[source]
-    failed = {
-        name: failures.causes(run for place in pair for run in results.get(place, []))
-        for name, pair in pairs.items()
-    }
+    failed = {name: failures.causes(results, pair) for name, pair in pairs.items()}
     absent = [name for name, pair in pairs.items() if not all(place in results for place in pair)]
     if len(absent) < len(pairs):
         failed |= {name: [NOT_RUN] for name in absent}
@@ -109,7 +107,7 @@ def compare(
     ours, theirs = (by_seed(results, side, measure) for side in places)
     seeds = ours.keys() & theirs.keys()
     first, second = (
-        Side(tuple(r for p in side for r in results.get(p, []) if r.config.seed in seeds), measure)
+        Side(tuple(run for run in runs_in(results, side) if run.config.seed in seeds), measure)
         for side in places
     )
     left_out = {name: causes for name, causes in failed.items() if causes}

@@ -56,8 +56,9 @@ def ship(name: str, results: Results) -> None:
     shipped.cache_clear()
 
 
-def runs_in(results: Results) -> list[Run]:
-    return [run for runs in results.values() for run in runs]
+def runs_in(results: Results, places: Iterable[Place] | None = None) -> list[Run]:
+    """Those at these places, or all."""
+    return [run for at in (results if places is None else places) for run in results.get(at, [])]
 
 
 def arranged(arms: Mapping[Place, Sweep], runs: Iterable[Run]) -> Results:

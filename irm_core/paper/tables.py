@@ -1,7 +1,7 @@
 """Our results as tables, beside the paper's where it printed any."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 
 from irm_core import methods
@@ -21,7 +21,7 @@ from irm_core.scores.catalogue import AVERAGE, GAP, SIGNED_GAP, Measure
 RULES = {AT_ONE_TEST: "At β = 0.9 alone", OVER_RANGE: "Over the range"}
 _PAIRS = "Average accuracy in % / gap in points, as means over the seeds."
 _SPREADS = "Our ± is one standard deviation over the seeds."
-_THEIR_SPREADS = "The paper does not define its ±."
+ON_SPREADS = (_SPREADS, "The paper does not define its ±.")
 
 
 def published(name: str) -> list[dict[str, str]]:
@@ -33,10 +33,6 @@ def summaries(name: str, results: Results) -> list[Summary]:
     return _TABLES[name](results)
 
 
-def _failed(results: Results, place: Place) -> list[str]:
-    return failures.causes(results.get(place, []))
-
-
 def _figure(results: Results, place: Place, measure: Measure, *, spread: bool = True) -> str:
     values = list(by_seed(results, [place], measure).values())
     if not values:
@@ -45,7 +41,7 @@ def _figure(results: Results, place: Place, measure: Measure, *, spread: bool = 
     text = found.percent() if spread else f"{100 * found.mean:.1f}"
     if any(run.score is None for run in results[place]):
         return Number(f"{text}†")
-    return Number(text + "‡" * bool(_failed(results, place)))
+    return Number(text + "‡" * bool(failures.causes(results, [place])))
 
 
 def _pair(results: Results, place: Place) -> str:
@@ -58,8 +54,8 @@ def _note(results: Results, *sentences: str) -> str:
     seeds = f"{' or '.join(map(str, counts))} seeds." if counts else ""
     diverged = any(run.score is None for run in runs_in(results))
     marks = ["† Without seeds that diverged." * diverged]
-    if causes := {cause for place in results for cause in _failed(results, place)} - {"diverged"}:
-        listed = " or ".join(name for name in failures.CAUSES if name in causes)
+    if causes := [name for name in failures.causes(results, results) if name != "diverged"]:
+        listed = " or ".join(causes)
         marks.append(f"‡ At least one run failed to train ({listed}), so no finding uses these.")
     return " ".join(filter(None, [*sentences, seeds, *marks]))
 
@@ -77,7 +73,7 @@ def _figure1(results: Results) -> list[Summary]:
 
 
 def _figure2(results: Results) -> list[Summary]:
-    measures: Sequence[Measure] = (AT_USUAL_TEST, AVERAGE, GAP)
+    measures = (AT_USUAL_TEST, AVERAGE, GAP)
     places = [(preset, name) for preset, names in designs.FIGURE2_METHODS.items() for name in names]
     rows = [
         [methods.title_of(place[1]), place[0], *(_figure(results, place, m) for m in measures)]
@@ -133,7 +129,7 @@ def _beside(name: str, results: Results, task: str, title: str, *remarks: str) -
             )
     header = ["Method", "Our average %", "Our gap", "The paper's average %", "The paper's gap"]
     own = {place: runs for place, runs in results.items() if place[0] == task}
-    return Summary(title, header, rows, _note(own, *remarks, _SPREADS, _THEIR_SPREADS))
+    return Summary(title, header, rows, _note(own, *remarks, *ON_SPREADS))
 
 
 def _table2(results: Results) -> list[Summary]:
@@ -161,7 +157,7 @@ def _table3(results: Results) -> list[Summary]:
 
 
 def _one_test(results: Results) -> list[Summary]:
-    measures: Sequence[Measure] = (AT_USUAL_TEST, AVERAGE, GAP, SIGNED_GAP)
+    measures = (AT_USUAL_TEST, AVERAGE, GAP, SIGNED_GAP)
     rows = [
         [methods.title_of(method), RULES[rule]]
         + [_figure(results, (rule, method), measure) for measure in measures]
@@ -179,15 +175,14 @@ def _one_test(results: Results) -> list[Summary]:
 
 
 def _change(results: Results, after: Place, before: Place, measure: Measure) -> str:
-    if _failed(results, after) or _failed(results, before):
+    if failures.causes(results, [after, before]):
         return "left out"
     found = difference(results, [after], [before], measure)
     return Number(found.points()) if found else "not run"
 
 
 def _what_decay_does(results: Results) -> str:
-    if not (search := designs.searched("close-betas")):
-        return "BLOC-IRM's lower-level weight decay has not been searched."
+    search = designs.searched("close-betas")
     values, places = search["values"], ((LAST, WITH_DECAY, "bloc-irm"), (LAST, "bloc-irm"))
     average, gap = (_change(results, *places, m) for m in (AVERAGE, GAP))
     return (
@@ -201,7 +196,7 @@ def _what_decay_does(results: Results) -> str:
 def _close_betas(results: Results) -> list[Summary]:
     kinds: dict[str, Place] = {methods.title_of(name): (name,) for name in designs.IRM_METHODS}
     kinds["BLOC-IRM with decay"] = (WITH_DECAY, "bloc-irm")
-    measures: Sequence[Measure] = (AVERAGE, GAP)
+    measures = (AVERAGE, GAP)
     rows = [
         [title, _pair(results, (LAST, *kind)), _pair(results, (OVER_RANGE, *kind))]
         + [_change(results, (OVER_RANGE, *kind), (LAST, *kind), measure) for measure in measures]

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable
+from itertools import islice
 from statistics import median
 
 from irm_core import datasets, methods
@@ -30,7 +31,7 @@ def modelled_seconds(config: RunConfig) -> float:
 def pace(runs: Iterable[Run]) -> float:
     """Real time over modelled time, for the newest of these runs."""
     ratios = []
-    for run, _ in zip(runs, range(RECENT_RUNS), strict=False):
+    for run in islice(runs, RECENT_RUNS):
         # Its plugin or its data may be gone.
         with contextlib.suppress(IrmLabError):
             if 0 < run.steps == plan_of(run.config).steps and run.train_seconds > 1:

@@ -7,13 +7,13 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets, methods
-from irm_core.common import IrmLabError
-from irm_core.common.files import UNREADABLE, sha256
+from irm_core.common import IrmLabError, devices
+from irm_core.common.files import UNREADABLE, file_hash
 from irm_core.common.text import shortened
 from irm_core.config import DATA_FIELDS, RunConfig
 from irm_core.scores.betas import DEFAULT_GRID, Grid
@@ -35,7 +35,6 @@ HISTORY_FILE = "history.json"
 NAME_FILE = "name.txt"
 ROWS_FILE = "rows.json"
 WEIGHTS_FILE = "weights.safetensors"
-
 
 # These say where values came from, not what they are.
 _NOT_IN_ID = ("preset", *DATA_FIELDS)
@@ -184,7 +183,6 @@ class Run(Judged):
 
     def load_model(self, device: str = "cpu") -> nn.Module:
         """The trained network, in evaluation mode: images in [0, 1] go in, logits come out."""
-        from irm_core.common import devices
         from irm_core.models import building
 
         weights = self._file(WEIGHTS_FILE, "weights")
@@ -224,14 +222,8 @@ class Run(Judged):
             raise IrmLabError(f"Run {self.id} ({kind}) has no stored {contents}.")
         path, expected = self.folder / name, (self.digests or {}).get(name)
         try:
-            status = path.stat()
-            if expected and _digest(path, status.st_ctime_ns, status.st_size) != expected:
+            if expected and file_hash(path) != expected:
                 raise IrmLabError(f"{path} is damaged, or belongs to another run.")
         except OSError as error:
             raise IrmLabError(f"Cannot read {path}: {error.strerror}.") from error
         return path
-
-
-@lru_cache(maxsize=4096)
-def _digest(path: Path, *_stamp: int) -> str:
-    return sha256(path)

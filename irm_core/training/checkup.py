@@ -45,9 +45,8 @@ class Checkup:
 
 def doctor() -> Checkup:
     """Check the installation, the device and the cache. It takes some seconds."""
-    versions = {"irm-lab": __version__, "python": platform.python_version()}
-    versions |= {"system": platform.platform()}
-    found = {name: _version(name) for name in LIBRARIES}
+    system = {"python": platform.python_version(), "system": platform.platform()}
+    found = {"irm-lab": __version__, **system, **{name: _version(name) for name in LIBRARIES}}
     device, hardware, reason, step_ms = None, None, "PyTorch does not load.", {}
     if not (problems := _import_problems("torch")):
         choice = devices.decide()
@@ -70,7 +69,7 @@ def doctor() -> Checkup:
     nearest = next((folder for folder in (cache, *cache.parents) if folder.exists()), None)
     free_gb = shutil.disk_usage(nearest).free / 1e9 if nearest else 0.0
     return Checkup(
-        versions=versions | found,
+        versions=found,
         device=device,
         hardware=hardware,
         reason=reason,

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from irm_core import datasets
-from irm_core.common import InputError, IrmLabError
+from irm_core.common import InputError, IrmLabError, devices
 from irm_core.common.files import UNREADABLE
 from irm_core.config import RunConfig
 from irm_core.datasets.caching import keep, recalled
@@ -78,12 +78,9 @@ def _from_weights(
 ) -> Any:
     """`what` names a function of `scoring`, which imports torch."""
     with contextlib.suppress(IrmLabError, *UNREADABLE):
-        dataset, config = datasets.get(run.config.dataset), _as_it_was_read(run.config)
-        same_data = dataset.is_data_of(config, run.revisions["data"])
-        if not same_data or dataset.revision != run.revisions["dataset"]:
-            return None
+        config = _as_it_was_read(run.config)
+        check_data(dataclasses.replace(run, config=config))
 
-        from irm_core.common import devices
         from irm_core.training import scoring
         from irm_core.training.loop import load_data
 
@@ -91,6 +88,16 @@ def _from_weights(
         test = load_data(config, devices.choose(device_name), observer).test
         return getattr(scoring, what)(network, test)
     return None
+
+
+def check_data(run: Run) -> None:
+    dataset = datasets.get(run.config.dataset)
+    same_data = dataset.is_data_of(run.config, run.revisions.get("data", ""))
+    if not same_data or dataset.revision != run.revisions.get("dataset"):
+        raise InputError(
+            f"The data of {dataset.title} has changed since this run, so its test images may have "
+            "been trained on. Train it again."
+        )
 
 
 def network_of(run: Run, device: str = "cpu") -> "Network":

@@ -7,7 +7,7 @@ from irm_core.experiments.shipped import BATCH_SIZES
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.figures.setting import setting_figure
 from irm_core.paper import designs
-from irm_core.paper.records import Results
+from irm_core.paper.records import Results, runs_in
 from irm_core.results.glossary import FIELD_HELP
 from irm_core.results.groups import SeedGroup, group_by_seed
 from irm_core.results.slices import Axis
@@ -23,7 +23,7 @@ def draw(name: str, results: Results) -> None:
 
 def _groups(results: Results, *start: str) -> list[SeedGroup]:
     places = [place for place in results if place[: len(start)] == start]
-    return group_by_seed(run for place in places for run in results[place])
+    return group_by_seed(runs_in(results, places))
 
 
 def _figure1(results: Results) -> None:
