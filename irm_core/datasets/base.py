@@ -209,7 +209,7 @@ class Dataset(ABC):
         if config.environment_size is not None and not self.has_groups(config):
             raise InputError(
                 f"{self.name} trains on all of its images, so it takes no environment size; got "
-                f"{config.environment_size:,}. Only celeba and a folder with a table do."
+                f"{config.environment_size:,}. Only celeba and your own data with an attribute do."
             )
         if self.origin and config.data is not None:
             raise InputError(

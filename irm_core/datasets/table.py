@@ -47,7 +47,7 @@ def from_arrays(
     split: Any = None,
     unit: Any = None,
 ) -> str:
-    """Keep arrays, tensors or a DataFrame in the cache, and return the `data` of a table config.
+    """Keep arrays, tensors or a DataFrame beside the runs, and return the `data` of a table config.
 
     `x` is N×d or N×C×H×W. `y`, and `environment` or `attribute`, have a value for each row.
     `split` may say "train", "val" or "test" for each, and `unit` whose row it is.

@@ -1,10 +1,5 @@
 """The one reader of users' tables: in whichever form people save them. See docs/formats.md.
 
-    table = read_table(path, expected=["file", "label", "y", "split"])
-    files = table.column("file").texts()  # a string for each row
-    labels = table.column("label", "y").categories()  # .names, and .codes for each row
-    if table.find("split"): ...
-
 Every fault is an InputError that names the file, the row and the column.
 """
 

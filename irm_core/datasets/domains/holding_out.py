@@ -27,7 +27,7 @@ Domains = Mapping[str, Mapping[str, Sequence[T]]]
 
 
 def split_up(
-    examples: Sequence[T], marks: Iterable[str] | None = None, *, is_final: bool = False
+    examples: Sequence[T], marks: Iterable[str] | None, *, is_final: bool
 ) -> dict[str, list[T]]:
     """By their marks, if any. Unless those are final, a split without one takes from training."""
     given: dict[str, list[T]] = {split: [] for split in SPLITS}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from irm_core.common import InputError
+from irm_core.common.files import UNREADABLE
 from irm_core.datasets.caching import digest, remembered
 from irm_core.datasets.images.arrangement import scrambled
 from irm_core.datasets.images.hashing import FileSet
@@ -107,7 +108,7 @@ def _largest_objects(path: Path) -> dict[str, Instance]:
                 largest[file] = Instance(file, names[category_id], size, outline)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except UNREADABLE as error:
         raise InputError(
             f"{path} is cut short, or is not COCO's instance annotations "
             f"({type(error).__name__}: {error})."

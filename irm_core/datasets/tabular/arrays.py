@@ -1,4 +1,4 @@
-"""Arrays from Python, kept in the cache under their contents so that any process can read them."""
+"""Arrays from Python, kept under their contents so that any process can read them."""
 
 import hashlib
 import json

@@ -21,7 +21,7 @@ from irm_core.datasets.shifts import training_sets
 from irm_core.datasets.shifts.groups import Groups
 from irm_core.datasets.shifts.pairing import grouping
 from irm_core.datasets.tabular import arrays
-from irm_core.datasets.tabular.rows import Rows, rows_of
+from irm_core.datasets.tabular.rows import Indices, Rows, rows_of
 from irm_core.datasets.tabular.selection import Selection, select
 from irm_core.models.backbones import weights_notes
 from irm_core.progress import Observer
@@ -134,7 +134,7 @@ class Prepared:
             self.domains, config.held_out, lambda row: (row, labels[row]), names, notes, units
         )
 
-    def _scrambled(self) -> "np.ndarray[tuple[int, ...], np.dtype[np.int64]]":
+    def _scrambled(self) -> Indices:
         """No seed changes it. RandomState, unlike a Generator, is the same in every version."""
         return np.random.RandomState(0).permutation(len(self.rows))
 
