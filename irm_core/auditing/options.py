@@ -144,6 +144,7 @@ class Options:
         _unchecked("NAME"), "Mark an environment as held out.", title="Held out"
     )
     sheet: str | None = declare(NAME, "The sheet of a workbook.")
+    metadata_sheet: str | None = declare(NAME, "The same for the metadata.")
     encoding: str | None = declare(NAME, FIELDS["encoding"].help)
 
     def __post_init__(self) -> None:

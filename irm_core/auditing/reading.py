@@ -60,13 +60,17 @@ def read(source: Source, options: Options, name: str | None = None) -> Table:
     )
 
 
-def table_of(source: Source, options: Options) -> Table:
+def table_of(source: Source, options: Options, metadata_name: str | None = None) -> Table:
     """The predictions, with their metadata if that is kept apart."""
     table = read(source, options)
     if options.metadata is None:
         return table
-    name = None if isinstance(options.metadata, str | os.PathLike) else "the metadata"
-    metadata = read(options.metadata, dataclasses.replace(options, sheet=None), name)
+    usual = None if isinstance(options.metadata, str | os.PathLike) else "the metadata"
+    how = dataclasses.replace(options, sheet=options.metadata_sheet)
+    try:
+        metadata = read(options.metadata, how, metadata_name or usual)
+    except InputError as error:
+        raise InputError(str(error).replace("(--sheet ", "(--metadata-sheet ")) from error
     return joining.joined(table, metadata, options)
 
 

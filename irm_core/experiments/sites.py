@@ -1,12 +1,12 @@
 """Comparing methods with each site held out in turn, and fitting the chosen one on all sites."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from irm_core import datasets, methods
 from irm_core.common import InputError, checks
 from irm_core.config import RunConfig
+from irm_core.config.readiness import plan_of
 from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
@@ -38,12 +38,18 @@ def usual_methods(fields: Mapping[str, Any]) -> list[str]:
 
 def possible_methods(fields: Mapping[str, Any]) -> list[str]:
     """Those that can train on this data and this network, with one site held out."""
-    sites, found = every_domain(fields), []
-    for name in methods.with_baselines():
-        with suppress(InputError):
-            _check_sites(RunConfig(**fields, method=name, held_out=sites[0]), len(sites))
-            found.append(name)
-    return found
+    site = every_domain(fields)[0]
+
+    def can_train(name: str) -> bool:
+        try:
+            plan_of(RunConfig(**fields, method=name, held_out=site).resolve())
+        except InputError:
+            if name == "erm":  # then the fault is not the method's
+                raise
+            return False
+        return True
+
+    return list(filter(can_train, methods.with_baselines()))
 
 
 def possible_yardsticks(fields: Mapping[str, Any]) -> list[str]:
@@ -55,11 +61,6 @@ def possible_yardsticks(fields: Mapping[str, Any]) -> list[str]:
     elif isinstance(dataset, DomainDataset | Folder):
         labels = len(dataset.found(task).classes)
     return [name for name in YARDSTICKS if name != "auc" or labels == 2]
-
-
-def _check_sites(config: RunConfig, sites: int) -> None:
-    if (method := methods.get(config.method)).compares_environments(config):
-        method.check_environments(sites - 1, f", with one of {sites} held out")
 
 
 class _AtOneSite(Contest):
@@ -87,11 +88,13 @@ class SiteContest:
         options["seeds"] = self.on_all.seeds
         if (count := len(sites) * sum(map(len, map(self.on_all.seeds_of, self.names)))) > MAX_RUNS:
             raise InputError(f"These are {count:,} runs, and the limit is {MAX_RUNS:,}.")
+        # Each run would be refused too, but with the advice to hold out none.
+        for name, config in self.on_all.configs.items():
+            if (method := methods.get(name)).compares_environments(config):
+                method.check_environments(len(sites) - 1, f", with one of {len(sites)} held out")
         self.without = {
             site: _AtOneSite(self.names, {**fields, "held_out": site}, **options) for site in sites
         }
-        for config in self.on_all.configs.values():
-            _check_sites(config, len(sites))
 
     def costs(self) -> list[Cost]:
         """Without the last fit, whose method is not known yet."""

@@ -1,12 +1,12 @@
 """What the Audit page's form and its results share: kept work, and the controls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from irm_core.auditing.result import Finding
-from irm_core.ui import url
+from irm_core.ui import controls, url
 
 T = TypeVar("T")
 
@@ -18,6 +18,13 @@ def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
         kept.pop(slot, None)  # so that two large tables are never held at once
         kept[slot] = inputs, make()
     return kept[slot][1]
+
+
+def one_of(title: str, name: str, values: Sequence[str], **look: Any) -> str | None:
+    if url.get(name) not in values:
+        url.put(name, None)  # it was chosen for another column, or another file
+    look = {"placeholder": "automatic"} | look
+    return controls.optional_choice(title, name, {value: value for value in values}, **look)
 
 
 def made_for(role: str) -> list[str]:

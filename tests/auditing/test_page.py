@@ -178,3 +178,14 @@ def test_long_names_of_sites_are_cut_and_keep_their_ends():
         "Saint Sain…Saint no0",
         "Saint Sain…Saint no1<br>(held out)",
     ]
+
+
+def test_each_workbook_with_two_sheets_has_a_menu_of_them():
+    rows = [list(FRAME), *FRAME.to_numpy().tolist()]
+    page = upload(open_page("audit"), saved := workbook(Old=rows[:50], New=rows))
+    assert "Choose one (see “Sheet”)" in words(page)
+    page.selectbox("url:sheet").select("New").run()
+    assert figures(page) == USUAL
+    assert "Choose one (see “Metadata sheet”)" in words(upload(page, saved, "metadata"))
+    page.selectbox("url:metadata_sheet").select("New").run()
+    assert figures(page) == USUAL

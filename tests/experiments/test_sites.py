@@ -16,6 +16,7 @@ from irm_core.ui import state
 from irm_core.ui.forms.data_table import EXAMPLE_CHOICES
 from tests.commands import irm_lab
 from tests.pages import charts, frames, open_page, press, words
+from tests.tables.test_tables import workbook
 from tests.tabular.patients import ROLES, frame
 
 FLAGS = ["--dataset", "table", "--label", "disease", "--environment", "hospital", "--leave-one-out"]
@@ -185,6 +186,8 @@ def test_the_page_offers_only_what_can_train(cache):
     assert "AUC" in page.selectbox("url:yardstick").options
     page = open_page("compare", **choices | {"label": "third", "methods": "rex"})
     assert "AUC" not in page.selectbox("url:yardstick").options and not page.error
+    linear = open_page("compare", **EXAMPLE_CHOICES, source="sites", network="linear")
+    assert {"REx", "BLOC-IRM"} & {*linear.multiselect("url:methods").options} == {"REx"}
 
 
 def test_arrays_of_images_have_no_columns_to_explain():
@@ -196,3 +199,17 @@ def test_arrays_of_images_have_no_columns_to_explain():
         "compare", "--dataset", "table", "--data", data, "--leave-one-out", "--methods", "majority"
     )
     assert "fitted on all sites" in done.out and "explain" not in done.out
+
+
+def test_new_rows_in_a_workbook_of_two_sheets_can_be_chosen(tmp_path):
+    model = compared(saved(table := frame(), tmp_path), ["logistic"]).model
+    rows = [list(table), *table.to_numpy().tolist()]
+    (path := tmp_path / "new.xlsx").write_bytes(workbook(Old=rows[:9], New=rows[:6]))
+    assert "(--sheet NAME)" in irm_lab("predict", model.id, path).err
+    assert len(irm_lab("predict", model.id, path, "--sheet", "New", "--json").json) == 5
+
+    page = open_page("run", id=model.id)
+    page.file_uploader[0].set_value((path.name, path.read_bytes(), "text/csv")).run()
+    assert "(see “Sheet”)" in words(page)
+    next(menu for menu in page.selectbox if menu.label == "Sheet").select("New").run()
+    assert not page.error and [len(own) for own in frames(page) if "prediction" in own] == [5]

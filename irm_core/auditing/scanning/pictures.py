@@ -18,11 +18,12 @@ from irm_core.auditing.scanning import measures, questions
 from irm_core.auditing.scanning.candidates import Candidate
 from irm_core.auditing.scanning.chance import Floats
 from irm_core.auditing.scanning.measures import HUES, Measures
-from irm_core.auditing.scanning.questions import Codes, Features
+from irm_core.auditing.scanning.questions import Features
 from irm_core.common import InputError, checks, plurals
 from irm_core.datasets.images.photographs import report_unreadable, some_of
 from irm_core.models.backbones import DESCRIBER, weights_notes
 from irm_core.progress import Observer
+from irm_core.scores.units import Codes
 from irm_core.tables import MISSING, Categories, Table, header_key
 
 _THUMBNAIL = 128

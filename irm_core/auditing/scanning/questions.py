@@ -11,6 +11,7 @@ from irm_core.common import devices
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.backbones import DESCRIBER
 from irm_core.progress import Observer
+from irm_core.scores.units import Codes
 
 # They are about the scene. A person's traits are for the user to ask about, or not.
 OURS = {
@@ -29,7 +30,6 @@ _MOST_CLUSTERS = 8
 _PICTURES_IN_A_CLUSTER = 100
 
 Features = NDArray[np.float32]
-Codes = NDArray[np.int64]
 
 
 def as_captions(descriptions: Sequence[str]) -> list[str]:

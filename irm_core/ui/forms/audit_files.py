@@ -4,6 +4,7 @@ import contextlib
 import zlib
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 import streamlit as st
 
@@ -11,16 +12,17 @@ from irm_core.auditing import Options, stressing
 from irm_core.auditing.albums import Album
 from irm_core.auditing.example import EXAMPLE_NAME, example_csv
 from irm_core.auditing.from_table import Scanner, scan_of
-from irm_core.auditing.joining import joined
-from irm_core.auditing.reading import Predictions, read
+from irm_core.auditing.reading import Predictions, read, table_of
 from irm_core.auditing.result import Scan
 from irm_core.common import InputError
 from irm_core.models.backbones import DESCRIBER
 from irm_core.progress import Observer
 from irm_core.runs import Run
-from irm_core.tables import Table, limits, workbook
+from irm_core.tables import Table, limits, sheet_names
 from irm_core.ui import controls, display, exporting, state, url
-from irm_core.ui.audit_controls import remembered
+from irm_core.ui.audit_controls import one_of, remembered
+from irm_core.ui.forms import data_table
+from irm_core.ui.messages import AUDIT_TITLES
 
 _KEPT_BETWEEN_FILES = ("test_betas", "beside", "runs", "scan")
 _MARKS = {"predictions": "file", "metadata": "metadata"}
@@ -90,27 +92,29 @@ def upload(observer: Observer) -> Upload:
         return remembered(
             "upload", None, lambda: Upload(read(example_csv(), Options(), EXAMPLE_NAME), True)
         )
+    how: dict[str, Any] = {"sheet": _sheet(file, "sheet")}
     is_open = "metadata" in _files() or bool(url.get(_MARKS["metadata"]))
     with st.expander("Metadata and format", is_open, icon=":material/table:"):
         explanation = f"The labels and attributes, if they are in a file of their own. {_PRIVACY}"
-        metadata, key, sheet = _file("metadata", "Metadata", explanation), "", ""
-        if metadata:
+        if metadata := _file("metadata", "Metadata", explanation):
+            how["metadata_sheet"] = _sheet(metadata, "metadata_sheet")
             explanation = "The column that joins the files. Write own=theirs if its names differ."
             key = controls.text("Key", "key", placeholder="automatic", help=explanation)
-        if file.contents.startswith(workbook.STARTS):
-            sheet = controls.text("Sheet", "sheet", placeholder="automatic")
-        explanation = "For text that is not UTF-8, such as cp1251 for Cyrillic."
-        encoding = controls.text("Encoding", "encoding", placeholder="automatic", help=explanation)
+            how["key"] = key or None
+        how |= data_table.encoding()
 
     def make() -> Upload:
-        how = Options(sheet=sheet or None, encoding=encoding or None)
-        table = read(file.contents, how, file.name)
-        if metadata:
-            other = read(metadata.contents, Options(encoding=how.encoding), metadata.name)
-            table = joined(table, other, Options(metadata=other, key=key or None))
-        return Upload(table, False)
+        options = Options(**how, metadata=metadata.contents if metadata else None)
+        table = read(file.contents, options, file.name)
+        return Upload(table_of(table, options, metadata.name if metadata else None), False)
 
-    return remembered("upload", (file, metadata, key, sheet, encoding), make)
+    return remembered("upload", (file, metadata, how), make)
+
+
+def _sheet(file: File, name: str) -> str | None:
+    if len(sheets := remembered(name, file, lambda: sheet_names(file.contents))) < 2:
+        return None
+    return one_of(AUDIT_TITLES[name], name, sheets)
 
 
 def _stored_run() -> Run | None:

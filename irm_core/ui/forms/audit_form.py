@@ -14,7 +14,7 @@ from irm_core.datasets.downloads import fetch_backbone
 from irm_core.models.backbones import DESCRIBER
 from irm_core.tables import Table, roles
 from irm_core.ui import access, controls, display, state, url
-from irm_core.ui.audit_controls import made_for, remembered
+from irm_core.ui.audit_controls import made_for, one_of, remembered
 from irm_core.ui.forms import data_status, data_table
 from irm_core.ui.forms.audit_files import Upload
 from irm_core.ui.messages import AUDIT_TITLES as TITLES
@@ -64,7 +64,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
     with st.expander("Scores and more options", are_scores, icon=":material/tune:"):
         if len(labels) == 2:
             explanation = "The label that probabilities are of."
-            chosen["positive"] = _one_of(TITLES["positive"], "positive", labels, help=explanation)
+            chosen["positive"] = one_of(TITLES["positive"], "positive", labels, help=explanation)
         explanation = "A score above it predicts the positive label. Use 0 for logits."
         chosen["threshold"] = _number(TITLES["threshold"], "threshold", "0.5", explanation)
         if role == "attribute":
@@ -72,7 +72,7 @@ def options(upload: Upload) -> tuple[Options, str | None]:
             chosen["label_noise"] = _number("Label noise", "label_noise", "0", explanation)
         elif groups := upload.values(column):
             title = "Held-out environment"
-            chosen["held_out"] = _one_of(title, "held_out", groups, placeholder="none")
+            chosen["held_out"] = one_of(title, "held_out", groups, placeholder="none")
         explanation = "Another possible shortcut. Each gets its own gap, and the groups cross both."
         chosen["second_attribute"] = _extra_column(table, "second_attribute", explanation)
         each = _extra_column(table, "each", "A column such as the model's name or the split.")
@@ -99,7 +99,7 @@ def _pictures(upload: Upload) -> dict[str, Any]:
     if not upload.album:
         folders = data_table.in_data_folder(Path.is_dir)
         explanation = "The folder, in the data folder, with the pictures that the table names."
-        name = _one_of(
+        name = one_of(
             TITLES["images"], "images", tuple(folders), placeholder="none", help=explanation
         )
         chosen["images"] = folders.get(name or "")
@@ -142,18 +142,11 @@ def _column(
 ) -> str | None:
     usual = "automatic" if is_scanned else columns.find(table, role, Options())
     look = {"placeholder": usual or "choose", "help": explanation}
-    return _one_of(TITLES[role], role, (*table.names, *added), forgets=made_for(role), **look)
+    return one_of(TITLES[role], role, (*table.names, *added), forgets=made_for(role), **look)
 
 
 def _extra_column(table: Table, name: str, explanation: str) -> str | None:
-    return _one_of(TITLES[name], name, table.names, placeholder="none", help=explanation)
-
-
-def _one_of(title: str, name: str, values: tuple[str, ...], **look: Any) -> str | None:
-    if url.get(name) not in values:
-        url.put(name, None)  # it was chosen for another column, or another file
-    look = {"placeholder": "automatic"} | look
-    return controls.optional_choice(title, name, {value: value for value in values}, **look)
+    return one_of(TITLES[name], name, table.names, placeholder="none", help=explanation)
 
 
 def _pairing(labels: tuple[str, ...], attributes: tuple[str, ...]) -> dict[str, str]:
@@ -163,7 +156,7 @@ def _pairing(labels: tuple[str, ...], attributes: tuple[str, ...]) -> dict[str, 
     # With two of each, one choice settles the other.
     asked = labels[:1] if len(labels) == len(attributes) == 2 else labels
     chosen = {
-        label: _one_of(f"Pair label “{display.plain(label)}” with", f"pair.{label}", attributes)
+        label: one_of(f"Pair label “{display.plain(label)}” with", f"pair.{label}", attributes)
         for label in asked
     }
     return {label: value for label, value in chosen.items() if value is not None}

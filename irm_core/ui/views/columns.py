@@ -8,8 +8,9 @@ import streamlit as st
 from irm_core.auditing import column_findings
 from irm_core.common import plurals, spreadsheet
 from irm_core.exports.columns import summary
+from irm_core.results.glossary import FIELD_HELP
 from irm_core.runs import Run
-from irm_core.tables import read_table
+from irm_core.tables import read_table, sheet_names
 from irm_core.ui import controls, display, exporting, result_table
 
 _MOST_ANSWERS = 5
@@ -45,8 +46,15 @@ def answers(model: Run) -> None:
     about = "A table with the columns that the model was trained on. The file is not kept."
     if not (upload := st.file_uploader("Get answers for new rows", help=about)):
         return
+    # Not in the address, where these names are the training table's.
+    contents, sheet, encoding = upload.getvalue(), None, None
+    if len(sheets := sheet_names(contents)) > 1:
+        sheet = st.selectbox("Sheet", sheets, None, placeholder="automatic")
+    elif not sheets:
+        encoding = st.text_input("Encoding", placeholder="automatic", help=FIELD_HELP["encoding"])
     with display.problems():
-        found = model.predict(read_table(upload.getvalue(), name=upload.name), with_ids=True)
+        table = read_table(contents, name=upload.name, sheet=sheet, encoding=encoding or None)
+        found = model.predict(table, with_ids=True)
         for name, count in found.attrs["unseen"].items():
             rows = plurals.count(count, "row")
             st.warning(f"{display.plain(name)} has a value that training never saw in {rows}.")
@@ -56,5 +64,5 @@ def answers(model: Run) -> None:
         ]
         display.table(cells, "Answers", list(map(display.plain, found)))
         label = f"Answers for {plurals.count(len(found), 'row')}"
-        contents = partial(spreadsheet.to_csv, found.to_dict("records"))
-        exporting.download(label, "answers.csv", contents, type="primary")
+        text = partial(spreadsheet.to_csv, found.to_dict("records"))
+        exporting.download(label, "answers.csv", text, type="primary")
