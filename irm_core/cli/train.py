@@ -8,9 +8,10 @@ from irm_core import datasets, methods
 from irm_core.cli import flags, options, output
 from irm_core.common import InputError, describe, devices
 from irm_core.config import FIELDS, RunConfig, parsing, presets
+from irm_core.config.readiness import plan_of
 from irm_core.exports import run_tables
 from irm_core.results import naming
-from irm_core.runs import Run, estimate, run_id
+from irm_core.runs import Run, run_id
 from irm_core.training.placing import device_for
 from irm_core.training.runner import train as train_run
 
@@ -29,7 +30,7 @@ def train(
     for name in sorted(presets.unused_fields(asked) & set(fields)):
         output.note(f"{asked.method} has no use for {FIELDS[name].flag}; it is ignored.")
     config = asked.resolve()
-    estimate.plan_of(config)  # refuses a run that is too long
+    plan_of(config)  # refuses a run that would fail
     if adapted := naming.adaptation(config):
         output.note(f"{adapted} --preset quick leaves them as they were.")
     if config.dataset == "table":

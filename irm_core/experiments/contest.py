@@ -8,6 +8,7 @@ from irm_core import methods
 from irm_core.common import InputError, checks, plurals
 from irm_core.common.settings import Search, declared_by
 from irm_core.config import FIELDS, RunConfig, presets
+from irm_core.config.readiness import plan_of
 from irm_core.execution.backend import Backend, execute, train_all
 from irm_core.experiments import tuning
 from irm_core.experiments.comparison import Comparison, Entry, run_name
@@ -45,7 +46,7 @@ class Contest:
             raise InputError("With 0 trials nothing is tuned, so give no goal and no range.")
         unused = dict(ranges or {})
         for name, config in self.configs.items():
-            estimate.plan_of(config.resolve())  # refuses a run that is too long, or absent data
+            plan_of(config.resolve())  # refuses a run that would fail
             if trials and not methods.is_baseline(name):
                 applies = {*config.declared_settings(), *FIELDS} - presets.unused_fields(config)
                 own = {key: search for key, search in (ranges or {}).items() if key in applies}

@@ -11,8 +11,9 @@ from irm_core.common import InputError, checks
 from irm_core.common.settings import declared_by
 from irm_core.config import FIELDS, RunConfig
 from irm_core.config.presets import ADAPTED
+from irm_core.config.readiness import plan_of
 from irm_core.methods import recipes
-from irm_core.runs import Store, estimate, run_id
+from irm_core.runs import Store, run_id
 
 LENGTHS = ("epochs", "steps")
 HOLDS = (*LENGTHS, ADAPTED)
@@ -73,7 +74,7 @@ def plan_sweep(
             fields = {name: value for name, value in choice.items() if name in FIELDS}
             own = {name: value for name, value in choice.items() if name in declared}
             config = resolved.with_values(**fields, settings={**resolved.settings, **own}).resolve()
-            estimate.plan_of(config)  # refuses a run that is too long
+            plan_of(config)  # refuses a run that would fail
             configs[run_id(config)] = config
     return Sweep(configs)
 
@@ -118,7 +119,7 @@ def _check_names(starts: Sequence[Mapping[str, Any]], settings: Sequence[str]) -
 
 def _held(config: RunConfig, hold: str | None) -> RunConfig:
     if hold == "steps":
-        return config.with_values(steps=estimate.plan_of(config).steps)
+        return config.with_values(steps=plan_of(config).steps)
     if hold == "epochs":
-        return config.with_values(epochs=max(1, round(estimate.plan_of(config).epochs)))
+        return config.with_values(epochs=max(1, round(plan_of(config).epochs)))
     return config
