@@ -70,7 +70,8 @@ def table_of(source: Source, options: Options, metadata_name: str | None = None)
     try:
         metadata = read(options.metadata, how, metadata_name or usual)
     except InputError as error:
-        raise InputError(str(error).replace("(--sheet ", "(--metadata-sheet ")) from error
+        message = str(error).replace(" (--sheet NAME)", " (--metadata-sheet NAME)")
+        raise InputError(message) from error
     return joining.joined(table, metadata, options)
 
 
