@@ -22,7 +22,7 @@ from irm_core.progress import Observer, reported
 from irm_core.runs import Run
 from irm_core.tables import Table, read_table
 from irm_core.training.placing import device_for
-from irm_core.training.recounting import network_of
+from irm_core.training.recounting import check_data, network_of
 from irm_core.training.scoring import parts_of
 
 # A name that audits and training take as the unit.
@@ -32,7 +32,7 @@ _UNIT = "case_id"
 def tested(run: Run, device_name: str, observer: Observer) -> tuple[Table, Album]:
     if reason := stressing.why_not(run, "scan"):
         raise InputError(reason)
-    stressing.check_data(run)
+    check_data(run)
     config, dataset = run.config, datasets.get(run.config.dataset)
     device, kind = device_for(config, device_name).device, dataset.network_of(config)
     if isinstance(dataset, Photographs):

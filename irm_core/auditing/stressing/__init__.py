@@ -14,11 +14,12 @@ from irm_core.progress import Observer, ignore, reported
 from irm_core.runs import Run
 from irm_core.runs.run import WEIGHTS_FILE, short_hash
 from irm_core.runs.store import stored_run
+from irm_core.training.recounting import check_data
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["SAMPLE", "Stress", "check_data", "kept", "measured", "stress", "why_not"]
+__all__ = ["SAMPLE", "Stress", "kept", "measured", "stress", "why_not"]
 
 SAMPLE = 200
 MAX_SAMPLE = 5_000
@@ -80,16 +81,6 @@ def measured(
     found = _measure(run, sample, device, observer)
     keep(_cache_name(run, sample), found.to_dict(), needed=needed)
     return found
-
-
-def check_data(run: Run) -> None:
-    dataset = datasets.get(run.config.dataset)
-    same_data = dataset.is_data_of(run.config, run.revisions.get("data", ""))
-    if not same_data or dataset.revision != run.revisions.get("dataset"):
-        raise InputError(
-            f"The data of {dataset.title} has changed since this run, so its test images may have "
-            "been trained on. Train it again."
-        )
 
 
 def _measure(run: Run, sample: int, device_name: str, observer: Observer) -> Stress:
