@@ -14,7 +14,7 @@ data = from_arrays(x, y, environment=site)
 
 @register_network("mine")
 def mine(shape):
-    return nn.Sequential(nn.Linear(shape[0], 32), nn.GELU(), nn.Dropout(0.1))
+    return nn.Sequential(nn.Flatten(), nn.Linear(np.prod(shape), 32), nn.GELU(), nn.Dropout(0.1))
 
 
 run = train(RunConfig(dataset="table", data=data, network="mine", method="rex", held_out="north"))
