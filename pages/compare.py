@@ -45,7 +45,7 @@ with settings:
     else:
         groups = picker.groups()
         axes = side_by_side.choose_axes(groups)
-        has_betas = not groups or any(group.config.train_betas for group in groups)
+        has_betas = picker.has_betas(groups)
         draw, slider = draw_stored, st.container()
         live.panel()
 with view:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from irm_core.figures.curves import beta_curves, series_of
 from irm_core.results.groups import labelled
-from irm_core.ui import answer, display, shell
+from irm_core.ui import answer, display, shell, url
 from irm_core.ui.views import examples, results
 
 NOISE = (
@@ -30,6 +30,7 @@ with pictures:
     examples.shift()
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Train one yourself", type="primary", icon=":material/play_arrow:"):
+            url.forget("train")
             st.switch_page(shell.file_of("train"))
         shell.link("playground", "Watch it learn", icon="scatter_plot")
         shell.link("lessons", "Lessons", icon="school")

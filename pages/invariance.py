@@ -15,13 +15,13 @@ settings, view = st.columns([1, 2], gap="large")
 
 with settings:
     chosen = picker.groups()
-    kinds = {score.has_betas for group in chosen for score in group.scores}
     slider = st.container()
     with_erm = controls.toggle("Show ERM as the baseline", "baseline", True)
 
-tasks = list({task_of(group.config): group.config for group in chosen if with_erm}.values())
-baselines = [state.library().baseline(config) for config in tasks]
-groups = list({group.key: group for group in (*baselines, *chosen) if group}.values())
+tasks = {task_of(group.config): group.config for group in chosen if with_erm}.values()
+baselines = [erm for config in tasks if (erm := state.library().baseline(config))]
+kinds_chosen = {group.runs[0].group_key for group in chosen}
+groups = [*(erm for erm in baselines if erm.key not in kinds_chosen), *chosen]
 
 
 def draw(grid: Grid) -> None:
@@ -43,11 +43,11 @@ def draw(grid: Grid) -> None:
 with view:
     groups = results.opened(groups)
     every, by_label = series_of(groups), labelled(groups)
-    controls.following_grid(slider, draw, has_betas=kinds != {False})
+    controls.following_grid(slider, draw, has_betas=picker.has_betas(chosen))
     cells.side_by_side(by_label)
 
 with settings:
     results.replay_links(by_label)
-    if None in baselines:
-        sweeps.offer_baseline(tasks[baselines.index(None)])
+    if with_erm:
+        sweeps.offer_missing_baseline([run.config for run in group.runs] for group in chosen)
     live.panel()

@@ -1,7 +1,5 @@
 """One run: its training replayed, its answers, its settings and its command."""
 
-from functools import partial
-
 import streamlit as st
 
 from irm_core.common import checks
@@ -11,12 +9,11 @@ from irm_core.exports import run_tables
 from irm_core.results.glossary import FIELD_HELP, FIELD_TITLES
 from irm_core.results.groups import SeedGroup, told_apart
 from irm_core.results.naming import flat_values, number_text, phrase
-from irm_core.runs import Run, run_id
+from irm_core.runs import run_id
 from irm_core.scores import catalogue
 from irm_core.scores.catalogue import Detail
-from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import answer, controls, display, live, result_table, shell, state, url
-from irm_core.ui.views import cells, columns, examples, planes, replay, results, shortcuts, stress
+from irm_core.ui.views import cells, columns, picker, replay, results, shortcuts, stress, sweeps
 
 shell.set_up()
 library, wanted = state.library(), url.get("id")
@@ -33,26 +30,22 @@ if run is None:
 url.put("id", run.id)
 run = results.opened_run(run)
 alone = SeedGroup(run.group_key, (run,))
-st.title(
-    display.plain(f"{told_apart([alone.title], [alone])[0]} · seed {run.config.seed}"), anchor=False
-)
-answer.of_group(alone, library.erm_beside(run.config))
-
-
-def frame(run: Run, now: Checkpoint) -> None:
-    planes.regions(run, now)
-    replay.charts(run, history, now)
-    examples.answers(run, now)
-
+st.title(display.plain(f"{told_apart([alone.title], [alone])[0]} · {alone.seeds}"), anchor=False)
+kept = f"the trained model, at step {step:,}" if run.score and (step := run.selected_step) else ""
+answer.of_group(alone, library.erm_beside(run.config), kept)
 
 with display.problems():
     history = run.history()
     if len(history) > 1 or not run.score:
-        replay.player(run, history, partial(frame, run))
+        replay.player(run, history)
+        if kept:
+            st.divider()
+            st.caption(f"The rest of this page is about {kept}.")
     else:  # a baseline is fitted in one go
         display.chart(run.plot(), key="curve")
         answer.figures([run.score])
 results.next_step(alone)
+sweeps.offer_missing_baseline([[run.config]])
 shortcuts.side_by_side({alone.title: alone})
 cells.of_run(run)
 columns.of_run(run)
@@ -81,6 +74,7 @@ with controls.panel("Every setting") as is_open:
 
 siblings = library.listing().groups.get(run.group_key, alone).runs
 with st.container(horizontal=True):
-    shell.link("invariance", "Set it beside other runs", icon="show_chart", runs=run.group_key)
+    keys = picker.keys_of([run])
+    shell.link("invariance", "Set it beside other runs", icon="show_chart", runs=keys)
     for other in [other for other in siblings if other.id != run.id][:8]:
         shell.link("run", f"Seed {other.config.seed}", icon="replay", id=other.id)

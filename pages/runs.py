@@ -16,16 +16,16 @@ runs = state.library().listing().own
 if not runs:
     st.info("You have no runs yet. Each one that you train is kept, and is listed here.")
     shell.link("train", "Train a run", icon="play_circle")
-elif named := run_list.filtered(runs):
-    chosen = run_list.select(named)
+elif listed := run_list.filtered(runs):
+    chosen = run_list.select(listed)
     with st.container(horizontal=True, vertical_alignment="center"):
         run_actions.buttons(chosen)
-        exported = chosen or [run for run, _ in named]
+        exported = chosen or listed
         label = f"{plurals.count(len(exported), 'run')} as CSV"
         exporting.download(label, "runs.csv", lambda: runs_csv(exported))
     st.caption(
-        f"Showing {len(named):,} of {plurals.count(len(runs), 'run')}. Tick some to name, compare "
-        "or delete them.",
+        f"Showing {len(listed):,} of {plurals.count(len(runs), 'run')}. Tick some to name, compare "
+        "or delete them, and click a heading to sort.",
         help=f"{TERMS['avg_acc']} {TERMS['acc_gap']} {TERMS['worst_acc']}",
     )
 else:

@@ -13,7 +13,7 @@ from irm_core.common.displaying import Displayed
 from irm_core.config.command import train_command
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.experiments.tuning import Tuning
-from irm_core.exports import markup
+from irm_core.exports import latex, markup
 from irm_core.exports.run_tables import over_seeds
 from irm_core.exports.summary import Number, Summary, VerdictCell
 from irm_core.methods.baselines import Majority
@@ -169,10 +169,8 @@ class Comparison(Displayed):
         return markup.markdown(self.table())
 
     def to_latex(self) -> str:
-        """It needs booktabs, and fits one column of a page."""
-        compact = "\\centering\\footnotesize\\setlength{\\tabcolsep}{3pt}"
-        text = markup.latex(self.table(narrow=True)).replace("\\centering", compact, 1)
-        return text.replace("\n    minus ", "\n    \\quad minus ")
+        """It needs booktabs."""
+        return latex.tables(self.table(narrow=True))
 
     def table(self, *, narrow: bool = False) -> Summary:
         """Under each method's row, another gives its differences from the reference."""

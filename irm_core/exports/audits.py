@@ -41,8 +41,8 @@ def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     return replace(table, note=" ".join([*notes, table.note]), headline=headline(audit, grid))
 
 
-def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid, **look: bool) -> Summary:
-    table = run_tables.results(runs, grid, audit=replace(audit, source=audit.title), **look)
+def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid) -> Summary:
+    table = run_tables.results(runs, grid, audit=replace(audit, source=audit.title))
     return replace(table, headline=headline(audit, grid))
 
 
@@ -213,7 +213,7 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
         charts.insert(0, audit_figure(audit, beside, grid))
         tables.append(groups(audit))
     if audit.judgement and beside:
-        tables.insert(0, beside_runs(audit, beside, grid, with_settings=True))
+        tables = [beside_runs(audit, beside, grid), *tables, run_tables.settings(beside)]
     if audit.score.by_shortcut:
         tables.insert(1, shortcuts(audit, grid))
     if audit.scanned:
@@ -239,7 +239,7 @@ def parts_report(
 
     named = {f"{column} {value}": audit for value, audit in audits.items()}
     tables = [parts(column, audits, grid)]
-    tables += [run_tables.results(beside, grid, with_settings=True)] if beside else []
+    tables += run_tables.for_a_paper(beside, grid) if beside else []
     return report(
         f"Audit for each {column}",
         tables[0].headline,

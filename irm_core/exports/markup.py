@@ -1,4 +1,4 @@
-"""A summary as plain text, LaTeX, Markdown or HTML."""
+"""A summary as plain text, Markdown or HTML."""
 
 import re
 import textwrap
@@ -8,30 +8,7 @@ from html import escape
 from irm_core.common.text import printable
 from irm_core.exports.summary import Number, Summary
 
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    # After a row's end, LaTeX would take [ or * as an option of that command.
-    | {character: "{" + character + "}" for character in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "'": r"\textquotesingle{}",
-        '"': r"\texttt{\char34}",
-        "±": r"$\pm$",
-        "…": r"\ldots{}",
-        "·": r"$\cdot$",
-        "×": r"$\times$",
-        "−": "$-$",
-        "β": r"$\beta$",
-        "λ": r"$\lambda$",
-        "η": r"$\eta$",
-    }
-)
+_SHORT_CELL = 16
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -48,7 +25,11 @@ def text(summary: Summary) -> str:
 
 
 def html(summary: Summary) -> str:
-    looks = [' class="number"' * right for right in summary.holds(Number)]
+    longest = (max(map(len, cells)) for cells in zip(summary.header, *summary.rows, strict=True))
+    looks = [
+        ' class="number"' if is_number else ' class="long"' * (letters > _SHORT_CELL)
+        for is_number, letters in zip(summary.holds(Number), longest, strict=True)
+    ]
 
     def row(tag: str, cells: Sequence[str]) -> str:
         pairs = zip(looks, cells, strict=True)
@@ -62,31 +43,6 @@ def html(summary: Summary) -> str:
     )
 
 
-def latex(summary: Summary) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return "    " + " & ".join(map(latex_text, cells)) + r" \\"
-
-    sides = "".join("r" if right else "l" for right in summary.holds(Number))
-    caption = f"{summary.headline} {summary.note or summary.title}"
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}.",
-            r"\begin{table}",
-            r"  \centering",
-            rf"  \caption{{{latex_text(caption)}}}",
-            rf"  \begin{{tabular}}{{{sides}}}",
-            r"    \toprule",
-            line(summary.header),
-            r"    \midrule",
-            *map(line, summary.rows),
-            r"    \bottomrule",
-            r"  \end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    )
-
-
 def markdown(summary: Summary) -> str:
     rule = ["---:" if right else ":---" for right in summary.holds(Number)]
     header, *rows = (list(map(markdown_text, row)) for row in (summary.header, *summary.rows))
@@ -95,13 +51,5 @@ def markdown(summary: Summary) -> str:
     return above + table + f"\n{markdown_text(summary.note)}\n" * bool(summary.note)
 
 
-def latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
-
-
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#@:]", r"\\\g<0>", _one_line(text))
-
-
-def _one_line(text: str) -> str:
-    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&~$#@:]", r"\\\g<0>", printable(" ".join(text.split())))

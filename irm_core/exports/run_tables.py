@@ -24,7 +24,6 @@ def results(
     *,
     audit: Audit | None = None,
     with_length: bool = False,
-    with_settings: bool = False,
 ) -> Summary:
     """A row for the audit, if there is one, and for each group."""
     audits = [audit] if audit else []
@@ -49,8 +48,9 @@ def results(
             *((measure.heading, figures(measure)) for measure in shown),
             *of_groups([("Seeds", list(map(_seeds, groups)))]),
             (f"Verdict {over}".strip(), [*(VerdictCell(own.judgement) for own in audits), *judged]),
-            *of_groups([("Needs", needed), *(_settings(groups) if with_settings else ())]),
+            *of_groups([("Needs", needed)]),
         ],
+        captions.task([group.config for group in groups]),
         captions.environments(scores, grid),
         *(measure.meaning for measure in shown),
         captions.drawn_betas(groups),
@@ -59,6 +59,13 @@ def results(
         needs.NOTE * bool(needed),
         headline=audit.headline if audit else overviews.of_groups(labelled(groups)),
     )
+
+
+def for_a_paper(
+    groups: Sequence[SeedGroup], grid: Grid, compared: Sequence[Summary] = ()
+) -> list[Summary]:
+    """`compared` has their paired differences, if there are several."""
+    return [results(groups, grid), *compared, settings(groups)]
 
 
 def over_seeds(measure: Measure, group: SeedGroup, grid: Grid) -> str:
@@ -150,6 +157,23 @@ def differences(reference: str, pairings: Mapping[str, Pairing]) -> Summary:
     )
 
 
+def settings(groups: Sequence[SeedGroup]) -> Summary:
+    """What most often explains why two papers' figures for one method differ."""
+    configs = [group.config for group in groups]
+    columns: Columns = [
+        ("Run", group_labels(groups)),
+        ("Dataset", naming.dataset_titles(configs)),
+        ("Training β", [number_text(config.train_betas or ()) for config in configs]),
+        ("Network", [config.network or "" for config in configs]),
+        ("Batch", [Number(number_text(config.batch_size)) for config in configs]),
+        ("Steps", _steps(groups)),
+        ("Penalty weight", [_setting(config.penalty_weight) for config in configs]),
+        ("Estimator", [config.estimator or "" for config in configs]),
+        ("Selection", [config.selection or "" for config in configs]),
+    ]
+    return Summary.of_columns("Settings", [column for column in columns if any(column[1])])
+
+
 def _gap_span(group: SeedGroup) -> list[str]:
     """The interval that its badge goes by."""
     if not ((judgement := group.judgement) and (span := judgement.gap_interval)):
@@ -178,16 +202,3 @@ def _steps(groups: Sequence[SeedGroup]) -> list[Number]:
 def _lengths(groups: Sequence[SeedGroup]) -> Columns:
     epochs = [_setting(round(group.runs[0].epochs, 1)) for group in groups]
     return [("Steps", _steps(groups)), ("Epochs", epochs)]
-
-
-def _settings(groups: Sequence[SeedGroup]) -> Columns:
-    configs = [group.config for group in groups]
-    return [
-        ("Dataset", [config.dataset for config in configs]),
-        ("Network", [config.network or "" for config in configs]),
-        ("Batch", [Number(number_text(config.batch_size)) for config in configs]),
-        ("Steps", _steps(groups)),
-        ("Penalty weight", [_setting(config.penalty_weight) for config in configs]),
-        ("Estimator", [config.estimator or "" for config in configs]),
-        ("Selection", [config.selection or "" for config in configs]),
-    ]

@@ -31,10 +31,10 @@ def comparison_report(
         "tuned": any(presets.used_shifted_data(group.config) for group in groups),
         "oracle": any(group.config.selection == "oracle" for group in groups),
     }
-    tables = [run_tables.results(groups, grid, with_settings=True), *differences]
+    tables = run_tables.for_a_paper(groups, grid, differences)
     return report(
         "Comparison of runs",
-        tables[-1].headline,
+        (differences or tables)[0].headline,
         [*figures, *_cell_maps(groups)],
         tables,
         notes=[

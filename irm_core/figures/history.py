@@ -23,14 +23,14 @@ def environment_names(run: Run, history: Sequence[Checkpoint]) -> list[str]:
     return [f"β = {beta:g} (train)" for beta in run.config.train_betas or ()]
 
 
-def accuracy_over_time(run: Run, history: Sequence[Checkpoint], now: int, **layout: Any) -> Figure:
+def accuracy_over_time(run: Run, history: Sequence[Checkpoint], now: int) -> Figure:
     like_training = [100 * c.score.training_accuracy(run.config.train_betas) for c in history]
     lines = {
         "At training β" if run.config.train_betas else "Training domains": like_training,
         "Worst case": [100 * checkpoint.score.worst() for checkpoint in history],
     }
     axis = style.percent_axis("Accuracy")
-    return _over_time(run, history, lines, now, "Accuracy", yaxis=axis, **layout)
+    return _over_time(run, history, lines, now, "Accuracy", yaxis=axis)
 
 
 def risk_over_time(run: Run, history: Sequence[Checkpoint], now: int) -> Figure:
@@ -60,7 +60,7 @@ def _over_time(
     lines: dict[str, list[float]],
     now: int,
     title: str,
-    **layout: Any,
+    yaxis: dict[str, Any],
 ) -> Figure:
     """With a cursor at step `now`, and the part after the warm-up shaded."""
     colour, end = style.colour_of(run.config.method), max(run.steps, 1)
@@ -86,12 +86,13 @@ def _over_time(
         span = {"x0": run.penalty_starts, "x1": end, "name": "Penalty on", "showlegend": True}
         shapes.append(upright | shade | span)
     ends = (f"{name}: from {v[0]:.3g} to {v[-1]:.3g}." for name, v in lines.items() if v)
-    shared = {
+    layout = {
         "height": HEIGHT,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "xaxis": {"title": {"text": "Step"}, "range": [0, end], "fixedrange": True},
+        "yaxis": yaxis,
         "shapes": shapes,
         "showlegend": len(lines) <= _MOST_NAMED,
         "hovermode": "x unified",
     }
-    return style.finish(traces, " ".join([f"{title} during training.", *ends]), **(shared | layout))
+    return style.finish(traces, " ".join([f"{title} during training.", *ends]), **layout)

@@ -24,6 +24,8 @@ class Model:
     remark: str = ""
     """What to say in place of its figures, such as why it has none."""
     is_training: bool = False
+    kept_step: int | None = None
+    """The step of its headline and its badge, if that is not the last."""
 
 
 def scene(
@@ -56,7 +58,7 @@ def _model(model: Model) -> dict[str, Any]:
         "colour": style.colour_of(model.method),
         "remark": model.remark,
         "training": model.is_training,
-        "frames": [_frame(checkpoint) for checkpoint in model.history if has_regions(checkpoint)],
+        "frames": [_frame(own, model.kept_step) for own in model.history if has_regions(own)],
     }
 
 
@@ -64,12 +66,15 @@ def has_regions(checkpoint: Checkpoint) -> bool:
     return len(checkpoint.probes) == two_cues.PROBES_A_SIDE**2
 
 
-def _frame(checkpoint: Checkpoint) -> dict[str, Any]:
-    score = checkpoint.score
+def _frame(checkpoint: Checkpoint, kept_step: int | None) -> dict[str, Any]:
+    score, figures = checkpoint.score, "average {:.1%}, gap {:.1f} points"
+    if kept_step is not None:
+        is_kept = checkpoint.step == kept_step
+        figures += " (the model that is kept)" if is_kept else f" (step {kept_step:,} is kept)"
     return {
         "step": checkpoint.step,
         "probes": checkpoint.probes.hex(),
         "ends": score.accuracies((0.0, 1.0)),
         "gap": score.gap(),
-        "figures": f"average {score.average():.1%}, gap {100 * score.gap():.1f} points",
+        "figures": figures.format(score.average(), 100 * score.gap()),
     }

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from irm_core.common.plurals import joined
+from irm_core.config import RunConfig
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import TASK_FIELDS, phrase
 from irm_core.runs.run import rounding_note
 from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid, is_usual, range_of
@@ -80,6 +82,14 @@ def drawn_betas(groups: Sequence[SeedGroup]) -> str:
     """Where small groups rounded a training β."""
     notes = (rounding_note(g.config.train_betas, g.runs[0].drawn_betas) for g in groups)
     return " ".join(filter(None, dict.fromkeys(notes)))
+
+
+def task(configs: Sequence[RunConfig]) -> str:
+    """What they all learn. Their labels name whatever differs."""
+    values = {name: {getattr(config, name) for config in configs} for name in TASK_FIELDS}
+    shared = {name: own.pop() for name, own in values.items() if len(own) == 1}
+    parts = [phrase(name, value) for name, value in shared.items() if value]
+    return f"The task: {'; '.join(parts)}." * bool(parts)
 
 
 def environments(scores: Iterable[Score], grid: Grid) -> str:

@@ -72,6 +72,8 @@ class Pairing:
     """Shared seeds that are left out because either run diverged."""
     is_collapsed: bool
     """A model that learned nothing has no gap, and still is not the better one."""
+    collapsed: int
+    """The shared seeds in which it learned nothing."""
     grid: Grid = DEFAULT_GRID
 
     def reading(self) -> str:
@@ -87,6 +89,8 @@ class Pairing:
                 if difference.is_clear
             ]
             text = ", ".join(clear).capitalize() or "Within the noise"
+        if self.collapsed and not self.is_collapsed:
+            text += f"; {self.collapsed} of {len(self.seeds)} seeds learned nothing"
         return text + (f"; {self.diverged} left out as diverged" if self.diverged else "")
 
 
@@ -107,8 +111,15 @@ def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) ->
             rows = reach_over_rows(sides[0], sides[1], measure, grid)
             found = Difference.between(ours, theirs, rows, 1 if measure.is_share else largest_gap)
             differences |= {measure: found} if found else {}
-    is_collapsed = group.verdict == "collapsed"
-    return Pairing(tuple(finished), differences, len(shared) - len(finished), is_collapsed, grid)
+    diverged, collapsed = len(shared) - len(finished), sum(map(_stays_near_chance, sides[0]))
+    is_collapsed = _stays_near_chance(group)
+    return Pairing(tuple(finished), differences, diverged, is_collapsed, collapsed, grid)
+
+
+def _stays_near_chance(model: Run | SeedGroup) -> bool:
+    """A model that follows the shortcut is near chance too, but only at β = 0.5."""
+    own = model.judgement
+    return bool(own and own.is_near_chance and (own.slope is None or own.strength != "strong"))
 
 
 def reach_over_rows(

@@ -51,11 +51,23 @@ class SeedGroup(Answered):
     """Runs that differ in nothing but their seed."""
 
     key: str
+    """Its runs' group key. If it leaves out stored seeds, its own follow, as in "4f2a.0.3"."""
     runs: tuple[Run, ...]
 
     @property
     def config(self) -> RunConfig:
         return self.runs[0].config
+
+    @property
+    def seeds(self) -> str:
+        """In words, such as "seeds 0, 3"."""
+        numbers = ", ".join(str(run.config.seed) for run in self.runs)
+        return f"seed{'s' * (len(self.runs) > 1)} {numbers}"
+
+    @property
+    def typical(self) -> Run:
+        """The first seed with the group's badge, if one has it."""
+        return next((run for run in self.runs if run.badge == self.badge), self.runs[0])
 
     @cached_property
     def scores(self) -> list[Score]:
@@ -167,8 +179,9 @@ def labelled(groups: Sequence[SeedGroup]) -> dict[str, SeedGroup]:
 
 
 def told_apart(texts: Sequence[str], groups: Sequence[SeedGroup]) -> list[str]:
-    """With the names that the user gave, and a path or a version where two are still equal."""
+    """With the names that the user gave, and seeds, a path or a version where two are equal."""
     texts = [f"{n} ({t})" if (n := g.name) else t for t, g in zip(texts, groups, strict=True)]
+    texts = _extended(texts, [group.seeds * ("." in group.key) for group in groups])
     data = data_names(group.config for group in groups)
     longer = [data.get(group.config.data or "", "") for group in groups]
     texts = _extended(texts, [name * ("/" in name) for name in longer])

@@ -44,19 +44,33 @@ class Library:
     def found(self, run_ids: Iterable[str]) -> list[Run]:
         return [run for run_id in run_ids if (run := self.get(run_id))]
 
-    def groups_of(self, run_ids: Iterable[str]) -> list[SeedGroup]:
+    def groups_of(self, asked: Mapping[str, RunConfig], *, fixed: bool = False) -> list[SeedGroup]:
         """Those of the runs that have been trained, in the order of their ids.
 
-        Two presets can give one run. Given configs by id, it goes by the preset that is asked for.
+        With `fixed`, a shipped run stands even if the user has trained it too.
         """
-        runs = self.found(run_ids)
-        if isinstance(run_ids, Mapping):
-            runs = [
-                run if run.config.preset == asked.preset else replace(run, config=asked)
-                for run in runs
-                for asked in [run_ids[run.id]]
-            ]
+        runs = []
+        for key, own in asked.items():
+            if run := (fixed and self.shipped.get(key)) or self.get(key):
+                # Two presets can give one run, which then goes by the one that is asked for.
+                runs.append(run if run.config.preset == own.preset else replace(run, config=own))
         return group_by_seed(runs)
+
+    def exactly(self, runs: Iterable[Run]) -> list[SeedGroup]:
+        """These runs as groups, under keys that bring back no other seed."""
+        groups, known = [], self.listing().groups
+        for group in group_by_seed(runs):
+            is_whole = len(group.runs) == len(known.get(group.key, group).runs)
+            seeds = "".join(f".{run.config.seed}" for run in group.runs if not is_whole)
+            groups.append(SeedGroup(group.key + seeds, group.runs))
+        return groups
+
+    def group(self, key: str) -> SeedGroup | None:
+        whole, *seeds = key.split(".")
+        if not (found := self.listing().groups.get(whole)) or not seeds:
+            return found
+        runs = tuple(run for run in found.runs if str(run.config.seed) in seeds)
+        return SeedGroup(key, runs) if runs else None
 
     def baseline(self, config: RunConfig) -> SeedGroup | None:
         """Every seed of plain ERM on the same task, trained by today's code on today's data."""

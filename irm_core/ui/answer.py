@@ -25,7 +25,7 @@ def badge(judgement: Judgement | None, remarks: Sequence[str] = ()) -> str:
 
 def headline(sentence: str, mark: str = "", meaning: str = "", scope: str = "") -> None:
     """`mark` is Markdown that goes before it, `meaning` its tooltip, and `scope` what it is of."""
-    text = f"{mark} {display.plain(sentence)}{_small([scope])}"
+    text = f"{mark} {display.plain(sentence)}{_small([scope and f'({scope})'])}"
     with st.container(key="answer"):
         st.markdown(text.strip(), help=display.plain(meaning) or None)
 

@@ -1,4 +1,4 @@
-"""Dialogs that stay open, with what was typed in them, when the page behind is redrawn."""
+"""Dialogs that stay open, with what was typed in them, whatever happens behind."""
 
 from collections.abc import Callable
 from typing import NoReturn
@@ -11,6 +11,11 @@ from irm_core.ui import url
 def show(title: str, body: Callable[[], None]) -> None:
     """Open a dialog. It lasts until `close`, or until the visitor dismisses it or leaves."""
     url.notes()["dialog"] = (title, body)
+
+
+def is_open() -> bool:
+    """The page behind must then wait: redrawing it takes the focus from whoever is typing."""
+    return "dialog" in url.notes()
 
 
 def close() -> NoReturn:

@@ -1,12 +1,12 @@
 """Taking results away from a page. Files are made when they are asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from irm_core.exports import markup
+from irm_core.exports import latex, markup
 from irm_core.exports.summary import Summary
 from irm_core.ui import answer, display
 
@@ -33,12 +33,12 @@ def download(label: str, file_name: str, contents: Callable[[], str], **options:
 
 
 def panel(
-    results: Callable[[], Summary], report: Callable[[], str], numbers: Files
+    tables: Callable[[], Sequence[Summary]], report: Callable[[], str], numbers: Files
 ) -> display.Place:
     with (box := answer.folded("Export", "download")), st.container(horizontal=True):
         download("HTML report", "report.html", report, help="One file that opens offline.")
-        download("LaTeX table", "results.tex", lambda: markup.latex(results()))
-        download("Markdown table", "results.md", lambda: markup.markdown(results()))
+        download("LaTeX tables", "results.tex", lambda: "\n".join(map(latex.tables, tables())))
+        download("Markdown tables", "results.md", lambda: "\n".join(map(markup.markdown, tables())))
         for name, contents in numbers.items():
             download(f"{name.capitalize()} as CSV", f"{name}.csv", contents)
     return box

@@ -9,7 +9,7 @@ from irm_core.common import plurals
 from irm_core.execution.jobs import HOST, Job
 from irm_core.progress import Progress
 from irm_core.runs import estimate
-from irm_core.ui import access, display, state, url
+from irm_core.ui import access, dialogs, display, state, url
 
 WATCH_SECONDS = 1.0
 PROGRESS_SECONDS = 0.5
@@ -27,7 +27,7 @@ def watch() -> None:
         if next(calls) == 0:  # the page's own drawing, not the timer
             return
         url.catch_up()
-        if _situation() != drawn or url.current_visit().undrawn:
+        if (_situation() != drawn and not dialogs.is_open()) or url.current_visit().undrawn:
             st.rerun()
 
     poll()
@@ -43,7 +43,7 @@ def panel(run_ids: Collection[str] = (), above: Callable[[], None] | None = None
 
     @st.fragment(run_every=refresh_seconds(queue.active(), access.who()))
     def refresh() -> None:
-        if queue.ended_count != ended:
+        if queue.ended_count != ended and not dialogs.is_open():
             st.rerun()
         if above:
             above()

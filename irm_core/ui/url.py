@@ -91,6 +91,11 @@ def replace(others: Parameters) -> None:
     _publish(before)
 
 
+def forget(page: str) -> None:
+    """That page opens with its defaults next time."""
+    current_visit().views.pop(page, None)
+
+
 def pin(name: str, default: str) -> None:
     """For a default that follows the store: a link that says anything must say this too.
 

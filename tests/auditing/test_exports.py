@@ -8,7 +8,7 @@ import pytest
 
 from irm_core import Store, audit
 from irm_core.auditing import audit_each
-from irm_core.exports import audits, markup
+from irm_core.exports import audits, latex, markup
 from irm_core.results.groups import group_by_seed
 from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.scores.intervals import points
@@ -33,7 +33,7 @@ def test_the_gap_behind_the_verdict_is_exported_with_its_column(options, tmp_pat
     printed = irm_lab("audit", path, *flags, "--report", tmp_path / "r.html").out
     texts = [printed, (tmp_path / "r.html").read_text(encoding="utf-8").partition("<body>")[2]]
     for table in (audits.figures(found), audits.beside_runs(found, beside, DEFAULT_GRID)):
-        texts += [markup.markdown(table), markup.latex(table)]
+        texts += [markup.markdown(table), latex.tables(table)]
     for text in texts:  # the headline names the column too, but not for every verdict
         rest = text.replace("elies on camera", "")
         assert points(gap) in rest and "camera" in rest

@@ -46,6 +46,7 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     unfold(page, "Export")
     latex = downloaded(page, button.filter(has_text="LaTeX table").first, tmp_path)
     assert r"REx $\cdot$ weight 100 & " in latex.read_text()
+    assert "Each run minus ERM" in latex.read_text()
     numbers = downloaded(page, button.filter(has_text="Runs as CSV").first, tmp_path)
     assert all(run.id in numbers.read_text("utf-8-sig") for run in server.store.runs())
 
@@ -69,3 +70,5 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     page.goto(report.as_uri())
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Audit of {table.name}")
     expect(page.locator(".legendtext").first).to_have_text(table.name)
+    heights = page.locator("td").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")
+    assert max(heights) < 90  # no more than three lines

@@ -1,4 +1,4 @@
-"""Ticks, dialogs and undoing on the Runs page, whose table only a browser can sort."""
+"""Ticks, sorting, dialogs and undoing on the Runs page."""
 
 from playwright.sync_api import expect
 
@@ -39,21 +39,20 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
     click_table(page, 16, 1)
     press(page, "Name 1 run")
     expect(dialog).to_contain_text("batch 16")
-    dialog.get_by_role("textbox").fill(AWKWARD)
+    dialog.get_by_role("textbox").fill(AWKWARD[:1])
 
-    # A run arrives while the name is being typed.
+    # A run arrives while the name is being typed, and the page looks twice for news.
     late = keep(store, record(method="rex"))
-    expect(page.get_by_text("Showing 4 of 4 runs")).to_be_attached()
-    settle(page)
+    page.keyboard.type(AWKWARD[1:], delay=100)
     expect(dialog.get_by_role("textbox")).to_have_value(AWKWARD)
     expect(page.get_by_text("Delete 1 run")).to_be_attached()
     press(page, "Save")
+    expect(page.get_by_text("Showing 4 of 4 runs")).to_be_attached()
     expect(dialog).to_have_count(0)
     assert [run.name for run in (*runs.values(), late)] == [AWKWARD, "b", "c", ""]
     expect(page.get_by_role("button", name="Delete").first).to_be_disabled()
 
-    sort_by_name(page)
-    expect(first_name(page)).to_have_text("")
+    expect(first_name(page)).to_have_text("")  # it is still sorted by name
     click_table(page, 16, 2)
     expect(page.get_by_text("Delete 1 run")).to_be_visible()
     click_table(page, 16, 4)
@@ -69,11 +68,15 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
     press(page, "Yes, delete 2 runs")
     expect(page.get_by_text("Showing 2 of 2 runs")).to_be_visible()
     assert set(store.runs()) == {runs[64], late}
+    expect(first_name(page)).to_have_text("")
     press(page, "Undo")
     expect(page.get_by_text("Showing 4 of 4 runs")).to_be_visible()
     assert runs[16].name == AWKWARD
 
-    page.goto(server.url("compare", runs=runs[16].group_key))
+    sort_by_name(page)
+    expect(first_name(page)).to_have_text(AWKWARD)
+    click_table(page, 16, 1)
+    page.get_by_role("link", name="Compare").last.click()
     expect(page.locator(".legendtext").first).to_have_text(f"{AWKWARD} (IRMv1)")
     unfold(page)
     expect(page.get_by_role("table").first).to_contain_text(AWKWARD)

@@ -4,8 +4,6 @@ import csv
 import dataclasses
 import io
 import shlex
-import shutil
-import subprocess
 from statistics import fmean
 
 import pytest
@@ -21,6 +19,7 @@ from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.training import loop
 from tests.commands import ROOT, irm_lab
 from tests.records import domain_score, record
+from tests.tex import assert_compiles
 
 PLUGIN = ROOT / "docs" / "examples" / "ib_irm.py"
 SMALL = ["--hidden", 4, "--steps", 3, "--batch-size", 32, "--trials", 1, "--repeats", 1]
@@ -31,16 +30,6 @@ FIELDS = {"hidden": 4, "steps": 3, "batch_size": 32, "trials": 1, "repeats": 1, 
 @pytest.fixture(autouse=True)
 def few_checkpoints(monkeypatch):
     monkeypatch.setitem(loop.fit.__kwdefaults__, "checkpoints", 1)
-
-
-def assert_compiles(table, folder):
-    if not shutil.which("pdflatex"):
-        pytest.skip("no pdflatex")
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    (folder / "paper.tex").write_text(f"{start}\n{table}\\end{{document}}\n", encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
 
 
 def test_a_comparison_shows_its_cost_trains_once_and_gives_every_format(

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from irm_core.experiments.shipped import EXPERIMENTS
-from irm_core.exports import markup, numbers, run_tables
+from irm_core.exports import latex, markup, numbers, run_tables
 from irm_core.exports.runs_report import comparison_report
 from irm_core.results.library import Library
 from irm_core.runs import Store
@@ -35,12 +35,12 @@ def outlets(dataset):
         "compare as Markdown": printed(*compare, "--markdown"),
         "compare as LaTeX": printed(*compare, "--latex"),
     }
-    groups = Library(Store(), Store.of_shipped_runs()).groups_of([Store().runs()[0].id])
+    groups = Library(Store(), Store.of_shipped_runs()).exactly(Store().runs()[:1])
     table = run_tables.results(groups)
     page = open_page("invariance", runs=groups[0].key, baseline="false")
     shown |= {
         "Markdown": markup.markdown(table),
-        "LaTeX": markup.latex(table),
+        "LaTeX": latex.tables(table),
         "HTML": comparison_report(groups, [], [], DEFAULT_GRID),
         "a page": page.table[0].value.to_csv(),
         "the list of runs": open_page("runs").dataframe[0].value.to_csv(),

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from irm_core import audit
 from irm_core.auditing.example import example_csv
-from irm_core.exports import audits, markup, numbers, run_tables
+from irm_core.exports import audits, latex, markup, numbers, run_tables
 from irm_core.exports.runs_report import comparison_report
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import captions
@@ -58,7 +58,7 @@ def groups(store):
 
 
 def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
-    table = run_tables.results(groups, with_settings=True)
+    table = run_tables.results(groups)
     assert table.rows[0][:6] == [
         "ERM",
         "52.5 ± 3.5",
@@ -69,23 +69,25 @@ def test_the_table_has_the_figures_their_seeds_and_their_grid(groups):
     ]
     assert table.rows[1][:5] == [f"{AWKWARD} (REx)", "70.0", "0.0", "70.0", "1"]
     assert table.rows[2][1:6] == ["no model"] * 3 + ["1", "Diverged"]
-    settings = dict(zip(table.header, table.rows[1], strict=True))
+    listed = run_tables.settings(groups)
+    settings = dict(zip(listed.header, listed.rows[1], strict=True))
     assert (settings["Network"], settings["Steps"], settings["Selection"]) == ("mlp", "10", "last")
     assert "19 β from 0.05 to 0.95" in table.note
 
 
 def test_latex_keeps_text_as_text(groups):
-    text = markup.latex(run_tables.results(groups))
+    text = latex.tables(run_tables.results(groups))
     assert r"ERM & 52.5 $\pm$ 3.5 & 67.5 $\pm$ 6.4" in text
-    assert r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}input\{a\} {*}b{*}" in text
-    assert r"\begin{tabular}{lrrrrll}" in text
+    unwrapped = text.replace(r" \\ ", " ")
+    assert r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}input\{a\} {*}b{*}" in unwrapped
+    assert r"\begin{tabular}{lrrrr}" in text
     assert text.isascii()
 
 
 @given(st.text("ab \\{}%&#_^~$[]\n", max_size=12))
 def test_latex_has_no_special_character_but_its_own(text):
     own = r"\\text(backslash|asciitilde|asciicircum)\{\}|\\[&%$#_{}]|\{[][]\}"
-    assert set(re.sub(own, "", markup.latex_text(text))) <= set("ab ")
+    assert set(re.sub(own, "", latex.escaped(text))) <= set("ab ")
 
 
 @given(st.text("ab1 \\|*_`<>&[]()!#~:;\n", max_size=12) | st.just(AWKWARD))

@@ -15,6 +15,7 @@ from irm_core.results import slices
 from irm_core.results.groups import group_by_seed
 from irm_core.runs import estimate
 from irm_core.runs.run import HISTORY_FILE, SUMMARY_FILE
+from irm_core.scores.betas import DEFAULT_GRID
 from tests.commands import ROOT
 
 ORIGINALS = Store(ROOT / "tests" / "stores" / "format-1").runs()
@@ -39,7 +40,7 @@ def show_summary(run, original):
     json.dumps(run.to_json(), allow_nan=False)
     estimate.pace([run])
     numbers.runs_csv([run])
-    run_tables.results(groups, with_settings=True)
+    run_tables.for_a_paper(groups, DEFAULT_GRID)
     slices.varied(groups)
     if run.score != original.score:
         curves.accuracy_figure(curves.series_of(groups))

@@ -60,7 +60,9 @@ def dataset() -> Values:
 
 
 def method() -> str:
-    name = controls.choice("Method", "method", method_titles(), RunConfig.method)
+    """Changing it forgets the penalty's settings, whose scale is each method's own."""
+    titles = method_titles()
+    name = controls.choice("Method", "method", titles, RunConfig.method, forgets=PENALTY_FIELDS)
     chosen = methods.get(name)
     st.caption(display.plain(f"{chosen.summary} Needs: {in_words(chosen.needs)}."))
     return name

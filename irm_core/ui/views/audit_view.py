@@ -33,7 +33,7 @@ def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Gr
         table = partial(audits.beside_runs, audit, beside, grid)
     files = {"audit": partial(audits.audit_csv, audit, grid)}
     with exporting.panel(
-        table, partial(audits.audit_report, _for_page(audit), beside, grid), files
+        lambda: [table()], partial(audits.audit_report, _for_page(audit), beside, grid), files
     ):
         if audit.scanned:
             _offer_metadata(audit)
@@ -62,7 +62,7 @@ def draw_parts(
     _findings(part, beside, grid)
     reworded = {value: _for_page(audit) for value, audit in by_value.items()}
     exporting.panel(
-        lambda: table,
+        lambda: [table],
         partial(audits.parts_report, column, reworded, beside, grid),
         {"audit": partial(audits.parts_csv, by_value, grid)},
     )

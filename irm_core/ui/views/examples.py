@@ -34,42 +34,40 @@ def marks() -> None:
     st.html(digits.two_shortcuts(MarkedMnist()))
 
 
-def answers(run: Run, now: Checkpoint | None = None) -> None:
+def answers(run: Run, now: Checkpoint) -> bool:
     """The same images in both colours, with this model's answers beside those of trained ERM.
 
-    They are the answers at the checkpoint `now`, if it is given and has recorded them.
+    They are the answers at the checkpoint `now`, if it has recorded them. It tells whether the
+    run's dataset has such images.
     """
     dataset = datasets.DATASETS.get(run.config.dataset)
     if not (isinstance(dataset, BundledDataset) and run.score):
-        return
-    st.subheader("The same images in both colours", anchor=False)
+        return False
     title = methods.title_of(run.config.method)
-    if now and len(now.probes) == _PROBES:
+    if len(now.probes) == _PROBES:
         given = {f"{title} at step {now.step:,}": now.probes}
     elif final := _final_probes(dataset, run):
         given = {title: final}
-        if now:
-            st.caption("These are the trained model's answers. This run kept no earlier ones.")
+        st.caption("These are the trained model's answers. This run kept no earlier ones.")
     else:
         st.caption("Showing its answers needs its weights, and this run came without them.")
         sweeps.offer_again(run)
-        return
+        return True
     baseline = state.library().erm_beside(run.config)
     of_erm = (_final_probes(dataset, seed) for seed in (baseline.runs if baseline else ()))
     if erm := next(filter(None, of_erm), None):
         given["ERM"] = erm
     said = {name: _by_colour(probes) for name, probes in given.items()}
-    for colour, column in enumerate(st.columns(2, gap="large")):
+    for colour in (0, 1):
         in_colour = {name: by_colour[colour] for name, by_colour in said.items()}
         images = dataset.probe_images()
-        column.html(digits.answer_sheet(dataset, images, PROBE_LABELS, colour, in_colour))
+        st.html(digits.answer_sheet(dataset, images, PROBE_LABELS, colour, in_colour))
     changes = (
         f"{display.plain(name)} changes {sum(map(ne, one, other))} of {len(one)} answers"
         for name, (one, other) in said.items()
     )
     st.markdown(f"When only the colour changes, {', and '.join(changes)}. ✗ marks a wrong one.")
-    if not baseline and run.config.method != "erm":
-        sweeps.offer_baseline(run.config)
+    return True
 
 
 def _by_colour(probes: bytes) -> tuple[list[int], list[int]]:

@@ -8,7 +8,7 @@ from plotly.graph_objects import Figure
 
 from irm_core import methods
 from irm_core.common import checks
-from irm_core.config import parsing
+from irm_core.config import RunConfig, parsing
 from irm_core.experiments import shipped
 from irm_core.experiments.grid import HOLDS
 from irm_core.figures import style
@@ -21,7 +21,7 @@ from irm_core.results.groups import SeedGroup
 from irm_core.results.naming import number_text
 from irm_core.scores.betas import USUAL_TEST_BETA
 from irm_core.ui import answer, controls, display, shell
-from irm_core.ui.views import batch_size, examples, results, shortcuts
+from irm_core.ui.views import batch_size, examples, picker, results, shortcuts
 
 CHART_HEIGHT = 340
 
@@ -55,7 +55,7 @@ def shortcut() -> None:
     results.details(groups)
     if groups:
         with exercise:
-            shell.link("run", "See what ERM answers", icon="replay", id=groups[0].runs[0].id)
+            results.replay_link("See what ERM answers", groups[0])
 
 
 def one_test() -> None:
@@ -90,8 +90,8 @@ def one_test() -> None:
     results.details(groups)
     with exercise:
         opposing = min(groups[-1].runs, key=lambda run: run.signed_gap)
-        shell.link("run", "Replay the seed that opposes colour most", icon="replay", id=opposing.id)
-        keys = ",".join(group.key for group in groups)
+        results.replay_link("Replay the run that opposes colour most", groups[-1], opposing)
+        keys = picker.keys_of(run for group in groups for run in group.runs)
         shell.link("invariance", "Judge all three over a range", icon="show_chart", runs=keys)
 
 
@@ -150,9 +150,8 @@ def bloc_irm() -> None:
         )
         with answer.folded("What the lower level does", "function"):
             _lower_level()
-        five_steps = {"method": "bloc-irm", "set.lower_steps": "5"}
         with _try_it():
-            shell.link("train", "Train with five lower steps", icon="play_circle", **five_steps)
+            _lower_steps()
     with view:
         groups = results.prepared("three-designs")
         _curves(groups, top)
@@ -165,6 +164,18 @@ def bloc_irm() -> None:
                 for formula in formulas:
                     st.latex(formula)
     results.details(groups)
+
+
+def _lower_steps() -> None:
+    st.markdown(
+        "The defaults were tuned for one lower step. Five of that size move the head five times "
+        "as far, and some colour comes back. Five that are a fifth as long keep most of it out."
+    )
+    five = {"method": "bloc-irm", "set.lower_steps": "5"}
+    rate = float(RunConfig(method="bloc-irm").resolve().settings["lower_rate"])
+    short = five | {"set.lower_rate": f"{rate / 5:.2g}"}
+    shell.link("train", "Train with five short steps", icon="play_circle", **short)
+    shell.link("train", "Train with five long steps", icon="play_circle", **five)
 
 
 def _lower_level() -> None:
@@ -231,10 +242,20 @@ def break_it() -> None:
     results.details(groups, terms=[TERMS["penalty"], TERMS["warmup"]])
     if groups:
         with exercise:
-            shell.link("run", "Replay the broken run", icon="replay", id=groups[-1].runs[0].id)
+            results.replay_link("Replay a broken run", groups[-1])
 
 
 _ON_MARKS = {"bloc-irm": "BLOC-IRM", "irmv1": "IRMv1", "erm": "ERM", "reweight": "Reweight"}
+_MARK_STABLE = (
+    "which is right 85% of the time **in both training environments**.",
+    "Colour differs between the environments, so IRM drops it. The mark does not, so IRM takes it "
+    "for the real cause. A curve over colour alone looks nearly flat.",
+)
+_MARK_VARIED = (
+    "which is now right 90% of the time **in one training environment and 80% in the other**.",
+    "Both shortcuts now differ between the environments. That is no cure here: with only two "
+    "environments, IRM keeps part of each.",
+)
 _REMARKS_ON_MARKS = {
     "erm": "ERM uses both shortcuts, about equally.",
     "reweight": "Reweight is told each training image's colour and mark, and so removes most of "
@@ -245,20 +266,19 @@ _REMARKS_ON_MARKS = {
 def second_shortcut() -> None:
     top, text, view = _places(text_share=4)
     with text:
-        st.markdown(
-            "These digits have a second shortcut: a mark in one top corner, which is right 85% "
-            "of the time **in both training environments**."
-        )
-        examples.marks()
-        st.markdown(
-            "Colour differs between the environments, so IRM drops it. The mark does not, so IRM "
-            "takes it for the real cause. A curve over colour alone looks nearly flat."
-        )
+        story = st.container()
         with (exercise := _try_it()):
             method = controls.segments("Compare the methods", "method", _ON_MARKS)
-            is_varied = method in shipped.EXPERIMENTS["mark-varied"].methods and controls.toggle(
-                "Let the mark's β differ too (0.1 and 0.2)", "varied"
+            varied = shipped.EXPERIMENTS["mark-varied"]
+            betas = number_text(varied.base["second_betas"])
+            is_varied = method in varied.methods and controls.toggle(
+                f"Let the mark's β differ too ({betas})", "varied"
             )
+    with story:
+        opening, lesson = _MARK_VARIED if is_varied else _MARK_STABLE
+        st.markdown(f"These digits have a second shortcut: a mark in one top corner, {opening}")
+        examples.marks()
+        st.markdown(lesson)
     with view:
         names = ["mark-varied"] if is_varied else ["marked", "marked-others"]
         if not (groups := _only(results.prepared(*names), method)):
@@ -266,16 +286,15 @@ def second_shortcut() -> None:
         shortcuts.of_group(groups[0], _ON_MARKS[method], key="lesson")
         if groups[0].judgement and (ceiling := verdicts.above_ceiling(groups[0].judgement)):
             st.markdown(ceiling)
-        if is_varied and method != "erm":
-            st.markdown("That is no cure here: with two environments, it keeps part of each.")
-        elif method in _REMARKS_ON_MARKS:
+        if method in _REMARKS_ON_MARKS:
             st.markdown(_REMARKS_ON_MARKS[method])
     with top:
         answer.of_group(groups[0])
     results.details(groups, terms=[shortcuts.NOTE])
     with exercise:
-        shell.link("run", "Open this run", icon="replay", id=groups[0].runs[0].id)
+        results.replay_link("Replay one run", groups[0])
         task = {"dataset": "marked-mnist", "method": method}
+        task |= {"second_betas": betas} if is_varied else {}
         shell.link("train", "Set both sets of β yourself", icon="play_circle", **task)
 
 

@@ -1,5 +1,6 @@
 """Choosing among stored runs."""
 
+from collections.abc import Iterable
 from itertools import islice
 
 import streamlit as st
@@ -7,6 +8,7 @@ import streamlit as st
 from irm_core.experiments.shipped import EXPERIMENTS
 from irm_core.results.groups import SeedGroup, told_apart
 from irm_core.results.naming import task_of
+from irm_core.runs import Run
 from irm_core.ui import controls, state, url
 
 NEWEST_OFFERED = 150
@@ -16,28 +18,31 @@ MAX_CHOSEN = 16
 
 def groups() -> list[SeedGroup]:
     """A menu of the newest runs, the shipped ones and any that the link names, seeds folded."""
-    known = state.library().listing().groups
-    own = [group for group in known.values() if not group.shipped]
-    linked = [known[key] for key in (url.get("runs") or "").split(",") if key in known]
-    shipped = [group for group in known.values() if group.shipped]
-    offered = list({g.key: g for g in (*own[:NEWEST_OFFERED], *shipped, *linked)}.values())
-    titles = told_apart([group.title for group in offered], offered)
-    default = [group.key for group in _default(own)]
-    _drop_unknown(known)
+    library, listing = state.library(), state.library().listing()
+    own = library.exactly(listing.own)
+    shipped = [g for g in listing.groups.values() if any(run.shipped for run in g.runs)]
+    default = _default(own)
+    known = {group.key: group for group in (*own[:NEWEST_OFFERED], *shipped, *default, *_linked())}
+    titles = told_apart([group.title for group in known.values()], list(known.values()))
     keys = controls.choices(
         "Runs",
         "runs",
-        {group.key: title for group, title in zip(offered, titles, strict=True)},
-        default,
+        dict(zip(known, titles, strict=True)),
+        [group.key for group in default],
         help="Runs that differ only in their seed count as one, and get a band.",
         select_all=False,
     )
-    url.pin("runs", ",".join(default))
+    url.pin("runs", ",".join(group.key for group in default))
     if len(own) > NEWEST_OFFERED:
         st.caption(f"The menu has your newest {NEWEST_OFFERED} of {len(own):,}.")
     if len(keys) > MAX_CHOSEN:
         st.warning(f"A chart holds {MAX_CHOSEN} curves, so only the first {MAX_CHOSEN} are shown.")
     return [known[key] for key in keys[:MAX_CHOSEN]]
+
+
+def has_betas(chosen: list[SeedGroup]) -> bool:
+    """Whether the test range means anything for them."""
+    return not chosen or any(group.config.train_betas for group in chosen)
 
 
 def _default(own: list[SeedGroup]) -> list[SeedGroup]:
@@ -47,11 +52,18 @@ def _default(own: list[SeedGroup]) -> list[SeedGroup]:
     return list(islice(alike, NEWEST_SHOWN))
 
 
-def _drop_unknown(known: dict[str, SeedGroup]) -> None:
+def _linked() -> list[SeedGroup]:
     keys = [key for key in (url.get("runs") or "").split(",") if key]
-    if absent := sum(key not in known for key in keys):
+    found = [group for key in keys if (group := state.library().group(key))]
+    if absent := len(keys) - len(found):
         st.warning(
             f"{absent} of the runs in the link {'is' if absent == 1 else 'are'} not in this "
             "store. A link shows runs only on the server that holds them."
         )
-        url.put("runs", ",".join(key for key in keys if key in known))
+        url.put("runs", ",".join(group.key for group in found))
+    return found
+
+
+def keys_of(runs: Iterable[Run]) -> str:
+    """For a link that shows these runs, and averages no other seed into them."""
+    return ",".join(group.key for group in state.library().exactly(runs))

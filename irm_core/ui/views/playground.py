@@ -103,7 +103,7 @@ def _stage(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
 
         shown, text = None, url.get("step")
         try:
-            shown = nearest(parsing.value(text)) if text else None
+            shown = nearest(parsing.value(text)) if text else models[-1].kept_step
         except InputError as error:
             st.warning(f"Ignored a part of the link. {display.plain(error)}")
         player = {
@@ -120,7 +120,9 @@ def _model(key: str, config: RunConfig) -> Model:
     job = state.queue().get(key)
     progress, is_queued = job and job.progress, job is not None and job.ending is None
     if run := state.library().get(key):
-        return Model(config.method, run.history(), "" if run.score else "diverged")
+        kept_step = run.selected_step if run.selected_step != run.steps else None
+        remark = "" if run.score else "diverged"
+        return Model(config.method, run.history(), remark, kept_step=kept_step)
     if not is_queued:
         return Model(config.method, remark="not trained")
     if progress and progress.history:

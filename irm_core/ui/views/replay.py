@@ -1,6 +1,6 @@
 """Scrubbing and playing through a run's checkpoints."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -13,23 +13,21 @@ from irm_core.results.glossary import TERMS
 from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import answer, controls, display, state, url
+from irm_core.ui.views import examples, planes
 
 FRAME_SECONDS = 0.45
 HEIGHT = 330
 
 
-def player(
-    run: Run, history: Sequence[Checkpoint], frame: Callable[[Checkpoint], None] | None = None
-) -> int:
-    """Play and a scrubber, over whatever `frame` draws of a checkpoint. Only that is redrawn.
+def player(run: Run, history: Sequence[Checkpoint]) -> None:
+    """Play and a scrubber, over the view of one checkpoint. Only that is redrawn.
 
-    Returns the step in the URL. While it plays, the URL waits, so that Back stays useful.
+    While it plays, the URL waits, so that Back stays useful.
     """
     by_step = {checkpoint.step: checkpoint for checkpoint in history}
     steps, position, notes = list(by_step), f"playing:{run.id}", url.notes()
     reported = run.selected_step if run.selected_step in by_step else steps[-1]
     playing = position in notes
-    draw = frame or (lambda now: charts(run, history, now))
 
     def nearest(text: str) -> int:
         step = checks.whole("step", parsing.value(text), 0, 10**9)
@@ -63,18 +61,18 @@ def player(
         return step
 
     @st.fragment(run_every=FRAME_SECONDS if playing else None)
-    def replay() -> int:
+    def replay() -> None:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="medium"):
             step = advance() if playing else scrub()
         with display.problems():
-            draw(by_step[step])
-        return step
+            _checkpoint(run, history, by_step[step])
 
-    return replay()
+    replay()
 
 
-def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
-    """The curve at this checkpoint, and the whole run's accuracy, risks and penalty."""
+def _checkpoint(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
+    """What the slider moves most comes right below it: the regions, the curve and the answers."""
+    planes.regions(run, now)
     baseline = state.library().erm_beside(run.config)
     label = f"{methods.title_of(run.config.method)} at step {now.step:,}"
     moving = Series(label, run.config.method, [now.score], run.config.train_betas or ())
@@ -84,18 +82,20 @@ def charts(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     with left:
         display.chart(curve, key="curve")
     with right:
-        figure = over_time.accuracy_over_time(run, history, now.step, height=HEIGHT)
-        display.chart(figure, key="accuracy")
+        has_answers = examples.answers(run, now)
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         st.markdown(f"**At step {now.step:,}**{_phase(run, now.step)}", width="content")
         # A checkpoint keeps no counts, and so nothing of a second shortcut.
         answer.figures([run.score if run.score and now.step == run.selected_step else now.score])
-    left, right = st.columns(2, gap="large")
-    with left:
+    *others, risk, penalty = st.columns(3 if has_answers else 2, gap="large")
+    with others[0] if others else right:
+        st.subheader("Accuracy", anchor=False)
+        display.chart(over_time.accuracy_over_time(run, history, now.step), key="accuracy")
+    with risk:
         meaning = f"{TERMS['risk']} Each point is one batch."
         st.subheader("Risk in each environment", anchor=False, help=meaning)
         display.chart(over_time.risk_over_time(run, history, now.step), key="risk")
-    with right:
+    with penalty:
         st.subheader("Penalty", anchor=False, help=f"{TERMS['penalty']} {TERMS['warmup']}")
         if any(checkpoint.penalty is not None for checkpoint in history):
             display.chart(over_time.penalty_over_time(run, history, now.step), key="penalty")

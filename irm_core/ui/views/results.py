@@ -8,7 +8,7 @@ from irm_core import datasets, methods
 from irm_core.config import presets
 from irm_core.experiments.shipped import EXPERIMENTS
 from irm_core.exports import run_tables
-from irm_core.results import captions, verdicts
+from irm_core.results import advice, captions, verdicts
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup, labelled
 from irm_core.runs import Run
@@ -25,8 +25,16 @@ def next_step(group: SeedGroup) -> None:
         st.markdown(display.message(said[0]))  # it already gives advice
         return
     notes = display.message(" ".join([*said, verdicts.above_ceiling(judgement)]))
-    advice = verdicts.advice(judgement, penalised=group.config.penalty_weight is not None)
-    st.markdown(f"{notes} **Next:** {advice}".strip())
+    lacks_erm = group.config.method != "erm" and not state.library().baseline(group.config)
+    tip = advice.next_step(group, lacks_erm=lacks_erm)
+    st.markdown(f"{notes} **Next:** {display.plain(tip)}".strip() if tip else notes)
+
+
+def replay_link(label: str, group: SeedGroup, run: Run | None = None) -> None:
+    """A run's page shows one seed, so of several the link says which. The label is Markdown."""
+    run = run or group.typical
+    which = f" (seed {run.config.seed})" * (len(group.runs) > 1)
+    shell.link("run", label + which, icon="replay", id=run.id)
 
 
 def opened(groups: Sequence[SeedGroup]) -> list[SeedGroup]:
@@ -70,8 +78,9 @@ def notes(
 
 
 def _chart_terms(groups: Sequence[SeedGroup]) -> list[str]:
-    on_domains = [group for group in groups if group.scores and not group.scores[0].has_betas]
-    names = [] if on_domains else ["beta", "ceiling", "chance", "flat"]
+    on_domains = [group for group in groups if not group.config.train_betas]
+    names = ["beta", "chance", "flat"] * (len(on_domains) < len(groups))
+    names += ["ceiling"] * any(group.config.label_noise for group in groups)
     names += ["spread"] * any(len(group.scores) > 1 for group in groups)
     names += ["whiskers"] * any(len(group.scores) == 1 for group in on_domains)
     return [TERMS[name] for name in names]
@@ -100,7 +109,7 @@ def caveats(groups: Sequence[SeedGroup]) -> list[str]:
 def replay_links(by_label: Mapping[str, SeedGroup]) -> None:
     with st.popover("Replay a run", icon=":material/replay:", disabled=not by_label):
         for label, group in by_label.items():
-            shell.link("run", display.plain(label), icon="replay", id=group.runs[0].id)
+            replay_link(display.plain(label), group)
 
 
 def prepared(*names: str) -> list[SeedGroup]:
@@ -108,7 +117,7 @@ def prepared(*names: str) -> list[SeedGroup]:
     groups = []
     for name in names:
         sweep = EXPERIMENTS[name].sweep()
-        found = state.library().groups_of(sweep.configs)
+        found = state.library().groups_of(sweep.configs, fixed=True)
         if sum(len(group.scores) for group in found) < len(sweep.configs):
             st.info("The runs for this view are not here yet.")
             sweeps.offer(sweep, name, "Train them")

@@ -20,7 +20,7 @@ def offer(*, on_train: bool = False) -> None:
     if access.why_not_manage() or not (configs := queue.interrupted()):
         return
     groups = _groups(configs.values())
-    lines = [_line(group) for group in groups[:_MOST_LISTED]]
+    lines = [display.plain(f"{group.title} · {group.seeds}") for group in groups[:_MOST_LISTED]]
     if len(groups) > len(lines):
         lines.append(f"and {sum(len(group.runs) for group in groups[len(lines) :]):,} more")
     with place.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -46,8 +46,3 @@ def offer(*, on_train: bool = False) -> None:
 
 def _groups(configs: Iterable[RunConfig]) -> list[SeedGroup]:
     return group_by_seed(Run.cancelled("", config) for config in configs)
-
-
-def _line(group: SeedGroup) -> str:
-    seeds = ", ".join(str(run.config.seed) for run in group.runs)
-    return display.plain(f"{group.title} · {'seeds' if len(group.runs) > 1 else 'seed'} {seeds}")

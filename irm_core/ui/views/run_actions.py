@@ -14,13 +14,12 @@ from irm_core.ui import access, controls, dialogs, display, shell, state, url
 from irm_core.ui.views import picker, run_list
 
 _MOST_LISTED = 8
-_MOST_TO_RESTORE = 20
 
 
 def buttons(chosen: Sequence[Run]) -> None:
     count = plurals.count(len(chosen), "run")
     refusal = access.why_not_manage()
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         for verb, icon, ask in (
             ("Name", "edit", _ask_for_name),
             ("Delete", "delete", _ask_to_delete),
@@ -30,9 +29,8 @@ def buttons(chosen: Sequence[Run]) -> None:
             pressed = st.button(label, icon=f":material/{icon}:", disabled=blocked, help=refusal)
             if pressed and not blocked:
                 dialogs.show(label, partial(ask, chosen))
-        keys = list(dict.fromkeys(run.group_key for run in chosen))
-        if 0 < len(keys) <= picker.MAX_CHOSEN:
-            shell.link("compare", "Compare", icon="compare_arrows", runs=",".join(keys))
+        if 0 < len({run.group_key for run in chosen}) <= picker.MAX_CHOSEN:
+            shell.link("compare", "Compare", icon="compare_arrows", runs=picker.keys_of(chosen))
         if len(chosen) == 1:
             shell.link("run", "Replay", icon="replay", id=chosen[0].id)
 
@@ -53,19 +51,14 @@ def deleted() -> None:
 
 
 def _offer_to_restore(runs: Sequence[Run]) -> None:
-    shown = runs[:_MOST_TO_RESTORE]
-    for run, line in zip(shown, _lines(shown), strict=True):
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            st.markdown(line, width="stretch")
-            pressed = st.button("Restore", key=f"restore:{run.id}")
-        if pressed:
-            _restore([run])
+    chosen = run_list.select(runs, "deleted") or runs
+    which = plurals.count(len(chosen), "run") if chosen is not runs else f"all {len(runs):,}"
     with st.container(horizontal=True):
-        everything = st.button(f"Restore all {len(runs):,}")
-        if st.button("Remove all for good", icon=":material/delete_forever:"):
-            dialogs.show("Remove for good?", partial(_ask_to_remove, runs))
-    if everything:
-        _restore(runs)
+        pressed = st.button(f"Restore {which}", icon=":material/undo:")
+        if st.button(f"Remove {which} for good", icon=":material/delete_forever:"):
+            dialogs.show("Remove for good?", partial(_ask_to_remove, chosen))
+    if pressed:
+        _restore(chosen)
 
 
 def _restore(runs: Sequence[Run]) -> None:
@@ -125,7 +118,7 @@ def _list(runs: Sequence[Run]) -> None:
 def _lines(runs: Sequence[Run]) -> list[str]:
     """Markdown that tells each run from any other."""
     groups = [SeedGroup(run.group_key, (run,)) for run in runs]
-    titles = told_apart([f"{group.title} · seed {group.config.seed}" for group in groups], groups)
+    titles = told_apart([f"{group.title} · {group.seeds}" for group in groups], groups)
     pairs = zip(titles, runs, strict=True)
     return [f"{display.plain(title)} :gray[{display.plain(run.id[:6])}]" for title, run in pairs]
 

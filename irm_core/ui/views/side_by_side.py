@@ -1,11 +1,13 @@
 """The view of several runs: charts, the table, paired differences and exports."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 from plotly.graph_objects import Figure
 
+from irm_core.common import IrmLabError
 from irm_core.exports import numbers, run_tables
 from irm_core.exports.runs_report import comparison_report
 from irm_core.figures import style
@@ -17,9 +19,10 @@ from irm_core.results import differences, slices
 from irm_core.results.groups import SeedGroup, labelled
 from irm_core.results.naming import TASK_FIELDS, task_of
 from irm_core.results.slices import Axis
+from irm_core.runs import run_id
 from irm_core.scores.betas import Grid
 from irm_core.ui import answer, controls, display, exporting, result_table, url
-from irm_core.ui.views import results, shortcuts
+from irm_core.ui.views import results, shortcuts, sweeps
 
 MOST_CURVES = 8
 
@@ -72,26 +75,21 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid, top: dis
     }
     if any(group.cells for group in groups):
         files["groups"] = partial(numbers.cells_csv, groups)
-    tables = []
+    compared = []
     if len(groups) == 1:
         with top:
             answer.of_groups(labelled(groups), grid)
     else:
         with answer.folded("Is the difference real?", "balance"):
             reference, pairings = _pairings(groups, axes, grid)
-            tables.append(run_tables.differences(reference, pairings))
-            result_table.draw(tables[0])
+            compared.append(run_tables.differences(reference, pairings))
+            result_table.draw(compared[0])
         with top:
-            answer.headline(differences.headline(reference, pairings))
+            answer.headline(compared[0].headline)
         files["differences"] = partial(numbers.differences_csv, reference, pairings)
     charts = [*figures.values(), *overview.values()]
-    report = partial(comparison_report, groups, charts, tables, grid, notes)
-    with_settings = url.get("settings") == "true"
-    table = partial(run_tables.results, groups, grid, with_settings=with_settings)
-    with exporting.panel(table, report, files):
-        controls.toggle(
-            "Add network, steps and other settings to the LaTeX and Markdown tables", "settings"
-        )
+    report = partial(comparison_report, groups, charts, compared, grid, notes)
+    exporting.panel(partial(run_tables.for_a_paper, groups, grid, compared), report, files)
     shortcuts.side_by_side(labelled(groups), grid)
 
 
@@ -148,8 +146,19 @@ def _pairings(
         st.info(
             "An interval needs the same two seeds on both sides, and five make it much tighter."
         )
+    _offer_missing_seeds(groups)
     if any(task_of(group.config) != task_of(reference.config) for group in by_label.values()):
         is_meant = any(axis.name in TASK_FIELDS for axis in axes)
         say = st.caption if is_meant else st.warning
         say("These runs learn different tasks, so a difference is not the method's alone.")
     return label, pairings
+
+
+def _offer_missing_seeds(groups: Sequence[SeedGroup]) -> None:
+    """New seeds join neither a run of older code nor a choice of some seeds."""
+    seeds = sorted({run.config.seed for group in groups for run in group.runs})
+    short = [g.runs[0] for g in groups if len(g.runs) < len(seeds) and g.key == g.runs[0].group_key]
+    with suppress(IrmLabError):  # their data may be gone
+        if current := [run.config for run in short if run_id(run.config) == run.id]:
+            sweep = sweeps.with_seeds(current, seeds)
+            sweeps.offer(sweep, "Missing seeds", "Train the missing seeds", primary=False)

@@ -55,4 +55,4 @@ def view(task: SitesTask, findings: Findings, top: display.Place) -> None:
     )
     files = {"methods": result.to_csv}
     files |= {"columns": partial(spreadsheet.to_csv, findings.columns)} if findings.columns else {}
-    exporting.panel(result.table, whole, files)
+    exporting.panel(lambda: tables, whole, files)

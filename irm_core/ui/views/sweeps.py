@@ -1,6 +1,6 @@
 """Offering to train the runs that a view lacks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -64,16 +64,31 @@ def own_queued() -> set[str]:
     return {job.id for job in state.queue().active() if job.is_wanted_by(access.who())}
 
 
-def offer_baseline(config: RunConfig, name: str = "ERM baseline") -> None:
-    """For a task on which ERM has not been trained."""
+def offer_baseline(
+    config: RunConfig, name: str = "ERM baseline", seeds: Collection[int] = (0,)
+) -> None:
+    """For a task on which ERM has not been trained, or not with these seeds."""
     try:
-        erm = baseline_config(config)
-        sweep = Sweep({run_id(erm): erm})
+        sweep = with_seeds([baseline_config(config)], seeds)
     except InputError as error:  # a stored run is shown without its data too
         st.caption(f"ERM cannot be trained here to compare. {display.message(error)}")
         return
     with display.problems():
         offer(sweep, name, "Train ERM to compare", primary=False)
+
+
+def offer_missing_baseline(kinds: Iterable[Sequence[RunConfig]]) -> None:
+    """For the first of these sets of seeds that ERM lacks. One seed can stand beside any other."""
+    for configs in (configs for configs in kinds if configs[0].method != "erm"):
+        erm, seeds = state.library().baseline(configs[0]), [config.seed for config in configs]
+        if not erm or (len(seeds) > 1 and set(seeds) - {run.config.seed for run in erm.runs}):
+            offer_baseline(configs[0], seeds=seeds)
+            return
+
+
+def with_seeds(configs: Iterable[RunConfig], seeds: Collection[int]) -> Sweep:
+    every = (config.with_values(seed=seed) for config in configs for seed in seeds)
+    return Sweep({run_id(config): config for config in every})
 
 
 def offer_again(run: Run, key: str | None = None) -> None:

@@ -14,10 +14,10 @@ from irm_core.figures import style
 from irm_core.figures.curves import Series, accuracy_figure, beta_traces, domain_bars, series_of
 from irm_core.results import naming, verdicts
 from irm_core.results.groups import SeedGroup, group_by_seed
-from irm_core.runs import run_id
+from irm_core.runs import Run, run_id
 from irm_core.scores.betas import Grid
 from irm_core.ui import access, answer, controls, display, live, shell, state, url
-from irm_core.ui.views import results, shortcuts, sweeps
+from irm_core.ui.views import picker, results, shortcuts, sweeps
 
 CHART_HEIGHT = 350
 
@@ -67,7 +67,10 @@ def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
         with top:
             scope = verdicts.judged_over(grid, [leading.judgement])
             answer.of_group(leading, erm if own and beside else None, scope)
-    finished = series_of(beside + own)
+    finished, newest = series_of(beside + own), _newest(own[0]) if own else None
+    if newest and newest.score:
+        label = f"{newest.method_title}, seed {newest.config.seed}"
+        finished.append(Series(label, newest.config.method, [newest.score], own[0].train_betas))
 
     def chart() -> None:
         moving = _in_training(sweep)
@@ -84,19 +87,28 @@ def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
         _summary(own[0], beside, grid)
     results.details(beside + own, grid)
     shortcuts.side_by_side({group.title: group for group in own}, grid)
-    if not beside and _first(sweep).method != "erm":
-        sweeps.offer_baseline(_first(sweep))
+    sweeps.offer_missing_baseline([list(sweep.configs.values())])
 
 
 def _summary(group: SeedGroup, beside: Sequence[SeedGroup], grid: Grid) -> None:
     answer.figures(group.scores, grid, erm=next(iter(beside), None))
+    if newest := _newest(group):
+        st.markdown(
+            f"These are means over the seeds. The newest, seed {newest.config.seed}, has the badge "
+            f"{answer.badge(newest.judgement)}."
+        )
     results.next_step(group)
     with st.container(horizontal=True):
-        shell.link("run", "Replay it", icon="replay", id=group.runs[0].id)
+        results.replay_link("Replay it", group, newest)
         view = {name: text for name, text in url.parameters().items() if name == "test_betas"}
-        shell.link(
-            "invariance", "Set it beside other runs", icon="show_chart", runs=group.key, **view
-        )
+        view["runs"] = picker.keys_of(group.runs)
+        shell.link("invariance", "Set it beside other runs", icon="show_chart", **view)
+
+
+def _newest(group: SeedGroup) -> Run | None:
+    """Of several seeds, the one just watched, which must not vanish into their mean."""
+    runs = group.runs if len(group.runs) > 1 else ()
+    return max(runs, key=lambda run: (run.created, run.config.seed), default=None)
 
 
 def _in_training(sweep: Sweep) -> dict[str, Series]:
