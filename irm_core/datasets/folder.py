@@ -6,6 +6,7 @@ import contextlib
 from typing import Any, ClassVar
 
 from irm_core.common import InputError
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.common.files import mark
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.dataset import DomainDataset
@@ -39,7 +40,7 @@ class _OwnImages(Photographs):
         if (location := self.location(config)) != listing.root:
             return location.name
         if len(listing.tables) > 1:
-            raise InputError(
+            raise ChoiceNeeded(
                 f"{listing.root} has several metadata tables: {some_of(listing.tables)}. "
                 "Choose the one to use (--data FILE)."
             )

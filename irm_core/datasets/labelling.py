@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.common import InputError, checks, plurals
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.datasets import splitting
 from irm_core.datasets.base import COLUMN_FIELDS, Task
 from irm_core.datasets.domains.tree import MAX_CLASSES, MAX_DOMAINS
@@ -123,11 +124,12 @@ def _columns(table: Table, reading: Reading, usual: roles.Usual) -> dict[str, st
         if (name := given.get(role) or usual.find(role, table.names, taken))
     }
     if "label" not in columns:
-        raise table.no_column("'label'", "Say which holds the classes (--label).")
+        raise table.no_column("'label'", "Say which holds the classes (--label).", ChoiceNeeded)
     if columns.keys().isdisjoint(["attribute", "environment"]):
         raise table.no_column(
             "'attribute' or 'environment'",
             "Say which holds each row's domain (--environment), or a shortcut (--attribute).",
+            ChoiceNeeded,
         )
     return columns
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from irm_core.common import InputError, checks
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.common.lazy import np, torch
 from irm_core.common.paths import ASSETS
 from irm_core.datasets.base import COLUMN_FIELDS, Contents, Dataset, Task
@@ -74,7 +75,7 @@ class TableDataset(Dataset):
 
     def prepared(self, config: Task) -> Prepared:
         if config.data is None:
-            raise InputError(
+            raise ChoiceNeeded(
                 "Choose a table (--data). It needs a column with the label, and one with each "
                 "row's environment or attribute."
             )

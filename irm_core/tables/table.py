@@ -81,9 +81,11 @@ class Table:
                 )
         return Column(self, name, contents)
 
-    def no_column(self, wanted: str, advice: str = "") -> InputError:
+    def no_column(
+        self, wanted: str, advice: str = "", kind: type[InputError] = InputError
+    ) -> InputError:
         found = " ".join([f"Its columns are {listed(self.names)}.", *self.notes])
-        return InputError(f"{self.source} has no column {wanted}. {found} {advice}".rstrip())
+        return kind(f"{self.source} has no column {wanted}. {found} {advice}".rstrip())
 
     def stored_numbers(self, name: str) -> NDArray[np.float64] | None:
         """The column's numbers without the way through text, if that gives the same ones."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from python_calamine import CalamineError
 
 from irm_core.common import InputError, checks
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.tables import layout, sheets
 from irm_core.tables.cells import plain_number
 from irm_core.tables.limits import MAX_SHEET_CELLS
@@ -42,7 +43,7 @@ def read(
         best = max(candidate.rank for candidate in found)
         chosen, *rivals = [candidate for candidate in found if candidate.rank == best]
         if rivals:
-            raise InputError(
+            raise ChoiceNeeded(
                 f"{source} has several sheets that could be the table: "
                 f"{listed([c.name for c in (chosen, *rivals)])}. Choose one (--sheet NAME)."
             )

@@ -10,6 +10,7 @@ from plotly.graph_objects import Figure
 from plotly.io.json import to_json_plotly
 
 from irm_core.common import IrmLabError
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.common.paths import ASSETS
 from irm_core.progress import Observer, Progress
 from irm_core.ui.messages import in_page_words
@@ -95,5 +96,7 @@ def problems() -> Iterator[None]:
     """End the block with a message, if the core refuses something in it."""
     try:
         yield
+    except ChoiceNeeded as question:
+        st.info(message(question))
     except IrmLabError as error:
         st.error(message(error), icon=":material/error:")

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from irm_core.common import IrmLabError
-from irm_core.common.paths import home_folder
+from irm_core.common.paths import data_folder, home_folder
 from irm_core.config import RunConfig
+from irm_core.datasets.folder import Folder
 from irm_core.datasets.table import EXAMPLE
 from irm_core.ui.url import Parameters
 
@@ -23,7 +24,11 @@ def to_train(configs: Sequence[RunConfig]) -> Parameters:
             values = fewer
     values.pop("seed", None)
     if "data" in values:
-        values["data"] = data_key(Path(values["data"]))
+        path = Path(values["data"])
+        values["data"] = data_key(path)
+        if config.dataset == Folder.name and path.is_file() and path.is_relative_to(data_folder()):
+            inside = path.relative_to(data_folder()).as_posix()
+            values["data"], _, values["metadata"] = inside.partition("/")
     values["seeds"] = [config.seed for config in configs]
     return {name: _text(value) for name, value in values.items()}
 

@@ -10,6 +10,7 @@ import pytest
 
 from irm_core import from_arrays, train
 from irm_core.training.recounting import marks_of, with_cells
+from irm_core.ui import links
 from tests.datasets import made_up
 from tests.pages import PANELS, open_page, words
 from tests.tabular.patients import ROLES, frame
@@ -117,9 +118,26 @@ def test_a_folder_without_weights_leads_to_the_choice_of_network(data):
     assert page.get("page_link")[-1].proto.label == "Train on this dataset"
 
 
+def test_what_is_not_chosen_yet_is_no_error(show, data):
+    (data / "book.xlsx").write_bytes(two_sheets())
+    assert not show(dataset="folder").error
+    assert is_content(show(dataset="table"))
+    book = {"data": "book.xlsx", "sheet": "New", "label": "disease"}
+    for count in (1, 2, 3):
+        page = show(dataset="table", **dict(list(book.items())[:count]))
+        assert not page.error and (page.info or page.warning)
+
+
 def test_your_table_opens_with_an_invitation():
     page = open_page("datasets", (), dataset="table")
     assert is_content(page) and page.info and "hospital" in page.code[0].value
+
+
+def test_a_link_keeps_the_chosen_metadata_table(data):
+    made_up.table(root := data / "mine", {(y, a): 10 for y in (0, 1) for a in (0, 1)})
+    (root / "metadata.tsv").write_text("other", encoding="utf-8")
+    link = links.to_train([made_up.config(root=root / "metadata.csv")])
+    assert is_content(open_page("train", (), **link)) and link["metadata"] == "metadata.csv"
 
 
 def test_only_what_holds_of_the_pictures_is_said(data, weights):

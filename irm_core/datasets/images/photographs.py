@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from irm_core.common import InputError, plurals
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.common.lazy import torch
 from irm_core.common.paths import data_folder
 from irm_core.datasets.base import Dataset, Sample, Task
@@ -92,9 +93,8 @@ class Photographs(Dataset):
             location.stat()
         except OSError as error:
             cause = "nothing is there" if isinstance(error, FileNotFoundError) else error.strerror
-            raise InputError(
-                f"{self.title} is not at {location}: {cause}.{WHERE_TO_LOOK}"
-            ) from error
+            kind = InputError if config.data else ChoiceNeeded
+            raise kind(f"{self.title} is not at {location}: {cause}.{WHERE_TO_LOOK}") from error
         if is_file and not location.name.lower().endswith(self.file_suffixes):
             raise InputError(f"{location} is a file. Give a folder, after unpacking any archive.")
         return list_files(location.parent if is_file else location)

@@ -1,5 +1,6 @@
 """A table as a config uses it: read once, split, and with its encoder fitted."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -142,13 +143,13 @@ class Prepared:
 def prepared(path: Path, reading: Reading) -> Prepared:
     is_arrays = bool(index := mark(path / arrays.INDEX_FILE))
     found = _prepared(path, is_arrays, index or mark(path), reading)
-    if isinstance(found, str):
-        raise InputError(found)
+    if isinstance(found, InputError):
+        raise copy(found)
     return found
 
 
 @lru_cache(maxsize=6)
-def _prepared(path: Path, is_arrays: bool, _mark: str, reading: Reading) -> Prepared | str:
+def _prepared(path: Path, is_arrays: bool, _mark: str, reading: Reading) -> Prepared | InputError:
     """A refusal is remembered too, since one page asks many times."""
     try:
         if is_arrays:
@@ -156,4 +157,4 @@ def _prepared(path: Path, is_arrays: bool, _mark: str, reading: Reading) -> Prep
         table = read_table(path, reading.expected(), sheet=reading.sheet, encoding=reading.encoding)
         return Prepared(rows_of(table, reading))
     except InputError as error:
-        return str(error)
+        return copy(error)  # without its traceback, which holds the whole table
