@@ -7,7 +7,7 @@ from irm_core.common import plurals
 from irm_core.common.text import shortened
 from irm_core.datasets.table import TableDataset
 from irm_core.runs import Run
-from irm_core.scores.headlines import fits
+from irm_core.scores.headlines import first_fitting
 from irm_core.scores.intervals import points
 
 Record = dict[str, Any]
@@ -29,10 +29,7 @@ def has_columns(run: Run) -> bool:
 
 def headline(records: Sequence[Record]) -> str:
     """Of columns in order of reliance."""
-    for most, words in ((3, 3), (1, 3), (1, 1)):  # users' names give way first
-        if fits(text := _sentence(records, most, words)):
-            break
-    return text
+    return first_fitting(_sentence(records, *room) for room in ((3, 3), (1, 3), (1, 1)))
 
 
 def _sentence(records: Sequence[Record], most: int, words: int) -> str:

@@ -6,7 +6,7 @@ Importing torch takes seconds, and listing methods, configs and runs must wait f
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["NDArray", "Tensor", "np", "torch"]
+__all__ = ["Codes", "Floats", "NDArray", "Tensor", "np", "torch"]
 
 
 class _Lazy:
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     import torch
     from numpy.typing import NDArray
     from torch import Tensor
+
+    Floats = NDArray[np.float64]
+    Codes = NDArray[np.int64]
 else:
     torch, Tensor = _Lazy("torch"), Any
     np, NDArray = _Lazy("numpy"), Any
+    Floats = Codes = Any

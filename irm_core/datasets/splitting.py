@@ -1,11 +1,9 @@
 """Splits that keep the rows of one person or case together."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from irm_core.common.lazy import Codes
 from irm_core.datasets.images.arrangement import SPLITS, TEST, TRAIN, completed
-
-Codes = NDArray[np.int64]
 
 
 def by_unit(

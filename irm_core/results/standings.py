@@ -16,7 +16,7 @@ from irm_core.results.differences import Difference
 from irm_core.results.matching import matched
 from irm_core.runs import Run
 from irm_core.scores import catalogue
-from irm_core.scores.headlines import fits
+from irm_core.scores.headlines import first_fitting
 from irm_core.scores.intervals import points
 from irm_core.training.recounting import marks_of
 
@@ -151,10 +151,8 @@ class Ranking:
         """`model` is the recommended method, fitted on all sites."""
         if not (choice := self.recommended):
             return "No method finished at every site, so none can be recommended."
-        for names, words in ((3, 3), (2, 3), (1, 3), (1, 2), (1, 1)):  # users' names give way first
-            if fits(text := self._sentence(choice, model, names, words)):
-                break
-        return text
+        rooms = (3, 3), (2, 3), (1, 3), (1, 2), (1, 1)
+        return first_fitting(self._sentence(choice, model, *room) for room in rooms)
 
     def _sentence(self, choice: Standing, model: Run | None, names: int, words: int) -> str:
         def listed(every: Sequence[str]) -> str:

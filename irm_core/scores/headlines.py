@@ -1,6 +1,7 @@
 """The answer in one sentence: what a model relies on, and whether that holds."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from irm_core.common.text import shortened
@@ -18,6 +19,14 @@ _UNSETTLED = (Grade.FEW_ROWS, Grade.SEEDS_DISAGREE)
 
 def fits(text: str) -> bool:
     return len(text.split()) <= MOST_WORDS
+
+
+def first_fitting(texts: Iterable[str]) -> str:
+    """Or else the last. Users' names give way first, so each has less of them."""
+    for text in texts:
+        if fits(text):
+            break
+    return text
 
 
 def sentence(core: str, *extras: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Codes = NDArray[np.int64]
+from irm_core.common.lazy import Codes
 
 # Few people say little about how alike one's rows are, so this many more are taken as all alike.
 _DOUBT = 4

@@ -7,7 +7,7 @@ Shifts in the columns' values, or in the base rate, do not count.
 
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from irm_core.common.lazy import Floats
 from irm_core.training.pooled import Pooled
 
 LEVEL = 0.05
@@ -31,7 +32,6 @@ _LEAST_ROWS = 10
 # Where base rates differ and the label is fitted poorly, the plain test errs twice too often.
 _SAFETY = 2
 
-Floats: TypeAlias = NDArray[np.float64]
 Spans = Mapping[str, range]
 """Each column's places among the inputs."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from irm_core.auditing import grouping
 from irm_core.auditing.grouping import Grouping
 from irm_core.auditing.result import Origin
-from irm_core.auditing.scanning.chance import Floats
+from irm_core.common.lazy import Floats
 from irm_core.tables import Table
 
 

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammainc
 
 from irm_core.auditing import counting
 from irm_core.auditing.reading import Predictions
+from irm_core.common.lazy import Floats
 from irm_core.scores.units import effects_between
 from irm_core.tables import Categories
-
-Floats = NDArray[np.float64]
 
 
 class Evidence(NamedTuple):

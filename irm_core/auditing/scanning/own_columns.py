@@ -14,8 +14,8 @@ from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Origin
 from irm_core.auditing.scanning import chance, words
 from irm_core.auditing.scanning.candidates import Candidate
-from irm_core.auditing.scanning.chance import Floats
 from irm_core.common import InputError
+from irm_core.common.lazy import Floats
 from irm_core.datasets.tabular import kinds, selection
 from irm_core.tables import MISSING, Categories, Column, Table, ids, roles
 

@@ -9,7 +9,8 @@ import numpy as np
 from irm_core.auditing.counting import MAX_CROSSINGS
 from irm_core.auditing.reading import Predictions
 from irm_core.auditing.scanning import chance
-from irm_core.auditing.scanning.chance import Evidence, Floats
+from irm_core.auditing.scanning.chance import Evidence
+from irm_core.common.lazy import Floats
 from irm_core.tables import Categories
 
 MOST_VALUES = 13

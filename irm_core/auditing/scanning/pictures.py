@@ -16,10 +16,10 @@ from irm_core.auditing.reading import Predictions
 from irm_core.auditing.result import Origin
 from irm_core.auditing.scanning import measures, questions
 from irm_core.auditing.scanning.candidates import Candidate
-from irm_core.auditing.scanning.chance import Floats
 from irm_core.auditing.scanning.measures import HUES, Measures
 from irm_core.auditing.scanning.questions import Features
 from irm_core.common import InputError, checks, plurals
+from irm_core.common.lazy import Codes, Floats
 from irm_core.datasets.images.photographs import report_unreadable, some_of
 from irm_core.models.backbones import DESCRIBER, weights_notes
 from irm_core.progress import Observer

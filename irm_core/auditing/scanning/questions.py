@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irm_core.common import devices
+from irm_core.common.lazy import Codes
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.backbones import DESCRIBER
 from irm_core.progress import Observer

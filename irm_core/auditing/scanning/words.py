@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from irm_core.auditing.grouping import Grouping
 from irm_core.auditing.result import Origin
 from irm_core.auditing.scanning.candidates import Candidate
-from irm_core.auditing.scanning.chance import Floats
+from irm_core.common.lazy import Floats
 from irm_core.tables import Categories, Table
 
 MOST_WORDS = 500

@@ -7,8 +7,9 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
 from irm_core.common import checks
+from irm_core.common.lazy import Floats
 from irm_core.datasets.tabular.rows import Indices, Rows
-from irm_core.datasets.tabular.selection import Floats, Selection, coded
+from irm_core.datasets.tabular.selection import Selection, coded
 
 TELLS_THE_LABEL, TELLS_THE_GROUP = 0.9, 0.98
 _ROWS_TRIED = 2_000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from irm_core.common.lazy import Floats
 from irm_core.datasets.tabular import kinds
 from irm_core.datasets.tabular.rows import Indices, Rows
 from irm_core.tables import ids
@@ -15,8 +15,6 @@ MOST_VALUES = 100
 # In fewer rows than this, a column may match the label by luck.
 _LEAST_ROWS = 10
 _GLANCE = 50
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
