@@ -6,11 +6,12 @@ from statistics import fmean
 from typing import Any
 
 from irm_core.common import InputError, plurals
-from irm_core.common.lazy import NDArray, torch
+from irm_core.common.lazy import NDArray, np, torch
 from irm_core.common.randomness import generator
 from irm_core.datasets.base import Task
 from irm_core.datasets.colored_mnist import ColoredMnist
 from irm_core.datasets.environments import Environment, ShiftSet, TwoShortcutSet
+from irm_core.datasets.shifts.bundled import PROBE_LABELS, Sheet
 from irm_core.datasets.shifts.colouring import ColouredEnvironment, dealt_environments, flipped
 
 USUAL_MARK_BETA = 0.15
@@ -46,6 +47,10 @@ class MarkedMnist(ColoredMnist):
         marked[corners == 0, :_MARK_SIDE, :_MARK_SIDE] = 255
         marked[corners == 1, :_MARK_SIDE, -_MARK_SIDE:] = 255
         return marked
+
+    def probe_sheets(self) -> list[Sheet]:
+        moved = self.with_marks(self.probe_images(), 1 - np.array(PROBE_LABELS))
+        return [*super().probe_sheets(), Sheet("With the mark moved", moved, PROBE_LABELS)]
 
     def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
         """The digits, labels and colours are those of Colored-MNIST with the same seed."""

@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from irm_core.datasets.shifts.bundled import COLOUR_NAMES, BundledDataset, inked
+from irm_core.datasets.shifts.bundled import (
+    COLOUR_NAMES,
+    PROBE_LABELS,
+    BundledDataset,
+    Sheet,
+    inked,
+)
 
 Grey = NDArray[np.uint8]
 
@@ -68,25 +74,21 @@ def two_shortcuts(dataset: BundledDataset) -> str:
 
 
 def answer_sheet(
-    dataset: BundledDataset,
-    images: Grey,
-    labels: Sequence[int],
-    colour: int,
-    answers: Mapping[str, Sequence[int]],
+    dataset: BundledDataset, sheet: Sheet, answers: Mapping[str, Sequence[int]]
 ) -> str:
-    """The images in one colour, over a row of answers for each model. Wrong ones are marked."""
+    """Its images, over a row of answers for each model. Wrong ones are marked."""
     names = [html.escape(name) for name in dataset.label_names]
     pictures = [
         _tile(grey, colour, f"{COLOUR_NAMES[colour]}, truly {names[label]}")
-        for grey, label in zip(images, labels, strict=True)
+        for grey, colour, label in zip(sheet.images, sheet.colours, PROBE_LABELS, strict=True)
     ]
-    rows = [[_heading(f"In {COLOUR_NAMES[colour]}"), *pictures]]
+    rows = [[_heading(sheet.title), *pictures]]
     for model, given in answers.items():
         cells = [
             f"<span>{names[answer]}</span>"
             if answer == label
             else f'<span style="{_WRONG}">✗&nbsp;{names[answer]}</span>'
-            for answer, label in zip(given, labels, strict=True)
+            for answer, label in zip(given, PROBE_LABELS, strict=True)
         ]
         rows.append([_heading(model), *cells])
     return _grid(rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from irm_core.common.files import file_hash
 from irm_core.common.lazy import NDArray, np, torch
@@ -21,6 +21,14 @@ COLOUR_NAMES = ("blue", "yellow")
 _INKS = ((70, 150, 255), (255, 214, 40))
 _PAPER = (22, 25, 35)
 PROBE_LABELS = (1, 1, 1, 0, 0, 0)
+
+
+class Sheet(NamedTuple):
+    """Images whose answers are recorded at every checkpoint."""
+
+    title: str
+    images: NDArray[np.uint8]
+    colours: tuple[int, ...]
 
 
 def inked(grey: NDArray[np.uint8], colour: int) -> NDArray[np.uint8]:
@@ -76,17 +84,25 @@ class BundledDataset(Dataset):
         rows = slice(self.training_size) if split == "train" else slice(self.training_size, None)
         return images[rows], labels[rows]
 
+    def probe_sheets(self) -> list[Sheet]:
+        """The first test images with PROBE_LABELS in each colour, not picked for their answers."""
+        images = self.with_marks(self.probe_images(), np.array(PROBE_LABELS))
+        return [
+            Sheet(f"In {name}", images, (colour,) * len(images))
+            for colour, name in enumerate(COLOUR_NAMES)
+        ]
+
     def probe_images(self) -> NDArray[np.uint8]:
-        """The first test images with PROBE_LABELS. They are not picked for their answers."""
         images, labels = self.images("test")
         each = len(PROBE_LABELS) // 2
-        first = np.concatenate([images[labels == label][:each] for label in (1, 0)])
-        return self.with_marks(first, np.array(PROBE_LABELS))
+        return np.concatenate([images[labels == label][:each] for label in (1, 0)])
 
     def probes(self) -> torch.Tensor:
-        """Those images in the first colour, and then in the second."""
-        grey = torch.from_numpy(self.probe_images())[:, None] / 255
-        return torch.cat([grey * channels[:, None, None] for channels in torch.eye(2)])
+        """The images of every sheet, as a network takes them."""
+        sheets = self.probe_sheets()
+        grey = torch.from_numpy(np.concatenate([sheet.images for sheet in sheets])) / 255
+        channels = torch.eye(2)[[colour for sheet in sheets for colour in sheet.colours]]
+        return grey[:, None] * channels[:, :, None, None]
 
     def with_marks(self, images: NDArray[Any], corners: NDArray[Any]) -> NDArray[Any]:
         """Where there is a second shortcut, the images with it agreeing with these labels."""

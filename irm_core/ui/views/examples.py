@@ -1,10 +1,13 @@
 """Example images: the shift between training and test, and what trained models answer."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from operator import ne
 
+import numpy as np
 import streamlit as st
+from numpy.typing import NDArray
 
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
@@ -16,8 +19,6 @@ from irm_core.runs import Run
 from irm_core.scores.checkpoint import Checkpoint
 from irm_core.ui import display, state
 from irm_core.ui.views import sweeps
-
-_PROBES = 2 * len(PROBE_LABELS)
 
 
 def shift() -> None:
@@ -35,16 +36,15 @@ def marks() -> None:
 
 
 def answers(run: Run, now: Checkpoint) -> bool:
-    """The same images in both colours, with this model's answers beside those of trained ERM.
+    """This model's answers beside trained ERM's, as each shortcut changes. False if it has none.
 
-    They are the answers at the checkpoint `now`, if it has recorded them. It tells whether the
-    run's dataset has such images.
+    They are the answers at the checkpoint `now`, if it has recorded them.
     """
     dataset = datasets.DATASETS.get(run.config.dataset)
     if not (isinstance(dataset, BundledDataset) and run.score):
         return False
     title = methods.title_of(run.config.method)
-    if len(now.probes) == _PROBES:
+    if _is_whole(dataset, now.probes):
         given = {f"{title} at step {now.step:,}": now.probes}
     elif final := _final_probes(dataset, run):
         given = {title: final}
@@ -57,38 +57,45 @@ def answers(run: Run, now: Checkpoint) -> bool:
     of_erm = (_final_probes(dataset, seed) for seed in (baseline.runs if baseline else ()))
     if erm := next(filter(None, of_erm), None):
         given["ERM"] = erm
-    said = {name: _by_colour(probes) for name, probes in given.items()}
-    for colour in (0, 1):
-        in_colour = {name: by_colour[colour] for name, by_colour in said.items()}
-        images = dataset.probe_images()
-        st.html(digits.answer_sheet(dataset, images, PROBE_LABELS, colour, in_colour))
-    changes = (
-        f"{display.plain(name)} changes {sum(map(ne, one, other))} of {len(one)} answers"
-        for name, (one, other) in said.items()
-    )
-    st.markdown(f"When only the colour changes, {', and '.join(changes)}. ✗ marks a wrong one.")
+    said = {name: _by_sheet(probes) for name, probes in given.items()}
+    for place, sheet in enumerate(dataset.probe_sheets()):
+        on_it = {name: own[place].tolist() for name, own in said.items()}
+        st.html(digits.answer_sheet(dataset, sheet, on_it))
+    st.markdown(f"{display.plain(_changes(said))} ✗ marks a wrong one.")
     return True
 
 
-def _by_colour(probes: bytes) -> tuple[list[int], list[int]]:
-    said = [int(chance >= 128) for chance in probes]
-    return said[: len(PROBE_LABELS)], said[len(PROBE_LABELS) :]
+def _by_sheet(probes: bytes) -> NDArray[np.bool_]:
+    return np.frombuffer(probes, np.uint8).reshape(-1, len(PROBE_LABELS)) >= 128
+
+
+def _changes(said: Mapping[str, NDArray[np.bool_]]) -> str:
+    counts: dict[str, list[str]] = defaultdict(list)
+    for name, (blue, yellow, *others) in said.items():
+        changed = {"the colour changes": blue != yellow}
+        for moved in others:  # in the colour of its label
+            changed["the mark moves"] = moved != np.where(PROBE_LABELS, yellow, blue)
+        for cause, own in changed.items():
+            counts[cause].append(f"{name} changes {own.sum()} of {len(own)} answers")
+    return " ".join(f"When only {cause}, {', and '.join(own)}." for cause, own in counts.items())
+
+
+def _is_whole(dataset: BundledDataset, probes: bytes) -> bool:
+    return len(probes) == len(PROBE_LABELS) * len(dataset.probe_sheets())
 
 
 @lru_cache(maxsize=64)
 def _recorded_probes(run: Run) -> bytes:
     with suppress(IrmLabError):  # its own page says that its history is damaged
-        for entry in run.history():
-            if entry.step == run.selected_step and len(entry.probes) == _PROBES:
-                return entry.probes
+        return next((own.probes for own in run.history() if own.step == run.selected_step), b"")
     return b""
 
 
 def _final_probes(dataset: BundledDataset, run: Run) -> bytes:
     """From the history, or else from the weights, which takes torch and so some seconds."""
-    if (recorded := _recorded_probes(run)) or not run.has_weights:
+    if _is_whole(dataset, recorded := _recorded_probes(run)):
         return recorded
-    return _asked(dataset, run)
+    return _asked(dataset, run) if run.has_weights else b""
 
 
 @lru_cache(maxsize=64)
