@@ -10,7 +10,7 @@ from irm_core.common import InputError, checks
 from irm_core.datasets.images.contrast import range_of
 from irm_core.datasets.images.hashing import hashes_of
 from irm_core.datasets.images.inspection import FilePictures
-from irm_core.datasets.images.listing import list_files
+from irm_core.datasets.images.listing import is_image, list_files
 from irm_core.datasets.images.photographs import some_of
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.datasets.shifts.metadata import FileFinder
@@ -32,7 +32,9 @@ class Album:
 
 
 def file_column(table: Table) -> Column:
-    if not (name := table.find(*roles.FILE_OR_ID)):
+    """The one with a usual name, or else the first that starts with a picture's name."""
+    named = (name for name in table.names if is_image(table.column(name).texts_or_empty()[0]))
+    if not (name := table.find(*roles.FILE_OR_ID) or next(named, None)):
         raise table.no_column("'file'", "Add one that names each row's picture.")
     return table.column(name)
 

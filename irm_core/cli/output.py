@@ -10,7 +10,7 @@ from typing import Any
 
 from irm_core.common.files import drafted
 from irm_core.common.text import printable
-from irm_core.exports import audits, markup
+from irm_core.exports import markup
 from irm_core.exports.summary import Summary
 from irm_core.progress import Observer
 from irm_core.results import verdicts
@@ -51,7 +51,8 @@ def print_summary(summary: Summary, *, with_headline: bool = True) -> None:
 
 def print_answer(result: Answered, grid: Grid) -> None:
     below = [verdicts.statement(result.judgement)] if result.judgement else []
-    print(*map(printable, [audits.headline(result, grid), *below]), "", sep="\n")
+    headline = verdicts.with_range(result.headline, grid, [result.judgement])
+    print(*map(printable, [headline, *below]), "", sep="\n")
 
 
 def print_curve(score: Score, grid: Grid) -> None:

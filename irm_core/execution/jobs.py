@@ -90,13 +90,14 @@ class JobQueue:
         return self._pool.workers[0].device
 
     def submit(
-        self, tasks: Sequence[ComputeTask[Any]], name: str = "", who: str = HOST
+        self, tasks: Sequence[ComputeTask[Any]], name: str = "", who: str = HOST, pace: float = 1
     ) -> list[Job]:
         """Without a name, they go ahead of waiting sweeps. What is kept or queued is not redone.
 
-        Only training is offered again after a restart.
+        Only training is offered again after a restart. A visitor's limit goes by this machine's
+        `pace`, as the time that a page has told them does.
         """
-        # The estimate also refuses a run that is too long.
+        # The estimate also refuses a run that would fail.
         asked = [Job(task, task.modelled_seconds()) for task in tasks]
         with self._changed:
             jobs = {job.id: job for job in self._active if job.wanted_by}
@@ -106,7 +107,7 @@ class JobQueue:
                     new.append(job)
                 else:
                     job.ending = Ending("finished", result, reused=True)
-            _check_room(self._active, new, who)
+            _check_room(self._active, new, who, pace)
             for job in asked:
                 jobs[job.id].wanted_by |= {JobRequest(who, name)}
             for job in new:
@@ -238,7 +239,7 @@ class JobQueue:
             self._end(job, ending)
 
 
-def _check_room(active: list[Job], new: list[Job], who: str) -> None:
+def _check_room(active: list[Job], new: list[Job], who: str, pace: float) -> None:
     if len(active) + len(new) > MAX_WAITING:
         raise InputError(
             f"The queue holds at most {MAX_WAITING} runs. It has {len(active)}, and this would "
@@ -246,10 +247,10 @@ def _check_room(active: list[Job], new: list[Job], who: str) -> None:
         )
     if who == HOST or not new:
         return
-    if (longest := max(job.modelled_seconds for job in new)) > VISITOR_MAX_RUN_SECONDS:
+    if (longest := pace * max(job.modelled_seconds for job in new)) > VISITOR_MAX_RUN_SECONDS:
         raise InputError(
             f"This server is shared, so a run may take about "
-            f"{estimate.duration(VISITOR_MAX_RUN_SECONDS)} at most; this one needs about "
+            f"{estimate.duration(VISITOR_MAX_RUN_SECONDS)} at most; the longest needs about "
             f"{estimate.duration(longest)}. Please try fewer epochs or a smaller network."
         )
     if (own := sum(job.is_wanted_by(who) for job in active)) + len(new) > VISITOR_MAX_RUNS:

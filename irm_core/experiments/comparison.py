@@ -18,12 +18,12 @@ from irm_core.exports.run_tables import over_seeds
 from irm_core.exports.summary import Number, Summary, VerdictCell
 from irm_core.methods.baselines import Majority
 from irm_core.methods.needs import Need, in_words
+from irm_core.results import captions, verdicts
 from irm_core.results.differences import METHOD, Difference, Pairing, headline, paired
 from irm_core.results.groups import SeedGroup
-from irm_core.results.naming import TASK_FIELDS, number_text, phrase
 from irm_core.runs import Run, needs
 from irm_core.scores import catalogue
-from irm_core.scores.betas import Grid
+from irm_core.scores.betas import Grid, range_of
 from irm_core.scores.catalogue import Detail, Measure
 from irm_core.scores.judged import ANSWER
 
@@ -193,7 +193,8 @@ class Comparison(Displayed):
                 if narrow:
                     texts = [text.replace(" to ", ", ").replace("-", "−") for text in texts]
                 rows.append([f"  minus {self.entries[0].title}", "", *map(Number, texts), ""])
-        header = ["Method", "Needs", *(measure.heading for measure in shown), "Verdict"]
+        header = ["Method", "Needs", *(measure.heading for measure in shown)]
+        header.append(verdicts.heading(self.grid, (own.group.judgement for own in self.entries)))
         kept = slice(-1 if narrow else None)
         note = " ".join(filter(None, [*self._method_notes(), self._needs_note(narrow)]))
         return Summary("Comparison", header[kept], [row[kept] for row in rows], note, self.headline)
@@ -214,15 +215,13 @@ class Comparison(Displayed):
         if not runs:
             return []
         config = runs[0].config
-        task = [phrase(name, value) for name in TASK_FIELDS if (value := getattr(config, name))]
         notes = [
-            f"{'; '.join(task)}.",
+            captions.task([run.config for run in runs]),
             f"Test accuracy over {plurals.count(len(self.seeds), 'seed')}: the mean ± one standard "
             f"deviation. {METHOD}",
         ]
         if config.train_betas:
-            low, high = number_text(min(self.grid)), number_text(max(self.grid))
-            notes.append(f"Average and gap are over test β from {low} to {high}.")
+            notes.append(f"Average and gap are over test {range_of(self.grid)}.")
         if config.selection == "oracle":
             notes.append("Checkpoints were picked on test data (oracle selection).")
         if not self.trials:

@@ -20,7 +20,6 @@ from irm_core.scores import catalogue
 from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.catalogue import Detail
 from irm_core.scores.intervals import Tally, proportion
-from irm_core.scores.judged import Answered
 
 _NAMED = 12
 _MOST_CELLS = 500
@@ -28,10 +27,8 @@ _WITH_EXAMPLES = 3
 _NEGATIVE = re.compile(r"-\d*\.?\d+([eE][-+]?\d{1,3})?", re.ASCII)
 
 
-def headline(result: Answered, grid: Grid) -> str:
-    """With its range, if the figures beside it have another."""
-    scope = verdicts.judged_over(grid, [result.judgement])
-    return result.headline + f" That is {scope}." * bool(scope)
+def headline(audit: Audit, grid: Grid) -> str:
+    return verdicts.with_range(audit.headline, grid, [audit.judgement])
 
 
 def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
@@ -42,8 +39,7 @@ def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
 
 
 def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid) -> Summary:
-    table = run_tables.results(runs, grid, audit=replace(audit, source=audit.title))
-    return replace(table, headline=headline(audit, grid))
+    return run_tables.results(runs, grid, audit=replace(audit, source=audit.title))
 
 
 def _grouping(audits: Collection[Audit]) -> list[str]:
@@ -85,11 +81,8 @@ def shortcuts(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
     ]
     note = "Each gap is measured with the other column as the table has it."
     gap = catalogue.GAP.over(grid, (score for _, score in audit.score.by_shortcut))
-    return Summary("Shortcuts", ["Column", gap.heading, _verdict([audit], grid)], rows, note)
-
-
-def _verdict(audits: Collection[Audit], grid: Grid) -> str:
-    return f"Verdict {verdicts.judged_over(grid, (own.judgement for own in audits))}".strip()
+    header = ["Column", gap.heading, verdicts.heading(grid, [audit.judgement])]
+    return Summary("Shortcuts", header, rows, note)
 
 
 def scan(scanned: Scan) -> Summary:
@@ -173,7 +166,7 @@ def parts(column: str, audits: Mapping[str, Audit], grid: Grid = DEFAULT_GRID) -
             ("Rows", [Number.whole(audit.rows) for audit in audits.values()]),
             *[("Grouped by", grouped_by)] * (len(set(grouped_by)) > 1),
             *figures,
-            (_verdict(audits.values(), grid), judged),
+            (verdicts.heading(grid, (audit.judgement for audit in audits.values())), judged),
         ],
         *_grouping(audits.values()),
         captions.environments(scores, grid) * any(score.has_betas for score in scores),

@@ -30,8 +30,10 @@ def results(
     scores = [*(own.score for own in audits), *(s for group in groups for s in group.scores)]
     shown = catalogue.present(scores, grid=grid)
     needed = [in_words(needs.of_run(group.runs[0])) for group in groups]
-    judged = [VerdictCell(g.judgement, [*_gap_span(g), *verdicts.remarks(g)]) for g in groups]
-    over = verdicts.judged_over(grid, (score.judgement for score in scores))
+    judged = [VerdictCell(own.judgement) for own in audits]
+    judged += [VerdictCell(g.judgement, [*_gap_span(g), *verdicts.remarks(g)]) for g in groups]
+    judgements = [own.judgement for own in (*audits, *groups)]
+    answer = audit.headline if audit else overviews.of_groups(labelled(groups))
 
     def of_groups(columns: Columns) -> Columns:
         return [(heading, [""] * len(audits) + list(own)) for heading, own in columns if own]
@@ -47,7 +49,7 @@ def results(
             *of_groups(_lengths(groups) if with_length else ()),
             *((measure.heading, figures(measure)) for measure in shown),
             *of_groups([("Seeds", list(map(_seeds, groups)))]),
-            (f"Verdict {over}".strip(), [*(VerdictCell(own.judgement) for own in audits), *judged]),
+            (verdicts.heading(grid, judgements), judged),
             *of_groups([("Needs", needed)]),
         ],
         captions.task([group.config for group in groups]),
@@ -57,7 +59,7 @@ def results(
         "± is one standard deviation over the seeds." * any(len(g.scores) > 1 for g in groups),
         "Intervals are 95%, or the range of two to four seeds where that is wider.",
         needs.NOTE * bool(needed),
-        headline=audit.headline if audit else overviews.of_groups(labelled(groups)),
+        headline=verdicts.with_range(answer, grid, judgements),
     )
 
 
@@ -95,7 +97,7 @@ def one_model(score: Score, grid: Grid = DEFAULT_GRID) -> Summary:
 
 def run_list(runs: Sequence[Run], grid: Grid = DEFAULT_GRID, *, narrow: bool = False) -> Summary:
     """A row for each run."""
-    configs = [run.config for run in runs]
+    configs, judgements = [run.config for run in runs], [run.judgement for run in runs]
     detail = Detail.NARROW if narrow else Detail.USUAL
     shown = catalogue.present((run.score for run in runs), detail, grid)
     oracles = [" (oracle selection)" * (config.selection == "oracle") for config in configs]
@@ -104,7 +106,7 @@ def run_list(runs: Sequence[Run], grid: Grid = DEFAULT_GRID, *, narrow: bool = F
         ("Dataset", naming.dataset_titles(configs)),
         ("Method", [run.method_title + own for run, own in zip(runs, oracles, strict=True)]),
         ("Seed", [Number(str(config.seed), config.seed) for config in configs]),
-        ("Verdict", [VerdictCell(run.judgement) for run in runs]),
+        (verdicts.heading(grid, judgements), list(map(VerdictCell, judgements))),
         *((m.heading, [Number.share(m.of(run.score, grid)) for run in runs]) for m in shown),
         ("Batch", [str(config.batch_size) for config in configs]),
     ]

@@ -98,6 +98,16 @@ def judged_over(grid: Grid, judgements: Iterable[Judgement | None]) -> str:
     return f"over {range_of()}" * (on_curve and not is_usual(grid))
 
 
+def with_range(headline: str, grid: Grid, judgements: Iterable[Judgement | None]) -> str:
+    """The same for an export or the terminal, which have no small print."""
+    scope = judged_over(grid, judgements)
+    return headline + f" That is {scope}." * bool(scope)
+
+
+def heading(grid: Grid, judgements: Iterable[Judgement | None]) -> str:
+    return f"Verdict {judged_over(grid, judgements)}".strip()
+
+
 def remarks(group: SeedGroup) -> list[str]:
     """What a badge must not be read without. A mean would hide the seeds that failed."""
     counts, seeds = group.verdicts(), len(group.runs)

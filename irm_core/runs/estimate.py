@@ -8,8 +8,7 @@ from statistics import median
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.config import RunConfig
-from irm_core.config.readiness import batch_sizes
-from irm_core.config.readiness import plan_of as plan_of
+from irm_core.config.readiness import batch_sizes, plan_of
 from irm_core.methods import recipes
 from irm_core.runs.run import Run
 

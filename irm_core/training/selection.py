@@ -20,9 +20,10 @@ class Selector:
     def __init__(
         self,
         config: RunConfig,
-        validation: EvaluationSet,
+        validation: EvaluationSet | None,
         own_rule: Callable[[Network], float | None] | None = None,
     ) -> None:
+        """Without a `validation` set, the checkpoints' own scores are on it already."""
         self._config, self._validation, self._own_rule = config, validation, own_rule
         self._merit = -math.inf
         self.checkpoint: Checkpoint | None = None
@@ -38,8 +39,9 @@ class Selector:
             return merit
         if (rule := self._config.selection) == "last":
             return checkpoint.step
-        judged = checkpoint.score if rule == "oracle" else score(model, self._validation)
-        return merit_by(rule, judged, self._config)
+        if rule == "oracle" or self._validation is None:
+            return merit_by(rule, checkpoint.score, self._config)
+        return merit_by(rule, score(model, self._validation), self._config)
 
 
 def merit_by(rule: str, judged: Score, config: RunConfig) -> float:

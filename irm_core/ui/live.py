@@ -138,11 +138,9 @@ def _status(progress: Progress) -> str:
 
 
 def _time_left(jobs: list[Job]) -> str:
-    modelled = sum(
-        job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs
+    return state.time_for(
+        [job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs]
     )
-    abreast = max(1, min(len(jobs), state.queue().width))
-    return estimate.duration(modelled * estimate.pace(state.library().listing().own) / abreast)
 
 
 def _failures(run_ids: Collection[str]) -> None:

@@ -6,6 +6,7 @@ These live in the module, not in st.cache_resource, where "Clear cache" would or
 import atexit
 import os
 import threading
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from irm_core.common.paths import home_folder
 from irm_core.execution.jobs import JobQueue
 from irm_core.execution.pool import Pool
 from irm_core.results.library import Library
-from irm_core.runs import Store
+from irm_core.runs import Store, estimate
 from irm_core.ui import access
 
 _creating = threading.Lock()
@@ -28,6 +29,16 @@ def library() -> Library:
 
 def queue() -> JobQueue:
     return _shared()[2]
+
+
+def pace() -> float:
+    return estimate.pace(library().listing().own)
+
+
+def time_for(modelled_seconds: Sequence[float]) -> str:
+    """How long the queue would take over jobs of these lengths, in words."""
+    abreast = max(1, min(len(modelled_seconds), queue().width))
+    return estimate.duration(sum(modelled_seconds) * pace() / abreast)
 
 
 def _shared() -> tuple[Library, Library, JobQueue]:

@@ -76,6 +76,11 @@ def test_the_planted_fault_comes_first_without_a_download(tmp_path, fault):
     assert not found.scan[0]["model_labelled"]
 
 
+def test_the_column_of_files_may_have_any_name(tmp_path):
+    frame = spoilt(tmp_path, "size").rename(columns={"file": "photo"})
+    assert marked(audit(frame, images=tmp_path))[0] == "size"
+
+
 def test_faulty_pictures_are_named_and_taken_names_are_avoided(tmp_path):
     frame = spoilt(tmp_path, "size").assign(size=["s", "m", "l"] * (ROWS // 3))
     (tmp_path / "3.png").unlink()

@@ -69,6 +69,6 @@ def test_sweep_compare_upload_export(server, visit, tmp_path):
     page.context.set_offline(True)
     page.goto(report.as_uri())
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Audit of {table.name}")
-    expect(page.locator(".legendtext").first).to_have_text(table.name)
+    expect(page.locator(".legendtext").first).to_have_text(f"{table.name}, by Attribute")
     heights = page.locator("td").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")
     assert max(heights) < 90  # no more than three lines

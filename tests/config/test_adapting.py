@@ -5,10 +5,11 @@ import shlex
 import pytest
 
 from irm_core import InputError, RunConfig, methods
+from irm_core.config import readiness
 from irm_core.config.command import train_command
 from irm_core.experiments.grid import plan_sweep
 from irm_core.results import naming
-from irm_core.runs import estimate, run_id
+from irm_core.runs import run_id
 from tests.commands import irm_lab
 from tests.pages import open_page, words
 from tests.tabular.patients import frame
@@ -37,7 +38,7 @@ def test_a_smaller_batch_sees_as_many_examples_and_a_larger_one_takes_as_many_st
     small, usual, large = map(resolved, (64, 1024, "full"))
     assert (small.epochs, small.estimator) == (usual.epochs, "running")
     assert small.lr == pytest.approx(usual.lr / 4, rel=0.01)
-    assert (large.steps, large.estimator) == (estimate.plan_of(usual).steps, "plain")
+    assert (large.steps, large.estimator) == (readiness.plan_of(usual).steps, "plain")
 
 
 def test_a_batch_as_large_as_the_environment_is_the_full_one():

@@ -3,8 +3,8 @@ import subprocess
 import psutil
 import pytest
 
+from irm_core.config import readiness
 from irm_core.experiments.grid import plan_sweep
-from irm_core.runs import estimate
 from tests.commands import IRM_LAB, TINY, irm_lab, irm_lab_process, wait_for
 
 TROUBLE = """
@@ -32,7 +32,7 @@ def trouble(tmp_path):
 
 
 def lengths(sweep):
-    plans = map(estimate.plan_of, sweep.configs.values())
+    plans = map(readiness.plan_of, sweep.configs.values())
     return [(plan.epochs, plan.steps) for plan in plans]
 
 

@@ -7,10 +7,9 @@ from statistics import fmean
 import pytest
 
 from irm_core import RunConfig, datasets, methods, train
-from irm_core.config import presets
+from irm_core.config import presets, readiness
 from irm_core.experiments.grid import plan_sweep
 from irm_core.paper import claims, designs, document, measures, records, tables
-from irm_core.runs import estimate
 from irm_core.runs.run import identifying_values, short_hash
 from tests.commands import ROOT, irm_lab
 from tests.pages import charts, frames, open_page, words
@@ -55,7 +54,7 @@ def test_irm_game_reaches_its_swing_with_three_environments():
 def test_each_player_of_irm_game_gets_as_many_turns_in_a_larger_game(preset, length):
     def turns(*betas, **fields):
         config = RunConfig(method="irm-game", preset=preset, train_betas=betas, **fields)
-        return estimate.plan_of(config.resolve()).steps / len(betas)
+        return readiness.plan_of(config.resolve()).steps / len(betas)
 
     assert turns(0.1, 0.15, 0.2) == pytest.approx(turns(0.1, 0.2), rel=0.02)
     assert turns(0.1, 0.15, 0.2, 0.25) == pytest.approx(turns(0.1, 0.2), rel=0.02)

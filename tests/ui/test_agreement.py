@@ -1,5 +1,6 @@
 """A screen agrees with itself, keeps what its user did, and advises what is still to do."""
 
+import re
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
@@ -8,9 +9,9 @@ import pytest
 from irm_core import RunConfig, Store
 from irm_core.results import advice
 from irm_core.results.differences import headline, paired
-from irm_core.runs import run_id
+from irm_core.runs import estimate, run_id
 from irm_core.runs.trash import Trash
-from irm_core.ui import state
+from irm_core.ui import access, state
 from irm_core.ui.views import picker
 from tests.pages import charts, components, frames, open_page, press, words
 from tests.records import domain_score, group, history_of, keep, record
@@ -190,6 +191,21 @@ def test_erm_is_offered_for_the_seeds_that_it_lacks(store):
         assert "3 runs, 1 done" in words(page)
     alone = open_page("train", label_noise="0.1", seeds="2")
     assert "Train ERM to compare" not in [button.label for button in alone.button]
+
+
+def test_a_visitor_is_refused_for_the_time_that_they_were_told(monkeypatch):
+    monkeypatch.setattr(access, "who", lambda: "a visitor")
+    monkeypatch.setattr(estimate, "pace", lambda runs: 3.0)
+    page = open_page("train", steps="200000")
+    (told,) = re.findall(r"1 run, about (\d+ min)", words(page))
+    press(page, "Train")
+    assert f"needs about {told}" in words(page)
+
+
+def test_the_digits_of_a_run_with_a_mark_also_move_the_mark():
+    for name, changes in (("bloc-irm", "6"), ("reweight", "[01]")):
+        text = words(open_page("run", id=shipped(dataset="marked-mnist", method=name).id))
+        assert re.search(rf"When only the mark moves, \S+ at step \S+ changes {changes} of 6", text)
 
 
 def test_terms_are_explained_only_where_they_apply(store):

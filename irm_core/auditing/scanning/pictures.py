@@ -23,7 +23,6 @@ from irm_core.common.lazy import Codes, Floats
 from irm_core.datasets.images.photographs import report_unreadable, some_of
 from irm_core.models.backbones import DESCRIBER, weights_notes
 from irm_core.progress import Observer
-from irm_core.scores.units import Codes
 from irm_core.tables import MISSING, Categories, Table, header_key
 
 _THUMBNAIL = 128

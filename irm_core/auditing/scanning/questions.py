@@ -12,7 +12,6 @@ from irm_core.common.lazy import Codes
 from irm_core.datasets.images.pictures import Pictures
 from irm_core.models.backbones import DESCRIBER
 from irm_core.progress import Observer
-from irm_core.scores.units import Codes
 
 # They are about the scene. A person's traits are for the user to ask about, or not.
 OURS = {

@@ -8,12 +8,13 @@ from irm_core import methods
 from irm_core.common import InputError, checks
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.config.command import train_command
+from irm_core.config.readiness import plan_of
 from irm_core.execution.jobs import JobRequest
 from irm_core.figures.planes import Model, scene
 from irm_core.results import overviews, verdicts
 from irm_core.results.groups import SeedGroup, group_by_seed, labelled
 from irm_core.results.library import baseline_config
-from irm_core.runs import estimate, run_id
+from irm_core.runs import run_id
 from irm_core.scores.checkpoint import MAX_STEPS
 from irm_core.ui import access, answer, display, live, shell, state, url
 from irm_core.ui.views import planes, results, sweeps
@@ -89,7 +90,7 @@ def _stage(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
     url.redrawn()
     with display.problems():
         models = [_model(key, each) for key, each in reversed(wanted.items())]
-        plan, steps = estimate.plan_of(config), [each.step for each in models[-1].history]
+        plan, steps = plan_of(config), [each.step for each in models[-1].history]
 
         def nearest(step: object) -> int | None:
             """None stands for the end, and for wherever training has got to."""

@@ -56,7 +56,7 @@ def submit_tasks(tasks: Sequence[ComputeTask[Any]], name: str = "") -> None:
     """Every page queues work through here. Without a name, it goes ahead of waiting sweeps."""
     if access.is_read_only():
         raise InputError(access.READ_ONLY)
-    state.queue().submit(tasks, name, access.who())
+    state.queue().submit(tasks, name, access.who(), state.pace())
 
 
 def own_queued() -> set[str]:
@@ -109,5 +109,4 @@ def cost(unasked: Mapping[str, RunConfig], missing: int) -> str:
 
 
 def time_for(configs: Mapping[str, RunConfig]) -> str:
-    seconds = estimate.seconds(configs.values(), state.library().listing().own)
-    return estimate.duration(seconds / max(1, min(len(configs), state.queue().width)))
+    return state.time_for(list(map(estimate.modelled_seconds, configs.values())))
