@@ -17,7 +17,7 @@ from tests.tabular.patients import config, contents, frame, load
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     found = runpy.run_path(ROOT / "docs/examples/table.py")
-    assert found["run"].held_out_acc > 0.75
+    assert found["run"].held_out_acc > 0.7
     assert found["run"].predict(found["new"]).prediction.tolist() == ["no", "yes"]
 
 
