@@ -28,7 +28,7 @@ def draw_sweep(grid: Grid) -> None:
     groups = state.library().groups_of(sweep.configs)
     side_by_side.view(groups, axes, grid, top)
     if not groups:
-        st.caption("Start the sweep, and its results appear here one by one.")
+        st.caption("The sweep's results appear here one by one.")
 
 
 def draw_stored(grid: Grid) -> None:

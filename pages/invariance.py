@@ -34,7 +34,6 @@ def draw(grid: Grid) -> None:
     if groups:
         answer.cards(by_label, grid)
         results.details(groups, grid)
-        shortcuts.side_by_side(by_label, grid)
     else:
         st.info("Choose some runs, or train one.")
         shell.link("train", "Train a run", icon="play_circle")
@@ -44,6 +43,7 @@ with view:
     groups = results.opened(groups)
     every, by_label = series_of(groups), labelled(groups)
     controls.following_grid(slider, draw, has_betas=picker.has_betas(chosen))
+    shortcuts.side_by_side(by_label)
     cells.side_by_side(by_label)
 
 with settings:

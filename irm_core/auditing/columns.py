@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from irm_core.auditing.options import ROLES, Options
-from irm_core.common import checks
+from irm_core.common import InputError, checks
+from irm_core.common.errors import ChoiceNeeded
 from irm_core.tables import Table, header_key, ids
 from irm_core.tables.roles import OF_PREDICTIONS
 
@@ -35,7 +36,8 @@ def needed(table: Table, role: str, options: Options) -> str:
     if role == "attribute" and options.attribute is None:
         wanted += " or 'environment'"
         advice = "(--attribute COLUMN or --environment COLUMN), or try them all (--scan)"
-    raise table.no_column(wanted, f"Say which to use {advice}.")
+    kind = ChoiceNeeded if getattr(options, role) is None else InputError
+    raise table.no_column(wanted, f"Say which to use {advice}.", kind)
 
 
 def grouping_role(table: Table, options: Options) -> str:

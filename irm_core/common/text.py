@@ -1,7 +1,10 @@
 """Text from users' files, made safe to show."""
 
 import logging
+import os
 import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache
 
 # Control characters, line separators, overrides of the writing direction, and the surrogates
@@ -29,6 +32,22 @@ def shortened(name: str, words: int = 3) -> str:
     whole = " ".join(name.split())
     start = " ".join(whole.split()[:words])[:_MOST_LETTERS].rstrip()
     return start + "…" * (start != whole)
+
+
+def kept_apart(names: Iterable[str], cut: Callable[[str], str]) -> dict[str, str]:
+    """Each name as `cut` shortens it. Those that it would make equal lose their shared start."""
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[cut(name)].append(name)
+    found: dict[str, str] = {}
+    for short, own in alike.items():
+        shared = os.path.commonprefix(own) if own[1:] else ""  # noqa: RUF071 (they are no paths)
+        if not (skipped := shared.rfind(" ") + 1 or len(shared)):
+            found |= dict.fromkeys(own, short)
+            continue
+        rests = kept_apart((name[skipped:] for name in own), cut)
+        found |= {name: "…" + rests[name[skipped:]].removeprefix("…") for name in own}
+    return found
 
 
 @cache

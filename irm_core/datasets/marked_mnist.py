@@ -49,8 +49,9 @@ class MarkedMnist(ColoredMnist):
         return marked
 
     def probe_sheets(self) -> list[Sheet]:
-        moved = self.with_marks(self.probe_images(), 1 - np.array(PROBE_LABELS))
-        return [*super().probe_sheets(), Sheet("With the mark moved", moved, PROBE_LABELS)]
+        wrong = tuple(1 - label for label in PROBE_LABELS)
+        moved = self.with_marks(self.probe_images(), np.array(wrong))
+        return [*super().probe_sheets(), Sheet("Colour and mark wrong", moved, wrong)]
 
     def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
         """The digits, labels and colours are those of Colored-MNIST with the same seed."""

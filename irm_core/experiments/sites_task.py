@@ -37,19 +37,24 @@ class SitesTask(ComputeTask[Findings]):
         self, names: Sequence[str], fields: dict[str, Any], by: str, seeds: Sequence[Any]
     ) -> None:
         self.arguments, self.title = (names, fields, by, seeds), "Holding out each site"
-        contest = self.contest()
-        self.id, self._seconds = _id_of(contest), _seconds_for(contest)
-        self.config = RunConfig(**fields, method=names[0])
+        self.id, self.config = self.current_id(), RunConfig(**fields, method=names[0])
 
     def contest(self) -> SiteContest:
         names, fields, by, seeds = self.arguments
         return SiteContest(names, fields, by, seeds=seeds, trials=0, repeats=1)
 
     def current_id(self) -> str:
-        return _id_of(self.contest())
+        contest = self.contest()
+        first_runs = [[*contest.on_all.only(name).planned()] for name in contest.names]
+        return f"sites-{short_hash(first_runs, contest.by, contest.on_all.seeds)}"
+
+    def missing(self) -> list[RunConfig]:
+        """Without the last fit, whose method is not known yet."""
+        store, planned = Store(), (own.planned() for own in self.contest().without.values())
+        return [config for own in planned for key, config in own.items() if not store.get(key)]
 
     def modelled_seconds(self) -> float:
-        return self._seconds
+        return sum(map(estimate.modelled_seconds, self.missing()))
 
     def findings(self) -> Findings | None:
         found, store = recalled(f"sites/{self.id}", lambda kept: Findings(*kept)), Store()
@@ -95,15 +100,3 @@ class SitesTask(ComputeTask[Findings]):
         found = Findings([run.id for run in runs if run.id not in failures], failures, columns)
         keep(f"sites/{self.id}", found, needed=True)
         return found
-
-
-def _id_of(contest: SiteContest) -> str:
-    first_runs = [[*contest.on_all.only(name).planned()] for name in contest.names]
-    return f"sites-{short_hash(first_runs, contest.by, contest.on_all.seeds)}"
-
-
-def _seconds_for(contest: SiteContest) -> float:
-    return len(contest.without) * sum(
-        len(contest.on_all.seeds_of(name)) * estimate.modelled_seconds(config.resolve())
-        for name, config in contest.on_all.configs.items()
-    )

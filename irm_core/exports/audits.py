@@ -39,7 +39,20 @@ def figures(audit: Audit, grid: Grid = DEFAULT_GRID) -> Summary:
 
 
 def beside_runs(audit: Audit, runs: Sequence[SeedGroup], grid: Grid) -> Summary:
-    return run_tables.results(runs, grid, audit=replace(audit, source=audit.title))
+    table = run_tables.results(runs, grid, audit=replace(audit, source=audit.title))
+    return replace(table, note=" ".join([*_grouping([audit]), table.note]))
+
+
+def findings_of(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> list[Summary]:
+    """The tables without which no export is whole."""
+    found = [figures(audit, grid)]
+    if audit.judgement and beside:
+        found = [beside_runs(audit, beside, grid), *found, run_tables.settings(beside)]
+    if audit.score.by_shortcut:
+        found.insert(1, shortcuts(audit, grid))
+    if audit.scanned:
+        found.append(replace(scan(audit.scanned), headline=scan_sentence(audit.scanned)))
+    return found
 
 
 def _grouping(audits: Collection[Audit]) -> list[str]:
@@ -200,18 +213,13 @@ def audit_report(audit: Audit, beside: Sequence[SeedGroup], grid: Grid) -> str:
     from irm_core.figures.cells import cells_figure
 
     findings, charts = [], [cells_figure(audit.score.cells, group_title(audit))]
-    tables = [figures(audit, grid), cells(audit, _MOST_CELLS)]
+    tables = [*findings_of(audit, beside, grid), cells(audit, _MOST_CELLS)]
     if audit.judgement:
         findings.append(verdicts.statement(audit.judgement))
         charts.insert(0, audit_figure(audit, beside, grid))
         tables.append(groups(audit))
-    if audit.judgement and beside:
-        tables = [beside_runs(audit, beside, grid), *tables, run_tables.settings(beside)]
-    if audit.score.by_shortcut:
-        tables.insert(1, shortcuts(audit, grid))
     if audit.scanned:
         findings.append(scan_sentence(audit.scanned))
-        tables.append(scan(audit.scanned))
     return report(
         f"Audit of {audit.source}",
         headline(audit, grid),

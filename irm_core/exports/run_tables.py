@@ -112,12 +112,12 @@ def run_list(runs: Sequence[Run], grid: Grid = DEFAULT_GRID, *, narrow: bool = F
     ]
     if not narrow:
         tasks = [c.held_out or number_text(c.train_betas or ()) for c in configs]
+        columns.insert(3, ("Training β or held out", tasks))
         columns += [
             ("Steps", [Number.whole(run.steps) for run in runs]),
             ("Weight", [_setting(config.penalty_weight) for config in configs]),
             ("Width", [_setting(config.hidden) for config in configs]),
             ("Recipe", [config.recipe for config in configs]),
-            ("Training β or held out", tasks),
             ("Trained", [run.created for run in runs]),
         ]
     return Summary.of_columns("Runs", [*columns, ("Id", [run.id for run in runs])])

@@ -27,6 +27,7 @@ def comparison_report(
 ) -> str:
     applies = {
         "beta": any(group.config.train_betas for group in groups),
+        "mean cells": any(group.cells and len(group.scores) > 1 for group in groups),
         "shipped": any(run.shipped for group in groups for run in group.runs),
         "tuned": any(presets.used_shifted_data(group.config) for group in groups),
         "oracle": any(group.config.selection == "oracle" for group in groups),

@@ -24,7 +24,8 @@ def audit_figure(
         _as_environments(figure, [audit.score, *(s for group in beside for s in group.scores)])
         own.update(marker_color=COLOUR, error_y=interval_whiskers(audit.score, audit.uncertainty))
         return figure
-    own.update(line_color=COLOUR, marker_symbol="circle")
+    own.update(marker_symbol="circle")
+    figure.update_traces(line_color=COLOUR, selector={"legendgroup": audit.title})
     ends = [(100 * low, 100 * high) for low, high in audit.uncertainty.curve(grid)]
     return figure.add_trace(band(audit.title, COLOUR, grid, ends))
 
@@ -36,7 +37,7 @@ def _as_environments(figure: Figure, scores: Sequence[Score]) -> None:
     names = {point.get("environment", "") for score in scores for point in score.curve()}
     held_out = scores[0].held_out and scores[0].held_out.name
     figure.layout.xaxis.labelalias = {
-        style.plain(name): style.short(name) + "<br>(held out)" * (name == held_out)
-        for name in sorted(names - {""})
+        style.plain(name): short + "<br>(held out)" * (name == held_out)
+        for name, short in style.short(sorted(names - {""})).items()
     }
     figure.layout.meta = figure.layout.meta.replace(" (train)", "")

@@ -72,7 +72,7 @@ def axis_of(names: Sequence[str], title: str) -> dict[str, object]:
     return {
         "title": {"text": style.plain(title)},
         "tickvals": list(range(len(names))),
-        "ticktext": list(map(style.short, names)),
+        "ticktext": list(map(style.short(names).get, names)),
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,

@@ -63,7 +63,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
     guides = [*_levels(series), *_training_marks(series)]
     shared = {
         "xaxis": {
-            "title": {"text": f"Test β: how often the {_varied(series)} is wrong"},
+            "title": {"text": _beta_title(series)},
             "range": [0, 1],
             "nticks": 11,
             "tickangle": 0,
@@ -83,7 +83,7 @@ def beta_curves(series: Sequence[Series], grid: Grid = DEFAULT_GRID, **layout: A
 
 
 def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
-    """The bands, and then the lines, of the series that have a β."""
+    """The bands and second shortcuts, and then the lines, of the series that have a β."""
     series = [entry for entry in series if entry.has_betas]
     bands, lines = [], []
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
@@ -92,27 +92,51 @@ def beta_traces(series: Sequence[Series], grid: Grid) -> list[dict[str, Any]]:
         if len(curves) > 1:
             ends = [(p.mean - (p.sd or 0), p.mean + (p.sd or 0)) for p in points]
             bands.append(band(entry.label, style.colour_of(entry.method), grid, ends))
+        if _second_of(entry):
+            bands.append(_second_line(entry, grid))
         lines.append(_line(entry, grid, points, dash))
     return [*bands, *lines]
 
 
-def _varied(series: Sequence[Series]) -> str:
-    """Of two shortcuts the curve follows only the first, and the verdict may be of the other."""
+def _beta_title(series: Sequence[Series]) -> str:
     names = (shortcut.name for entry in series for shortcut in entry.scores[0].by_shortcut)
-    return style.plain(next(names, "shortcut"))
+    title = f"Test β: how often the {next(names, 'shortcut')} is wrong"
+    second = next(filter(None, map(_second_of, series)), "")
+    return style.plain(title + f" (dotted: the {second})" * bool(second))
+
+
+def _second_of(entry: Series) -> str:
+    """The name of its second shortcut, if that has a curve. The verdict may be of that one."""
+    return next((name for name, own in entry.scores[0].by_shortcut[1:] if own.has_betas), "")
+
+
+def _second_line(entry: Series, grid: Grid) -> dict[str, Any]:
+    curves = (score.by_shortcut[1].score.accuracies(grid) for score in entry.scores)
+    name = style.plain(f"{entry.label}, by {_second_of(entry)}")
+    return {
+        "type": "scatter",
+        "legendgroup": entry.label,
+        "x": list(grid),
+        "y": [100 * fmean(point) for point in zip(*curves, strict=True)],
+        "mode": "lines",
+        "line": {"color": style.colour_of(entry.method), "width": 2, "dash": "2px,4px"},
+        "showlegend": False,
+        "hovertemplate": f"%{{y:.1f}}%<extra>{name}</extra>",
+    }
 
 
 def domain_bars(series: Sequence[Series], **layout: Any) -> Figure:
     """The mean over seeds, with whiskers of one standard deviation; for one seed, of 95%."""
     series = [entry for entry in series if not entry.has_betas]
     bars, sentences, ticks = [], [], {}
+    short = style.short(p["environment"] for entry in series for p in entry.scores[0].curve())
     for entry, dash in zip(series, style.dashes([entry.method for entry in series]), strict=True):
         by_domain: dict[str, list[float]] = {}
         for score in entry.scores:
             for point in score.curve():
                 domain, role = point["environment"], "held out" if point["held_out"] else "train"
                 name = f"{domain} ({role})"
-                ticks[style.plain(name)] = f"{style.short(domain)}<br>({role})"
+                ticks[style.plain(name)] = f"{short[domain]}<br>({role})"
                 by_domain.setdefault(name, []).append(100 * point["acc"])
         spreads = {name: Spread.of(values) for name, values in by_domain.items()}
         pattern = {"shape": _PATTERNS.get(dash, "-")}

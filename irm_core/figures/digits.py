@@ -27,7 +27,10 @@ _WRONG_ONES = {
     (0, 1): "mark wrong",
     (1, 1): "both wrong",
 }
-_WRONG = "font-weight:700;text-decoration:underline wavy #D9534F;text-underline-offset:3px"
+_WRONG = (
+    "white-space:nowrap;font-weight:700;"
+    "text-decoration:underline wavy #D9534F;text-underline-offset:3px"
+)
 
 
 def examples(dataset: BundledDataset, label: int, count: int, skip: int = 0) -> Grey:
@@ -115,6 +118,6 @@ def _heading(text: str) -> str:
 def _grid(rows: Sequence[Sequence[str]]) -> str:
     look = (
         f"display:grid;grid-template-columns:auto repeat({len(rows[0]) - 1},minmax(0,1fr));"
-        "gap:3px;align-items:center;text-align:center;font-size:0.875rem"
+        "gap:3px;align-items:center;text-align:center;font-size:min(0.875rem,2.5vw)"
     )
     return f'<div style="{look}">{"".join(cell for row in rows for cell in row)}</div>'

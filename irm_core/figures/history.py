@@ -64,10 +64,11 @@ def _over_time(
 ) -> Figure:
     """With a cursor at step `now`, and the part after the warm-up shaded."""
     colour, end = style.colour_of(run.config.method), max(run.steps, 1)
+    names = style.short(lines, 36)
     traces = [
         {
             "type": "scatter",
-            "name": style.short(name, 36),
+            "name": names[name],
             "x": [checkpoint.step for checkpoint in history],
             "y": values,
             "mode": "lines",

@@ -25,7 +25,7 @@ class Model:
     """What to say in place of its figures, such as why it has none."""
     is_training: bool = False
     kept_step: int | None = None
-    """The step of its headline and its badge, if that is not the last."""
+    """The step that its headline and its badge are about."""
 
 
 def scene(
@@ -67,14 +67,12 @@ def has_regions(checkpoint: Checkpoint) -> bool:
 
 
 def _frame(checkpoint: Checkpoint, kept_step: int | None) -> dict[str, Any]:
-    score, figures = checkpoint.score, "average {:.1%}, gap {:.1f} points"
-    if kept_step is not None:
-        is_kept = checkpoint.step == kept_step
-        figures += " (the model that is kept)" if is_kept else f" (step {kept_step:,} is kept)"
+    score = checkpoint.score
+    when = f"at step {checkpoint.step:,}: " * (checkpoint.step != kept_step)
     return {
         "step": checkpoint.step,
         "probes": checkpoint.probes.hex(),
         "ends": score.accuracies((0.0, 1.0)),
         "gap": score.gap(),
-        "figures": figures.format(score.average(), 100 * score.gap()),
+        "figures": f"{when}average {score.average():.1%}, gap {100 * score.gap():.1f} points",
     }

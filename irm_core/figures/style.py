@@ -3,12 +3,13 @@
 import html
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from plotly.graph_objects import Figure
 
 from irm_core import methods
+from irm_core.common.text import kept_apart
 from irm_core.scores.catalogue import Measure
 
 GUIDE = "#858B98"
@@ -48,10 +49,10 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
-def short(name: str, letters: int = 20) -> str:
-    """Like `plain`, for a tick or a legend. The end stays, since long names often differ there."""
-    half = letters // 2
-    return plain(name if len(name) <= letters else f"{name[:half]}…{name[1 - half :]}")
+def short(names: Iterable[str], letters: int = 20) -> dict[str, str]:
+    """Like `plain` for each, cut to the length of a tick or of a legend's entry."""
+    cut = kept_apart(names, lambda name: name[: letters - 1] + "…" if name[letters:] else name)
+    return {name: plain(own) for name, own in cut.items()}
 
 
 def axis_title(measure: Measure) -> str:

@@ -53,13 +53,20 @@ def tradeoff_figure(groups: Sequence[SeedGroup], grid: Grid = DEFAULT_GRID) -> F
     ]
     flat = {"type": "rect", "x0": 0, "x1": 100 * VERDICT_MARGIN, "yref": "paper", "y0": 0, "y1": 1}
     corner = {"x": 0, "xanchor": "left", "yref": "paper", "y": 1, "text": " ↖ better"}
+    guessing = [
+        {"x": 100 * group.gap(grid).mean, "y": 100 * spread.mean, "text": "learned nothing"}
+        | {"xanchor": "left", "xshift": 8, "yshift": 10}
+        for group in labelled.values()
+        if group.judgement and group.judgement.stays_near_chance
+        if (spread := group.spread(headline, grid))
+    ]
     widest = max((x for trace in traces for x in trace["x"]), default=80)
     return style.finish(
         traces,
         " ".join([f"{title} against gap.", *sentences]),
         margin={"l": 8, "r": 16, "t": 8, "b": 8},
         shapes=[flat | {"fillcolor": style.GUIDE, "opacity": 0.12, "line": {"width": 0}}],
-        annotations=[corner | style.annotation_look()],
+        annotations=[note | style.annotation_look() for note in (corner, *guessing[:MOST_NAMED])],
         xaxis={
             "title": {"text": style.axis_title(catalogue.GAP.over(grid, scores))},
             "range": [0, max(10, 1.15 * widest)],

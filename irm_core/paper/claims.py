@@ -86,8 +86,8 @@ def _small_batches_answer(tests: Sequence[Test]) -> str:
 
     return (
         f"After equal epochs, batch 1,024 {outcome(epochs)}, which gets only 30 steps. After "
-        f"equal steps, it {outcome(steps)}. These are means for {steps.first.titles}. It clearly "
-        f"beats {_wins(_on('remedy', tests))} remedies for large batches."
+        f"equal steps, it {outcome(steps)}. These are means for {steps.first.titles}. "
+        f"Batch 1,024 clearly beats {_wins(_on('remedy', tests))} remedies for large batches."
     )
 
 

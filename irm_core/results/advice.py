@@ -1,8 +1,11 @@
 """What to try next. It never suggests what a run already does, or cannot do."""
 
+from collections.abc import Iterable
+from operator import attrgetter
+
 from irm_core import methods
 from irm_core.common.plurals import joined
-from irm_core.datasets.domains.holding_out import NO_DOMAIN
+from irm_core.config import RunConfig
 from irm_core.results.groups import SeedGroup
 from irm_core.scores import badges
 from irm_core.scores.badges import Grade
@@ -13,20 +16,20 @@ Tips = dict[str, bool]
 _ENOUGH_SEEDS = 3
 
 
-def next_step(group: SeedGroup, *, lacks_erm: bool = False) -> str:
-    """One sentence. It is empty if nothing fits."""
-    fitting = [tip for tip, fits in _tips(group, lacks_erm).items() if fits]
+def next_step(group: SeedGroup, trained: Iterable[RunConfig] = (), lacks_erm: bool = False) -> str:
+    """One sentence, given the other runs that there are. It is empty if nothing fits."""
+    fitting = [tip for tip, fits in _tips(group, trained, lacks_erm).items() if fits]
     return f"Try {joined(fitting, last=', or ')}." * bool(fitting)
 
 
-def _tips(group: SeedGroup, lacks_erm: bool) -> Tips:
+def _tips(group: SeedGroup, trained: Iterable[RunConfig], lacks_erm: bool) -> Tips:
     config, has_few_seeds = group.config, len(group.runs) < _ENOUGH_SEEDS
     is_penalised = bool(config.penalty_weight)
     is_network = not (config.method in methods.METHODS and methods.is_baseline(config.method))
-    other_domains = {
-        "holding out a domain": config.held_out in (None, NO_DOMAIN),
-        "holding out each of the other domains": config.held_out not in (None, NO_DOMAIN),
-    }
+    kind = attrgetter("dataset", "data", "method")
+    tried = {own.held_out for own in (config, *trained) if kind(own) == kind(config)}
+    untried = set(group.judgement.accuracies if group.judgement else ()) - tried
+    other_domains = {"holding out each domain in turn": bool(untried)}
     match badges.grade(group.judgement):
         case Grade.INVARIANT | Grade.NEARLY_INVARIANT:
             closer = "training β values that are closer together"

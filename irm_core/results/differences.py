@@ -117,9 +117,7 @@ def paired(group: SeedGroup, reference: SeedGroup, grid: Grid = DEFAULT_GRID) ->
 
 
 def _stays_near_chance(model: Run | SeedGroup) -> bool:
-    """A model that follows the shortcut is near chance too, but only at β = 0.5."""
-    own = model.judgement
-    return bool(own and own.is_near_chance and (own.slope is None or own.strength != "strong"))
+    return bool(model.judgement and model.judgement.stays_near_chance)
 
 
 def reach_over_rows(

@@ -19,6 +19,8 @@ TERMS = {measure.key: measure.meaning for measure in MEASURES} | {
     "domains": "Natural domains have no β: each domain is one environment.",
     "spread": "Bands and ± are one standard deviation over the seeds.",
     "whiskers": "The whiskers of a single seed are 95% intervals.",
+    "mean cells": "Each cell is a mean over the seeds. The figure “Worst group” is the mean of "
+    "each seed's own worst cell, so it can be lower.",
     "shipped": "Shipped runs are real results that come with IRM Lab.",
     "hold": "Adapted fits the learning rate, the estimator and the length to each size. The other "
     "two keep the settings of the usual size. With epochs fixed, as in the paper, a larger batch "

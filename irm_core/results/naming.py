@@ -167,8 +167,12 @@ def labels(configs: Sequence[RunConfig], *, leave_out: Iterable[str] = ()) -> li
 
 
 def short_label(label: str) -> str:
-    """In at most five words, for a headline, such as "IRMv1 (batch 64)"."""
-    method, _, rest = label.partition(" · ")
-    if not rest:
+    """In at most six words, for a headline, such as "IRMv1 (batch 64)". No phrase is cut short."""
+    method, *phrases = label.split(" · ")
+    if not phrases:
         return shortened(method, 5)
-    return f"{shortened(method, 2)} ({shortened(rest.replace(' · ', ', '))})"
+    starts = (", ".join(phrases[:count]) for count in range(len(phrases), 0, -1))
+    start = next((text for text in starts if len(text.split()) <= 4), phrases[0])
+    text = shortened(start, 4)
+    more = "…" * (start != ", ".join(phrases) and not text.endswith("…"))
+    return f"{shortened(method, 2)} ({text}{more})"

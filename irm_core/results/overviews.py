@@ -87,9 +87,11 @@ def of_batch_sizes(groups: Sequence[SeedGroup], hold: str, grid: Grid = DEFAULT_
     opening = "With adapted settings" if hold == ADAPTED else f"At fixed {hold}"
     if not is_over(moved[label], VERDICT_MARGIN):
         every = [accuracy for line in lines.values() for accuracy, _ in line]
+        low, high = f"{min(every):.0%}", f"{max(every):.0%}"
+        span = f"at {low}" if low == high else f"between {low} and {high}"
         return (
-            f"{opening}, batch size barely matters: {name} stays between {min(every):.0%} and "
-            f"{max(every):.0%}, and no method moves by more than {points(moved[label])} points."
+            f"{opening}, batch size barely matters: {name} stays {span}, "
+            f"and no method moves by more than {points(moved[label])} points."
         )
     (least, worst_size), *_, (most, best_size) = lines[label]
     return (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irm_core import methods
 from irm_core.common import plurals
-from irm_core.common.text import shortened
+from irm_core.common.text import kept_apart, shortened
 from irm_core.methods.baselines import Logistic, Majority, Stable
 from irm_core.results.differences import Difference
 from irm_core.results.matching import matched
@@ -156,7 +156,8 @@ class Ranking:
 
     def _sentence(self, choice: Standing, model: Run | None, names: int, words: int) -> str:
         def listed(every: Sequence[str]) -> str:
-            return plurals.joined((shortened(name, words) for name in every), names)
+            short = kept_apart([*every, *choice.runs], lambda name: shortened(name, words))
+            return plurals.joined(map(short.__getitem__, every), names)
 
         name, reference = (_in_a_sentence(own, words) for own in (choice, self.scored[0]))
         if model and (dropped := model.architecture.get("left_out")):

@@ -192,7 +192,8 @@ def present(
     pairs = {tuple(name for name, _ in score.by_shortcut) for score in known} - {()}
     first, second = "the first", "second"
     if len(pairs) == 1 and all(score.by_shortcut for score in known):
-        found = [replace(m, title="{First} gap") if m == GAP else m for m in found]
+        of_first = {GAP: "{First} gap", WORST: "Worst by {first}", FLIPS: "{First} flips"}
+        found = [replace(m, title=of_first.get(m, m.title)) for m in found]
     if len(pairs) == 1:
         first, second = pairs.pop()
     names = {"first": first, "second": second}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from irm_core.common.text import shortened
+from irm_core.common.text import kept_apart, shortened
 from irm_core.scores import badges
 from irm_core.scores.badges import Grade
 from irm_core.scores.cells import by_group, pooled
@@ -217,4 +217,5 @@ class Wording:
         return "collapse" in self.judgement.doubts
 
     def _name(self, name: str) -> str:
-        return shortened(name, self.name_words)
+        others = [*self.judgement.accuracies, *(cell.group for cell in self.judgement.cells)]
+        return kept_apart([name, *others], lambda own: shortened(own, self.name_words))[name]

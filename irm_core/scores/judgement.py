@@ -194,6 +194,11 @@ class Judgement:
         """Or below it: a model can be flat and mostly wrong."""
         return not is_over(self.lead.value, VERDICT_MARGIN)
 
+    @property
+    def stays_near_chance(self) -> bool:
+        """A model that follows the shortcut is near chance too, but only at β = 0.5."""
+        return self.is_near_chance and (self.slope is None or self.strength != "strong")
+
     @cached_property
     def contrast(self) -> Contrast | None:
         """Two cells of one label that clearly differ. In a mean, seeds' differences may cancel."""

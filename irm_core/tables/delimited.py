@@ -37,6 +37,8 @@ def read(source: str, contents: bytes, hints: layout.Hints) -> Table:
         rows = enumerate((line.strip().rsplit(None, 1) for line in lines), 1)
         return layout.gather(source, layout.Header(list(hints.unnamed), 0, 0, 0), rows, notes)
     headers = {s: layout.find_header(_head(start, s), hints) for s in _SEPARATORS}
+    if 2 * headers[" "].fitting < max(header.fitting for header in headers.values()):
+        del headers[" "]  # sentences, one of whose words may look like an expected name
     separator = max(headers, key=lambda s: (headers[s].known, _fit(headers[s], s)))
     header = headers[separator]
 

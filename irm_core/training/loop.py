@@ -72,8 +72,8 @@ def fit(
         trainer.example_weights = method.example_weights(_EarlierPhase(data, device, observer))
         picks = config.selection == "last" and method.picks_checkpoint(config)
         picks &= not method.has_last_stage()
-        unscored = None if scored_on is data.validation else data.validation
-        selector = Selector(config, unscored, method.validation_score if picks else None)
+        own_rule = method.validation_score if picks else None
+        selector = Selector(config, data.validation, own_rule, scored_on is data.validation)
         loop = _Loop(trainer, selector, scored_on, observer, data.probes)
         diverged_at = loop.run(checkpoints)
 

@@ -20,10 +20,12 @@ class Selector:
     def __init__(
         self,
         config: RunConfig,
-        validation: EvaluationSet | None,
+        validation: EvaluationSet,
         own_rule: Callable[[Network], float | None] | None = None,
+        is_scored: bool = False,
     ) -> None:
-        """Without a `validation` set, the checkpoints' own scores are on it already."""
+        """`is_scored` tells that the checkpoints' own scores are on the validation set."""
+        self._reads_checkpoint = is_scored or config.selection == "oracle"
         self._config, self._validation, self._own_rule = config, validation, own_rule
         self._merit = -math.inf
         self.checkpoint: Checkpoint | None = None
@@ -39,9 +41,8 @@ class Selector:
             return merit
         if (rule := self._config.selection) == "last":
             return checkpoint.step
-        if rule == "oracle" or self._validation is None:
-            return merit_by(rule, checkpoint.score, self._config)
-        return merit_by(rule, score(model, self._validation), self._config)
+        judged = checkpoint.score if self._reads_checkpoint else score(model, self._validation)
+        return merit_by(rule, judged, self._config)
 
 
 def merit_by(rule: str, judged: Score, config: RunConfig) -> float:

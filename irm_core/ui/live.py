@@ -138,9 +138,14 @@ def _status(progress: Progress) -> str:
 
 
 def _time_left(jobs: list[Job]) -> str:
-    return state.time_for(
-        [job.modelled_seconds * (1 - (job.progress.share if job.progress else 0)) for job in jobs]
-    )
+    return state.time_for(list(map(_modelled_seconds_left, jobs)))
+
+
+def _modelled_seconds_left(job: Job) -> float:
+    """A running job's own estimate counts, since its bar shows that one."""
+    if job.progress and job.progress.seconds_left is not None:
+        return job.progress.seconds_left / state.pace()
+    return job.modelled_seconds * (1 - (job.progress.share if job.progress else 0))
 
 
 def _failures(run_ids: Collection[str]) -> None:

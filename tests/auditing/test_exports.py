@@ -45,6 +45,12 @@ def test_the_gap_behind_the_verdict_is_exported_with_its_column(options, tmp_pat
     assert record[["acc_gap", "second_gap"][record["columns"].index("camera")]] == gap
 
 
+def test_the_tables_of_a_page_say_what_a_scan_found_beside_the_chosen_column():
+    found = audit(relying_on("camera"), attribute="background", scan=True)
+    text = "".join(map(markup.markdown, audits.findings_of(found, [], DEFAULT_GRID)))
+    assert "Accuracy depends on 'camera'" in text
+
+
 def test_parts_that_a_scan_groups_differently_each_name_their_column():
     frame = pd.concat([relying_on(name).assign(model=name[0]) for name in ("background", "camera")])
     table = audits.parts("model", audit_each(frame, "model", scan=True))

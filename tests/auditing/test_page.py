@@ -167,7 +167,7 @@ def test_a_narrowed_range_is_named_beside_each_gap():
     assert {title for title in titles if "Verdict" in title} == {"Verdict over β 0.05 to 0.95"}
 
 
-def test_long_names_of_sites_are_cut_and_keep_their_ends():
+def test_long_names_of_sites_are_cut_and_kept_apart():
     names = {code: f"{'Saint ' * 12}no{code}" for code in (0, 1)}
     page = upload(
         open_page("audit"), csv(of_cells(group="environment").replace({"environment": names}))
@@ -175,8 +175,8 @@ def test_long_names_of_sites_are_cut_and_keep_their_ends():
     page.selectbox("url:held_out").select(names[1]).run()
     ticks = charts(page)[0]["layout"]["xaxis"]["labelalias"]
     assert [ticks[name] for name in names.values()] == [
-        "Saint Sain…Saint no0",
-        "Saint Sain…Saint no1<br>(held out)",
+        "…no0",
+        "…no1<br>(held out)",
     ]
 
 

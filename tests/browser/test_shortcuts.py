@@ -55,7 +55,7 @@ def test_the_lesson_on_the_mark_leads_to_a_stress_test(server, visit):
     expect(badges(page, "Follows the mark")).to_be_visible()
     settle(page)
 
-    page.get_by_role("link", name="Open this run").click()
+    page.get_by_role("link", name="Replay one run").click()
     page.get_by_role("button", name="Run the stress test").click()
     expect(page.locator(".st-key-stress-test .scatterlayer .trace")).to_have_count(2)
     settle(page)

@@ -174,6 +174,17 @@ def test_the_page_goes_from_a_link_to_a_recommendation():
     for name in ("runs", "invariance", "compare", "batch_size"):
         assert not open_page(name, runs=model.group_key).error
 
+    Store().delete([next(run.id for run in Store().runs() if run.config.held_out == "West")])
+    assert "1 run to train" in words(open_page("compare", **choices))
+
+
+def test_the_page_does_not_offer_a_guess_as_a_model():
+    choices = EXAMPLE_CHOICES | {"source": "sites", "methods": "majority"}
+    press(open_page("compare", **choices), "Hold out each site")
+    assert state.queue().wait_until_idle(120)
+    page = open_page("compare", **choices)
+    assert "no model to explain or use" in words(page) and not page.file_uploader
+
 
 def test_the_page_offers_only_what_can_train(cache):
     (cache / "data").mkdir(parents=True)

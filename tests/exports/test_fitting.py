@@ -1,12 +1,17 @@
 """Tables and charts are fit to show, however wide their contents."""
 
+from hypothesis import given
+from hypothesis import strategies as st
+
 from irm_core import Store
+from irm_core.common.text import kept_apart
 from irm_core.experiments.shipped import EXPERIMENTS
 from irm_core.exports import latex, markup, run_tables
 from irm_core.figures.curves import accuracy_figure, series_of
 from irm_core.results.differences import paired
 from irm_core.results.groups import labelled
 from irm_core.results.library import Library
+from irm_core.results.naming import short_label
 from irm_core.scores.betas import DEFAULT_GRID
 from irm_core.scores.evaluation import Domain, DomainScore
 from tests.records import domain_score, group, keep, record
@@ -42,8 +47,23 @@ def test_the_widest_latex_tables_fit_the_page(store, tmp_path):
     assert_compiles(written, tmp_path)
 
 
-def test_long_site_names_keep_their_ends_and_their_roles_on_a_chart():
-    domains = (Domain(SITE + end, 0.8, end == "B", 100, 0.5) for end in "AB")
-    figure = accuracy_figure(series_of([group(record(score=DomainScore(tuple(domains))))]))
+def test_long_site_names_stay_apart_and_keep_their_roles():
+    ends = ("North Campus", "South Campus")
+    domains = (Domain(SITE + end, 0.8, end == ends[1], 100, 0.5) for end in ends)
+    run = record(score=DomainScore(tuple(domains)))
+    figure = accuracy_figure(series_of([group(run)]))
     ticks = [figure.layout.xaxis.labelalias[name] for name in figure.data[0].x]
-    assert ticks == ["Saint Bart…istrict A<br>(train)", "Saint Bart…istrict B<br>(held out)"]
+    assert ticks == ["…North Campus<br>(train)", "…South Campus<br>(held out)"]
+    assert "on the held-out …South Campus" in run.headline
+
+
+@given(st.lists(st.text("ab ", max_size=9).map(str.strip), max_size=5, unique=True))
+def test_any_names_come_out_short_and_short_ones_stay(names):
+    short = kept_apart(names, lambda name: name[:3] + "…" * (len(name) > 3))
+    assert short.keys() == set(names) and all(len(own) <= 5 for own in short.values())
+    assert all(short[name] == name for name in names if len(name) <= 3)
+
+
+def test_a_headline_names_a_setting_whole():
+    assert short_label("IRMv1 · train β 0.15, 0.15") == "IRMv1 (train β 0.15, 0.15)"
+    assert short_label("REx · weight 100 · warm-up 0 · width 8") == "REx (weight 100, warm-up 0…)"

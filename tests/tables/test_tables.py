@@ -252,3 +252,10 @@ def test_a_file_is_a_table_whatever_its_suffix_unless_it_lists_pictures(tmp_path
     for name, text, dataset in (("t.data", "x,y\n1,0", "table"), ("t.txt", "a b.jpg 0", "folder")):
         (file := tmp_path / name).write_text(text, encoding="utf-8")
         assert irm_lab("data", "--data", file, "--json").json[0]["name"] == dataset
+
+
+def test_a_word_in_a_sentence_is_not_taken_for_a_header():
+    texts = ["So I go by a converter", "Good case", "Great", "It is far too small for me now"]
+    lines = "".join(f"{text}.,shop,pos\n" for text in texts * 3)
+    table = read_table(f"text,source,sentiment\n{lines}".encode(), ["label", "a"], name="t.csv")
+    assert table.names == ("text", "source", "sentiment")

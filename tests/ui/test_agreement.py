@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from irm_core import RunConfig, Store
+from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import advice
 from irm_core.results.differences import headline, paired
 from irm_core.runs import estimate, run_id
@@ -65,8 +66,23 @@ def test_the_playground_rests_on_the_checkpoint_that_its_headline_is_about(store
     (scene,) = components(open_page("playground"), "planes")
     figures = {frame["step"]: frame["figures"] for frame in scene["models"][-1]["frames"]}
     assert scene["player"]["step"] == kept.step
-    assert figures[kept.step].endswith("(the model that is kept)")
-    assert figures[twin.steps].endswith(f"(step {kept.step:,} is kept)")
+    assert figures[kept.step].startswith("average")
+    assert figures[twin.steps].startswith(f"at step {twin.steps}: average")
+
+
+def test_the_playground_suggests_a_penalty_only_to_a_method_that_has_one(monkeypatch):
+    monkeypatch.setenv("IRM_LAB_READ_ONLY", "1")
+    assert "Lower the penalty weight" in words(open_page("playground"))
+    assert "penalty" not in words(open_page("playground", method="xrm")).partition("Take the")[0]
+
+
+def test_a_chart_draws_the_shortcut_that_the_verdict_is_about():
+    run = shipped(dataset="marked-mnist")
+    page = open_page("run", id=run.id)
+    *_, by_mark, _, by_colour = charts(page)[0]["data"]
+    assert by_mark["y"][0] - by_mark["y"][-1] == pytest.approx(100 * run.second_gap)
+    assert by_colour["y"][0] - by_colour["y"][-1] == pytest.approx(100 * run.signed_gap)
+    assert {"Worst group", "Colour flips"} <= set(metrics(page)) and "Worst" not in metrics(page)
 
 
 @pytest.mark.parametrize("varied", ["false", "true"])
@@ -88,6 +104,8 @@ def test_a_model_at_chance_never_counts_as_better(tilt):
     pairing = paired(flat, erm)
     assert pairing.reading() == "Learned nothing"
     assert headline("ERM", {"Flat": pairing}).startswith("Nothing here beats ERM")
+    _, mark = tradeoff_figure([erm, flat]).layout.annotations
+    assert (mark.text, mark.y) == ("learned nothing", pytest.approx(52))
 
 
 def test_a_mean_does_not_hide_a_seed_at_chance():
@@ -167,6 +185,13 @@ def test_every_deleted_run_is_offered(store):
 def test_advice_fits_the_run(fields, lacks_erm, said, unsaid):
     text = advice.next_step(group(record(**fields)), lacks_erm=lacks_erm)
     assert said in text and unsaid not in text
+
+
+def test_nobody_is_told_to_hold_out_domains_that_have_been():
+    run = record(score=domain_score())
+    others = [replace(run.config, held_out=name) for name in ("photo", "art")]
+    assert "holding out" in advice.next_step(group(run), others[:1])
+    assert "holding out" not in advice.next_step(group(run), others)
 
 
 def test_nobody_is_told_to_vary_a_mark_that_varies():

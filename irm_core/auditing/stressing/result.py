@@ -41,9 +41,7 @@ class Stress(Displayed):
         worst = min(shifted or self.rows, key=lambda row: row.acc)
         opening = f"The model scores {unshifted.acc:.0%} with no shift"
         if not is_over(unshifted.acc - worst.acc, VERDICT_MARGIN):
-            return (
-                f"{opening}, and keeps at least {worst.acc:.0%} under every shift that was tried."
-            )
+            return f"{opening}, and at least {worst.acc:.0%} under every shift that was tried."
         return f"{opening}, but only {worst.acc:.0%} under the hardest one ({worst.title.lower()})."
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from irm_core import datasets, methods
-from irm_core.common import InputError
+from irm_core.common import InputError, plurals
 from irm_core.config import parsing
 from irm_core.datasets.domains.dataset import DomainDataset
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
@@ -89,8 +89,11 @@ def _offer(task: SitesTask, is_done: bool) -> None:
             "Hold out each site", type="primary", icon=":material/play_arrow:", disabled=disabled
         )
         if is_open:
-            seconds = task.modelled_seconds() * estimate.pace(state.library().listing().own)
-            st.caption(access.READ_ONLY if disabled else f"About {estimate.duration(seconds)}")
+            missing = task.missing()
+            time = state.time_for([sum(map(estimate.modelled_seconds, missing))])
+            cost = f"{plurals.count(len(missing), 'run')} to train, about {time}."
+            cost = cost if missing else "Its runs are stored."
+            st.caption(access.READ_ONLY if disabled else cost)
     if pressed:
         sweeps.submit_tasks([task])
         st.rerun()

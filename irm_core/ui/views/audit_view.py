@@ -28,13 +28,9 @@ def draw(audit: Audit, beside: Sequence[SeedGroup], top: display.Place, grid: Gr
     with top:
         _headline(audit, grid)
     _findings(audit, beside, grid)
-    table = partial(audits.figures, audit, grid)
-    if beside and audit.judgement:
-        table = partial(audits.beside_runs, audit, beside, grid)
-    files = {"audit": partial(audits.audit_csv, audit, grid)}
-    with exporting.panel(
-        lambda: [table()], partial(audits.audit_report, _for_page(audit), beside, grid), files
-    ):
+    tables = partial(audits.findings_of, audit, beside, grid)
+    report = partial(audits.audit_report, _for_page(audit), beside, grid)
+    with exporting.panel(tables, report, {"audit": partial(audits.audit_csv, audit, grid)}):
         if audit.scanned:
             _offer_metadata(audit)
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import streamlit as st
 
 from irm_core.figures.cells import cells_figure
+from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
+from irm_core.results.naming import short_label
 from irm_core.runs import Run
 from irm_core.scores import catalogue
-from irm_core.scores.catalogue import Detail
 from irm_core.ui import answer, display
 
 HEADING = "Accuracy in each group"
@@ -29,24 +30,24 @@ def of_run(run: Run) -> None:
         title = "Shortcut" if score.has_betas else "Domain"
         display.chart(cells_figure(score.cells, title), key="cells")
     with beside:
-        measures = catalogue.present([score], Detail.ONE_MODEL)
-        answer.figures([score], shown=[m for m in measures if m.detail > Detail.NARROW])
+        wanted = (catalogue.WORST_GROUP, catalogue.FLIPS)
+        answer.figures([score], shown=[m for m in catalogue.present([score]) if m in wanted])
 
 
 def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
     found = [(label, group) for label, group in by_label.items() if group.cells][:MOST_MAPS]
     if not found:
         return
-    note = _note(any(group.config.label_noise for _, group in found))
+    st.subheader(HEADING, anchor=False, help=_note(any(g.config.label_noise for _, g in found)))
     if any(len(group.scores) > 1 for _, group in found):
-        note += " Each accuracy is a mean over the seeds, whose own worst groups may differ."
-    st.subheader(HEADING, anchor=False, help=note)
+        st.caption(TERMS["mean cells"])
     widest = max(len({cell.group for cell in group.cells}) for _, group in found)
     across = 3 if widest <= 2 else 2 if widest <= 4 else 1
     for start in range(0, len(found), across):
         for (label, group), column in zip(found[start:], st.columns(across), strict=False):
             with column:
-                display.chart(cells_figure(group.cells, label), key=f"cells-{group.key}")
+                figure = cells_figure(group.cells, short_label(label))
+                display.chart(figure, key=f"cells-{group.key}")
     if sum(bool(group.cells) for group in by_label.values()) > MOST_MAPS:
         st.caption(f"These are the first {MOST_MAPS} runs.")
 

@@ -73,8 +73,8 @@ def _changes(said: Mapping[str, NDArray[np.bool_]]) -> str:
     counts: dict[str, list[str]] = defaultdict(list)
     for name, (blue, yellow, *others) in said.items():
         changed = {"the colour changes": blue != yellow}
-        for moved in others:  # in the colour of its label
-            changed["the mark moves"] = moved != np.where(PROBE_LABELS, yellow, blue)
+        for moved in others:  # in the wrong colour
+            changed["the mark moves"] = moved != np.where(PROBE_LABELS, blue, yellow)
         for cause, own in changed.items():
             counts[cause].append(f"{name} changes {own.sum()} of {len(own)} answers")
     return " ".join(f"When only {cause}, {', and '.join(own)}." for cause, own in counts.items())

@@ -283,7 +283,7 @@ def second_shortcut() -> None:
         names = ["mark-varied"] if is_varied else ["marked", "marked-others"]
         if not (groups := _only(results.prepared(*names), method)):
             return
-        shortcuts.of_group(groups[0], _ON_MARKS[method], key="lesson")
+        shortcuts.of_group(groups[0], _ON_MARKS[method], key="lesson", with_figures=True)
         if groups[0].judgement and (ceiling := verdicts.above_ceiling(groups[0].judgement)):
             st.markdown(ceiling)
         if method in _REMARKS_ON_MARKS:

@@ -22,13 +22,15 @@ from irm_core.ui.views import planes, results, sweeps
 _ASKED = "playground:asked"
 _TRAINING = "Watch where each model draws its line. An upright line ignores the shortcut."
 
-EXPERIMENTS = """
-- **Press Replay.** In the warm-up, both models lean on the shortcut. Watch the line turn upright
-  when the penalty starts.
+_WITH_A_PENALTY = """
+- **Replay it.** In the warm-up, both models lean on the shortcut. Watch the line turn upright when
+  the penalty starts.
 - **Make the two β values equal.** The environments then agree about the shortcut, so the penalty
   has no reason to give it up.
+- **Lower the penalty weight to 10.** The shortcut is then worth more than the penalty costs."""
+_WITH_ANY_METHOD = """
 - **Take the label noise away.** The invariant cue becomes the better guide, and ERM prefers it too.
-- **Lower the penalty weight to 10.** The shortcut is then worth more than the penalty costs.
+- **Change the seed.** It draws other points, and shows how much of the result is luck.
 """
 
 
@@ -40,8 +42,10 @@ def show(config: RunConfig, top: display.Place) -> None:
         _ask_for(wanted)
     groups = group_by_seed(state.library().found(reversed(wanted)))
     with top:
-        is_ready = len(groups) == len(wanted)
-        answer.headline(overviews.of_groups(labelled(groups)) if is_ready else _TRAINING)
+        if len(groups) == len(wanted):
+            answer.headline(overviews.of_groups(labelled(groups)), scope="once trained")
+        else:
+            answer.headline(_TRAINING)
     live.panel(wanted, above=lambda: _stage(config, wanted))
     _offer_again(wanted)
     outcome, ideas = st.columns(2, gap="large")
@@ -49,7 +53,7 @@ def show(config: RunConfig, top: display.Place) -> None:
         _outcome(config, groups)
     with ideas:
         st.subheader("Things to try", anchor=False)
-        st.markdown(EXPERIMENTS)
+        st.markdown(_WITH_A_PENALTY * (config.penalty_weight is not None) + _WITH_ANY_METHOD)
     results.details(groups)
     with answer.folded("The same run as a command", "terminal"):
         st.code(train_command(config), language=None, wrap_lines=True)
@@ -104,7 +108,8 @@ def _stage(config: RunConfig, wanted: dict[str, RunConfig]) -> None:
 
         shown, text = None, url.get("step")
         try:
-            shown = nearest(parsing.value(text)) if text else models[-1].kept_step
+            asked = parsing.value(text) if text else models[-1].kept_step
+            shown = None if asked is None else nearest(asked)
         except InputError as error:
             st.warning(f"Ignored a part of the link. {display.plain(error)}")
         player = {
@@ -121,9 +126,8 @@ def _model(key: str, config: RunConfig) -> Model:
     job = state.queue().get(key)
     progress, is_queued = job and job.progress, job is not None and job.ending is None
     if run := state.library().get(key):
-        kept_step = run.selected_step if run.selected_step != run.steps else None
         remark = "" if run.score else "diverged"
-        return Model(config.method, run.history(), remark, kept_step=kept_step)
+        return Model(config.method, run.history(), remark, kept_step=run.selected_step)
     if not is_queued:
         return Model(config.method, remark="not trained")
     if progress and progress.history:

@@ -75,7 +75,9 @@ def _checkpoint(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> Non
     planes.regions(run, now)
     baseline = state.library().erm_beside(run.config)
     label = f"{methods.title_of(run.config.method)} at step {now.step:,}"
-    moving = Series(label, run.config.method, [now.score], run.config.train_betas or ())
+    # A checkpoint keeps no counts, and so nothing of a second shortcut.
+    score = run.score if run.score and now.step == run.selected_step else now.score
+    moving = Series(label, run.config.method, [score], run.config.train_betas or ())
     curve = accuracy_figure([*series_of([baseline] if baseline else []), moving], height=HEIGHT)
     curve.data[-1].meta = {"line": "moving"}
     left, right = st.columns(2, gap="large")
@@ -85,8 +87,7 @@ def _checkpoint(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> Non
         has_answers = examples.answers(run, now)
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         st.markdown(f"**At step {now.step:,}**{_phase(run, now.step)}", width="content")
-        # A checkpoint keeps no counts, and so nothing of a second shortcut.
-        answer.figures([run.score if run.score and now.step == run.selected_step else now.score])
+        answer.figures([score])
     *others, risk, penalty = st.columns(3 if has_answers else 2, gap="large")
     with others[0] if others else right:
         st.subheader("Accuracy", anchor=False)

@@ -26,7 +26,7 @@ def next_step(group: SeedGroup) -> None:
         return
     notes = display.message(" ".join([*said, verdicts.above_ceiling(judgement)]))
     lacks_erm = group.config.method != "erm" and not state.library().baseline(group.config)
-    tip = advice.next_step(group, lacks_erm=lacks_erm)
+    tip = advice.next_step(group, (run.config for run in state.library().listing().own), lacks_erm)
     st.markdown(f"{notes} **Next:** {display.plain(tip)}".strip() if tip else notes)
 
 

@@ -17,8 +17,9 @@ from irm_core.ui import controls, url
 if TYPE_CHECKING:
     import pandas as pd
 
-_LETTER_WIDTH, _WIDEST_NAME = 7, 480
+_LETTER_WIDTH, _WIDEST_NAME = 7, 400
 _COLUMNS: dict[str, Any] = {
+    "Method": st.column_config.TextColumn(pinned=True),
     "Seed": st.column_config.NumberColumn(format="%d"),
     "Steps": st.column_config.NumberColumn(format="%,d"),
     "Weight": st.column_config.NumberColumn(format="%g", help="The penalty weight."),
@@ -96,7 +97,7 @@ def _sorted_frame(runs: Sequence[Run]) -> tuple["pd.DataFrame", dict[str, Any]]:
     figures = compress(table.header, table.holds(Number))
     looks = dict.fromkeys(figures, st.column_config.NumberColumn(format="%.1f")) | _COLUMNS
     width = min(_LETTER_WIDTH * (frame["Name"].str.len().max() + 4), _WIDEST_NAME)
-    looks["Name"] = st.column_config.TextColumn(width=max(int(width), 80))
+    looks["Name"] = st.column_config.TextColumn(width=max(int(width), 80), pinned=True)
     order = url.get("sort") or ""
     if (heading := order.removeprefix("-")) in frame:
         is_rising = heading == order

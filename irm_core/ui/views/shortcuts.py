@@ -7,7 +7,6 @@ import streamlit as st
 from irm_core.figures.shortcuts import both_betas_figure
 from irm_core.results import captions, verdicts
 from irm_core.results.groups import SeedGroup
-from irm_core.scores.betas import DEFAULT_GRID, Grid
 from irm_core.scores.shortcuts import TwoShortcutScore
 from irm_core.ui import answer, display
 
@@ -20,19 +19,19 @@ NOTE = (
 )
 
 
-def side_by_side(by_label: Mapping[str, SeedGroup], grid: Grid = DEFAULT_GRID) -> None:
+def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
     """It draws nothing for runs on other data."""
     found = [(label, group) for label, group in by_label.items() if _scores(group)]
     if not found:
         return
     st.subheader(HEADING, anchor=False, help=NOTE)
     for label, group in found[:MOST_MAPS]:
-        of_group(group, label, f"both-{group.key}", grid)
+        of_group(group, label, f"both-{group.key}")
     if len(found) > MOST_MAPS:
         st.caption(f"These are the first {MOST_MAPS} runs.")
 
 
-def of_group(group: SeedGroup, label: str, key: str, grid: Grid = DEFAULT_GRID) -> None:
+def of_group(group: SeedGroup, label: str, key: str, *, with_figures: bool = False) -> None:
     if not (group.judgement and (scores := _scores(group))):
         return
     chart, beside = st.columns([3, 2], vertical_alignment="center")
@@ -42,7 +41,8 @@ def of_group(group: SeedGroup, label: str, key: str, grid: Grid = DEFAULT_GRID) 
     with beside:
         ceiling = display.plain(verdicts.above_ceiling(group.judgement))
         st.markdown(answer.name(label, group), help=ceiling or None)
-        answer.figures(scores, grid)
+        if with_figures:
+            answer.figures(scores)
         st.markdown(captions.both_wrong(scores))
 
 

@@ -90,7 +90,7 @@ def view(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid, top: dis
     charts = [*figures.values(), *overview.values()]
     report = partial(comparison_report, groups, charts, compared, grid, notes)
     exporting.panel(partial(run_tables.for_a_paper, groups, grid, compared), report, files)
-    shortcuts.side_by_side(labelled(groups), grid)
+    shortcuts.side_by_side(labelled(groups))
 
 
 def _heat_maps(groups: Sequence[SeedGroup], axes: Sequence[Axis], grid: Grid) -> dict[str, Figure]:

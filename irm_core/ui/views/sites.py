@@ -4,12 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from irm_core import methods
 from irm_core.common import spreadsheet
 from irm_core.config.command import train_command
 from irm_core.experiments.site_comparison import SiteComparison
 from irm_core.experiments.sites_task import Findings, SitesTask
 from irm_core.exports.columns import summary
 from irm_core.exports.report import report
+from irm_core.methods.baselines import Majority
 from irm_core.ui import answer, controls, display, exporting, result_table, shell
 from irm_core.ui.views import columns
 
@@ -32,7 +34,9 @@ def view(task: SitesTask, findings: Findings, top: display.Place) -> None:
     for problem in result.problems[:3]:
         st.warning(display.message(problem))
     tables, model = [result.table()], result.model
-    if model and findings.columns:
+    if model and methods.behind(model.config.method) is Majority:
+        st.caption("Guessing gives every row one answer, so there is no model to explain or use.")
+    elif model and findings.columns:
         tables.append(summary(findings.columns))
         columns.explanation(findings.columns, _MOST_COLUMNS)
         columns.answers(model)

@@ -86,7 +86,7 @@ def outcome(sweep: Sweep, grid: Grid, top: display.Place) -> None:
     if own:
         _summary(own[0], beside, grid)
     results.details(beside + own, grid)
-    shortcuts.side_by_side({group.title: group for group in own}, grid)
+    shortcuts.side_by_side({group.title: group for group in own})
     sweeps.offer_missing_baseline([list(sweep.configs.values())])
 
 
@@ -129,8 +129,8 @@ def _in_training(sweep: Sweep) -> dict[str, Series]:
 
 def _empty(config: RunConfig, grid: Grid) -> Figure:
     lines = [
-        "Nothing has been trained on this task yet, not even ERM.",
-        "Train draws the result here.",
+        "No run on this task has finished yet, not even ERM's.",
+        "A run is drawn here as it trains.",
     ]
     place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.62, "text": "<br>".join(lines)}
     layout = {"height": CHART_HEIGHT, "meta": " ".join(lines)}
