@@ -18,6 +18,7 @@ from irm_core.datasets.images.arrangement import TEST, TRAIN, VALIDATION, Arrang
 from irm_core.datasets.images.assembly import assemble
 from irm_core.datasets.images.photographs import Photographs
 from irm_core.datasets.images.pictures import Pictures
+from irm_core.datasets.shifts.bundled import INKS
 from irm_core.progress import Observer, reported
 from irm_core.runs import Run
 from irm_core.tables import Table, read_table
@@ -96,10 +97,9 @@ def _drawn(data: Data) -> tuple[Pictures, pd.DataFrame]:
 
 class _InMemory(Pictures):
     def __init__(self, images: torch.Tensor) -> None:
-        """Two channels are red and green."""
+        """The two channels get the colours that every page gives them."""
         self.size = (images.shape[2], images.shape[3])
-        coloured = torch.nn.functional.pad(images, (0, 0, 0, 0, 0, 3 - images.shape[1]))
-        self._pixels = (255 * coloured.clamp(0, 1)).round().byte().permute(0, 2, 3, 1).numpy()
+        self._pixels = (images.permute(0, 2, 3, 1) @ torch.tensor(INKS).float()).byte().numpy()
 
     def read(self, row: int) -> Pixels:
         return self._pixels[row]

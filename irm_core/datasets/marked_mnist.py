@@ -51,7 +51,7 @@ class MarkedMnist(ColoredMnist):
     def probe_sheets(self) -> list[Sheet]:
         wrong = tuple(1 - label for label in PROBE_LABELS)
         moved = self.with_marks(self.probe_images(), np.array(wrong))
-        return [*super().probe_sheets(), Sheet("Colour and mark wrong", moved, wrong)]
+        return [*super().probe_sheets(), Sheet("Both wrong", moved, wrong)]
 
     def training_environments(self, config: Task, device: torch.device) -> list[Environment]:
         """The digits, labels and colours are those of Colored-MNIST with the same seed."""

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterable
 from itertools import islice
-from statistics import median
 
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
@@ -18,6 +17,8 @@ SECONDS_PER_STEP = 6e-4
 FLOPS = 4e10
 
 RECENT_RUNS = 15
+TRUSTED_SECONDS = 10.0
+"""The model counts as right for this long, so that a tiny run's slow start sets no pace."""
 
 
 def modelled_seconds(config: RunConfig) -> float:
@@ -29,13 +30,14 @@ def modelled_seconds(config: RunConfig) -> float:
 
 def pace(runs: Iterable[Run]) -> float:
     """Real time over modelled time, for the newest of these runs."""
-    ratios = []
+    real = modelled = TRUSTED_SECONDS
     for run in islice(runs, RECENT_RUNS):
         # Its plugin or its data may be gone.
         with contextlib.suppress(IrmLabError):
-            if 0 < run.steps == plan_of(run.config).steps and run.train_seconds > 1:
-                ratios.append(run.train_seconds / modelled_seconds(run.config))
-    return median(ratios) if ratios else 1.0
+            if 0 < run.steps == plan_of(run.config).steps and run.train_seconds:
+                modelled += modelled_seconds(run.config)
+                real += run.train_seconds
+    return real / modelled
 
 
 def seconds(configs: Iterable[RunConfig], recent: Iterable[Run] = ()) -> float:

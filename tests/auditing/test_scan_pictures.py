@@ -6,7 +6,7 @@ import pytest
 import torch
 from PIL import Image, ImageEnhance, ImageFilter
 
-from irm_core import InputError, audit, train
+from irm_core import InputError, RunConfig, audit, train
 from irm_core.auditing.scanning import measures, questions
 from irm_core.auditing.scanning.questions import as_captions
 from irm_core.common.paths import data_folder
@@ -176,6 +176,12 @@ def test_the_columns_of_all_splits_are_written_for_training(tmp_path):
     )
     for role in ("attribute", "environment"):
         assert train(made_up.config(root=out, **{role: "brightness"})).status == "finished"
+
+
+def test_the_digits_of_a_run_are_scanned_in_the_colours_that_pages_show():
+    found = audit(train(RunConfig(method="erm", steps=20, hidden=8)))
+    assert found.columns == ("hue",)
+    assert {cell["group"] for cell in found.cells} == {"blue", "yellow"}
 
 
 def test_a_stored_run_is_scanned_with_the_answers_that_it_was_scored_by(tmp_path):

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from irm_core import RunConfig, Store
+from irm_core.config.readiness import plan_of
 from irm_core.figures.tradeoff import tradeoff_figure
 from irm_core.results import advice
 from irm_core.results.differences import headline, paired
@@ -227,10 +228,20 @@ def test_a_visitor_is_refused_for_the_time_that_they_were_told(monkeypatch):
     assert f"needs about {told}" in words(page)
 
 
+def test_one_tiny_run_hardly_moves_the_estimate_and_several_usual_ones_do():
+    def taking(factor, **fields):
+        config = record(**fields).config
+        seconds = factor * estimate.modelled_seconds(config)
+        return replace(record(**fields), steps=plan_of(config).steps, train_seconds=seconds)
+
+    assert estimate.pace([taking(6, steps=60, hidden=16)]) < 1.5
+    assert estimate.pace([taking(3)] * 15) == pytest.approx(3, rel=0.15)
+
+
 def test_the_digits_of_a_run_with_a_mark_also_move_the_mark():
     for name, changes in (("bloc-irm", "6"), ("reweight", "[01]")):
         text = words(open_page("run", id=shipped(dataset="marked-mnist", method=name).id))
-        assert re.search(rf"When only the mark moves, \S+ at step \S+ changes {changes} of 6", text)
+        assert re.search(rf"the mark is wrong too, \S+ at step \S+ changes {changes} of 6", text)
 
 
 def test_terms_are_explained_only_where_they_apply(store):

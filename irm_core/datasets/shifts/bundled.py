@@ -18,7 +18,7 @@ Images: TypeAlias = "tuple[NDArray[np.uint8], NDArray[np.int64]]"
 
 # How channels 0 and 1 are shown. Colour-blind viewers cannot tell the usual red from green.
 COLOUR_NAMES = ("blue", "yellow")
-_INKS = ((70, 150, 255), (255, 214, 40))
+INKS = ((70, 150, 255), (255, 214, 40))
 _PAPER = (22, 25, 35)
 PROBE_LABELS = (1, 1, 1, 0, 0, 0)
 
@@ -33,7 +33,7 @@ class Sheet(NamedTuple):
 
 def inked(grey: NDArray[np.uint8], colour: int) -> NDArray[np.uint8]:
     share = grey[..., None] / 255
-    return (share * _INKS[colour] + (1 - share) * _PAPER).astype("uint8")
+    return (share * INKS[colour] + (1 - share) * _PAPER).astype("uint8")
 
 
 class BundledDataset(Dataset):

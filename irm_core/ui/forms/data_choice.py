@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import streamlit as st
 from irm_core import datasets, methods
 from irm_core.common import IrmLabError
 from irm_core.common.paths import data_folder
+from irm_core.common.text import kept_apart, shortened
 from irm_core.config import RunConfig, parsing, presets
 from irm_core.datasets.domains.holding_out import NO_DOMAIN
 from irm_core.datasets.folder import Folder
@@ -121,7 +123,7 @@ def held_out(values: Values) -> Values:
             usual = entry.defaults(task(values))["held_out"]
     if not domains:
         return {}
-    titles = {NO_DOMAIN: "none: train on all"} | {domain: domain for domain in domains}
+    titles = {NO_DOMAIN: "none: train on all"} | kept_apart(domains, partial(shortened, words=8))
     default, explanation = usual or domains[-1], FIELD_HELP["held_out"]
     return {"held_out": controls.choice("Held out", "held_out", titles, default, help=explanation)}
 

@@ -72,12 +72,12 @@ def _by_sheet(probes: bytes) -> NDArray[np.bool_]:
 def _changes(said: Mapping[str, NDArray[np.bool_]]) -> str:
     counts: dict[str, list[str]] = defaultdict(list)
     for name, (blue, yellow, *others) in said.items():
-        changed = {"the colour changes": blue != yellow}
+        changed = {"only the colour changes": blue != yellow}
         for moved in others:  # in the wrong colour
-            changed["the mark moves"] = moved != np.where(PROBE_LABELS, blue, yellow)
+            changed["the mark is wrong too"] = moved != np.where(PROBE_LABELS, blue, yellow)
         for cause, own in changed.items():
             counts[cause].append(f"{name} changes {own.sum()} of {len(own)} answers")
-    return " ".join(f"When only {cause}, {', and '.join(own)}." for cause, own in counts.items())
+    return " ".join(f"When {cause}, {', and '.join(own)}." for cause, own in counts.items())
 
 
 def _is_whole(dataset: BundledDataset, probes: bytes) -> bool:
