@@ -16,7 +16,7 @@ def test_scan_pick_and_return(server, visit, tmp_path):
 
     page = visit(server.url("audit"))
     page.locator("input[type=file]").first.set_input_files(table)
-    expect(page.get_by_role("alert")).to_contain_text("or try them all (see “Scan all columns”)")
+    expect(page.get_by_role("status")).to_contain_text("or try them all (see “Scan all columns”)")
     page.get_by_text("Scan all columns", exact=True).click()
     expect(headline(page)).to_contain_text("across age")
     unfold(page, "Every column that was tried")

@@ -18,8 +18,9 @@ def click_table(page, x, row):
     grid.click(position={"x": x, "y": ROW_HEIGHT * (row + 0.5)}, delay=50)
 
 
-def sort_by_name(page):
+def sort_by_name(page, arrow):
     click_table(page, 44, 0)
+    expect(page.locator("th", has_text=f"Name {arrow}")).to_be_attached()
 
 
 def first_name(page):
@@ -34,7 +35,7 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
     page = visit(server.url("runs"))
     dialog = page.get_by_role("dialog")
 
-    sort_by_name(page)
+    sort_by_name(page, "↑")
     expect(first_name(page)).to_have_text("a")
     click_table(page, 16, 1)
     press(page, "Name 1 run")
@@ -73,7 +74,7 @@ def test_the_ticked_run_is_named_deleted_and_restored(server, visit):
     expect(page.get_by_text("Showing 4 of 4 runs")).to_be_visible()
     assert runs[16].name == AWKWARD
 
-    sort_by_name(page)
+    sort_by_name(page, "↓")
     expect(first_name(page)).to_have_text(AWKWARD)
     click_table(page, 16, 1)
     page.get_by_role("link", name="Compare").last.click()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from irm_core.common.text import kept_apart
 from irm_core.figures.cells import cells_figure
 from irm_core.results.glossary import TERMS
 from irm_core.results.groups import SeedGroup
@@ -41,13 +42,13 @@ def side_by_side(by_label: Mapping[str, SeedGroup]) -> None:
     st.subheader(HEADING, anchor=False, help=_note(any(g.config.label_noise for _, g in found)))
     if any(len(group.scores) > 1 for _, group in found):
         st.caption(TERMS["mean cells"])
+    titles = kept_apart(by_label, short_label)
     widest = max(len({cell.group for cell in group.cells}) for _, group in found)
     across = 3 if widest <= 2 else 2 if widest <= 4 else 1
     for start in range(0, len(found), across):
         for (label, group), column in zip(found[start:], st.columns(across), strict=False):
             with column:
-                figure = cells_figure(group.cells, short_label(label))
-                display.chart(figure, key=f"cells-{group.key}")
+                display.chart(cells_figure(group.cells, titles[label]), key=f"cells-{group.key}")
     if sum(bool(group.cells) for group in by_label.values()) > MOST_MAPS:
         st.caption(f"These are the first {MOST_MAPS} runs.")
 

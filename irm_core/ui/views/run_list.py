@@ -78,11 +78,12 @@ def select(runs: Sequence[Run], place: str = "runs") -> list[Run]:
         selection_mode=["multi-row", "single-column"],
         selection_default={"selection": {"rows": notes["rows"]}},
     )
+    chosen = [runs[row] for row in event.selection.rows]
+    if chosen or not event.selection.columns:  # picking a column may clear the ticks
+        notes["ticked"] = {run.id for run in chosen}
     for heading in event.selection.columns:
         url.put("sort", "-" * (url.get("sort") == heading) + heading)
         st.rerun()
-    chosen = [runs[row] for row in event.selection.rows]
-    notes["ticked"] = {run.id for run in chosen}
     return chosen
 
 
