@@ -94,7 +94,7 @@ def test_the_server_never_counts_on_the_browser_to_keep_a_message(server, visit)
 def test_train_explains_itself_through_a_cancelled_seed_and_a_killed_worker(server, visit):
     choices = {"method": "held", "steps": 20, "hidden": 8, "seeds": "0-2"}
     page = visit(server.url("train", train_betas="0.1,0.4", **choices))
-    expect(chart(page, "Nothing has been trained on this task")).to_be_visible()
+    expect(chart(page, "No run on this task has finished")).to_be_visible()
     expect(page.get_by_role("button", name="Train ERM to compare")).to_be_visible()
 
     press(page, "Train")
