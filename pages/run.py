@@ -32,7 +32,7 @@ run = results.opened_run(run)
 alone = SeedGroup(run.group_key, (run,))
 st.title(display.plain(f"{told_apart([alone.title], [alone])[0]} · {alone.seeds}"), anchor=False)
 kept = f"the trained model, at step {step:,}" if run.score and (step := run.selected_step) else ""
-answer.of_group(alone, library.erm_beside(run.config), kept)
+answer.of_group(alone, library.baseline_beside(run.config), kept)
 
 with display.problems():
     history = run.history()

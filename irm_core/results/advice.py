@@ -26,10 +26,6 @@ def _tips(group: SeedGroup, trained: Iterable[RunConfig], lacks_erm: bool) -> Ti
     config, has_few_seeds = group.config, len(group.runs) < _ENOUGH_SEEDS
     is_penalised = bool(config.penalty_weight)
     is_network = not (config.method in methods.METHODS and methods.is_baseline(config.method))
-    kind = attrgetter("dataset", "data", "method")
-    tried = {own.held_out for own in (config, *trained) if kind(own) == kind(config)}
-    untried = set(group.judgement.accuracies if group.judgement else ()) - tried
-    other_domains = {"holding out each domain in turn": bool(untried)}
     match badges.grade(group.judgement):
         case Grade.INVARIANT | Grade.NEARLY_INVARIANT:
             closer = "training β values that are closer together"
@@ -43,9 +39,10 @@ def _tips(group: SeedGroup, trained: Iterable[RunConfig], lacks_erm: bool) -> Ti
                 "other seeds, since the tilt may be chance": not is_penalised and has_few_seeds,
             }
         case Grade.HOLDS | Grade.NEARLY_HOLDS:
-            return other_domains
+            return _other_domains(group, trained)
         case Grade.DIPS | Grade.DROPS:
-            return {"ERM, to compare": lacks_erm, "other methods": not lacks_erm} | other_domains
+            compared = {"ERM, to compare": lacks_erm, "other methods": not lacks_erm}
+            return compared | _other_domains(group, trained)
         case Grade.UNEVEN:
             return {
                 "worst-group selection": is_network and config.selection != "worst-group",
@@ -65,6 +62,13 @@ def _tips(group: SeedGroup, trained: Iterable[RunConfig], lacks_erm: bool) -> Ti
                 "a smaller L2 weight": is_network and not is_penalised and bool(config.l2),
                 "another method": not is_network,
             }
+
+
+def _other_domains(group: SeedGroup, trained: Iterable[RunConfig]) -> Tips:
+    assert group.judgement
+    config, kind = group.config, attrgetter("dataset", "data", "method")
+    tried = {own.held_out for own in (config, *trained) if kind(own) == kind(config)}
+    return {"holding out each domain in turn": bool(group.judgement.accuracies.keys() - tried)}
 
 
 def _against_the_shortcut(group: SeedGroup) -> Tips:

@@ -80,7 +80,7 @@ class Library:
         except IrmLabError:  # its data is gone
             return None
 
-    def erm_beside(self, config: RunConfig) -> SeedGroup | None:
+    def baseline_beside(self, config: RunConfig) -> SeedGroup | None:
         """The same, for a run of any other method."""
         return self.baseline(config) if config.method != "erm" else None
 

@@ -53,7 +53,7 @@ def answers(run: Run, now: Checkpoint) -> bool:
         st.caption("Showing its answers needs its weights, and this run came without them.")
         sweeps.offer_again(run)
         return True
-    baseline = state.library().erm_beside(run.config)
+    baseline = state.library().baseline_beside(run.config)
     of_erm = (_final_probes(dataset, seed) for seed in (baseline.runs if baseline else ()))
     if erm := next(filter(None, of_erm), None):
         given["ERM"] = erm

@@ -73,7 +73,7 @@ def player(run: Run, history: Sequence[Checkpoint]) -> None:
 def _checkpoint(run: Run, history: Sequence[Checkpoint], now: Checkpoint) -> None:
     """What the slider moves most comes right below it: the regions, the curve and the answers."""
     planes.regions(run, now)
-    baseline = state.library().erm_beside(run.config)
+    baseline = state.library().baseline_beside(run.config)
     label = f"{methods.title_of(run.config.method)} at step {now.step:,}"
     # A checkpoint keeps no counts, and so nothing of a second shortcut.
     score = run.score if run.score and now.step == run.selected_step else now.score
